@@ -1,0 +1,33 @@
+PYTHON ?= python3
+
+.PHONY: demo test benchmarks
+
+# The demo has an environment of its own, so that it needs no torch.
+demo: .venv-demo/installed
+	.venv-demo/bin/python examples/demo.py runs/demo
+
+test: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/lint-imports
+	.venv/bin/mypy
+	.venv/bin/pytest -n 2 --dist worksteal
+
+benchmarks: .venv/installed .venv-peers/installed
+	.venv/bin/python -m benchmarks $(ONLY)
+
+.venv-demo/installed: pyproject.toml setup.cfg
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet --editable .
+	touch $@
+
+.venv/installed: pyproject.toml setup.cfg
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --no-compile --editable '.[dev]'
+	touch $@
+
+# The peer bandit libraries need Python 3.11 and an old NumPy.
+.venv-peers/installed: benchmarks/peers.txt
+	python3.11 -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement $<
+	touch $@

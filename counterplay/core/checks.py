@@ -1,0 +1,177 @@
+"""Validation at the boundary. Each check returns a clean value or raises a one-line ValueError."""
+
+import difflib
+import inspect
+import math
+import numbers
+import operator
+import reprlib
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# How far from 1 a distribution may sum before it is refused. Single precision passes.
+SUM_TOLERANCE = 1e-6
+
+
+def shown(value: Any) -> str:
+    """A short one-line form of a value, for a message."""
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size <= 100):
+        value = value.tolist()
+    short = reprlib.Repr()
+    short.maxstring = short.maxother = 80
+    return " ".join(short.repr(value).split())
+
+
+def integer(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
+    """A whole number from `low` to `high`. `1e6` counts as one; `True` does not."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (real and low <= value <= high and value % 1 == 0):
+        bounds = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be a whole number {bounds}, got {shown(value)}")
+    return int(value)
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """A finite number from `low` to `high`."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (real and low <= value <= high and math.isfinite(value)):
+        raise ValueError(f"{name} must be a finite number{_range(low, high)}, got {shown(value)}")
+    return float(value)
+
+
+def positive(name: str, value: Any) -> float:
+    """A finite number above zero."""
+    if number(name, value) <= 0:
+        raise ValueError(f"{name} must be above 0, got {shown(value)}")
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    """True or False, and nothing that merely counts as one."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, got {shown(value)}")
+    return bool(value)
+
+
+def discount(value: Any) -> float:
+    """A discount factor for an infinite horizon."""
+    if not 0 <= number("discount", value) < 1:
+        raise ValueError(f"discount must be at least 0 and below 1, got {shown(value)}")
+    return float(value)
+
+
+def index(name: str, value: Any, size: int) -> int:
+    """An index below `size`: the quick check for an action, made on every step."""
+    try:
+        position = operator.index(value)
+    except TypeError:
+        position = -1
+    if not 0 <= position < size:
+        raise ValueError(f"{name} must be an integer from 0 to {size - 1}, got {shown(value)}")
+    return position
+
+
+def indices(name: str, value: Any, size: int, length: int | None = None) -> Integers:
+    """A fresh vector of indices below `size`."""
+    values = array(name, value, (length,))
+    _refuse_any(name, values, values % 1 != 0, "must hold integers")
+    _refuse_any(name, values, (values < 0) | (values >= size), f"must be from 0 to {size - 1}")
+    return values.astype(np.int64)
+
+
+def array(
+    name: str,
+    value: Any,
+    shape: tuple[int | None, ...] | None = None,
+    low: float = -math.inf,
+    high: float = math.inf,
+) -> Floats:
+    """A fresh array of finite numbers in a range. None in `shape` stands for any length."""
+    try:
+        if np.iscomplexobj(value) or value is None:
+            raise TypeError
+        values = np.array(value, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"{name} must be a rectangular array of numbers, got {shown(value)}"
+        ) from None
+    if shape is not None and (
+        values.ndim != len(shape)
+        or any(size not in (None, found) for size, found in zip(shape, values.shape, strict=True))
+    ):
+        wanted = str(shape).replace("None", "any")
+        raise ValueError(f"{name} must have shape {wanted}, got {values.shape}")
+    _refuse_any(name, values, ~np.isfinite(values), "must be finite")
+    _refuse_any(name, values, (values < low) | (values > high), f"must be{_range(low, high)}")
+    return values
+
+
+def distributions(name: str, value: Any, shape: tuple[int | None, ...] | None = None) -> Floats:
+    """A fresh array whose last axis holds distributions, rescaled to sum to 1 exactly."""
+    values = array(name, value, shape, low=0)
+    sums = values.sum(axis=-1, keepdims=True)
+    if (wrong := np.argwhere(abs(sums - 1) > SUM_TOLERANCE)).size:
+        where = tuple(wrong[0])
+        raise ValueError(f"{entry(name, where[:-1])} must sum to 1, got {sums[where]:.9g}")
+    return values / sums
+
+
+def entry(name: str, position: Collection[Any]) -> str:
+    """Spell one entry of an array: `name[1, 2]`."""
+    return f"{name}[{', '.join(map(str, position))}]" if len(position) else name
+
+
+def choice(name: str, value: Any, options: Iterable[str]) -> str:
+    """One of the given strings."""
+    options = list(options)
+    if not (isinstance(value, str) and value in options):
+        raise unknown(name, value, options)
+    return value
+
+
+def unknown(kind: str, value: Any, known: Iterable[str]) -> ValueError:
+    """The error for a name that is not known, with the nearest names that are."""
+    by_case = {name.lower(): name for name in known}
+    near = difflib.get_close_matches(str(value).lower(), by_case) if len(by_case) > 4 else []
+    if near:
+        advice = f"did you mean {' or '.join(repr(by_case[name]) for name in near)}?"
+    elif by_case:
+        advice = f"choose from {', '.join(map(repr, by_case.values()))}"
+    else:
+        advice = "there are none"
+    return ValueError(f"unknown {kind} {shown(value)}; {advice}")
+
+
+def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The keyword-only parameters of a function: its options."""
+    parameters = inspect.signature(function).parameters
+    return {name: p for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
+
+
+def arguments(owner: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse any argument that `owner` does not take."""
+    for name in given:
+        if name not in known:
+            raise unknown(f"{owner} argument", name, known)
+
+
+def _range(low: float, high: float) -> str:
+    if high == math.inf:
+        return "" if low == -math.inf else f" at least {low:g}"
+    return f" from {low:g} to {high:g}"
+
+
+def _refuse_any(name: str, values: Floats, wrong: NDArray[np.bool_], rule: str) -> None:
+    if wrong.any():
+        where = tuple(np.argwhere(wrong)[0])
+        raise ValueError(f"{entry(name, where)} {rule}, got {values[where]:g}")

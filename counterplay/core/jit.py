@@ -1,0 +1,65 @@
+"""The project's one way to compile a function.
+
+A numba caller cached on disk keeps its old code when a callee in another file changes. These
+decorators therefore keep their cache in a folder named after a hash of every kernel source.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without reference counts a call that passes a tuple of arrays costs nothing once inlined.
+LEAN = {"_nrt": False, "forceinline": True}
+
+
+def source_digest(package: Path) -> str:
+    """Hash every module under `package` that defines a kernel."""
+    digest = hashlib.sha256()
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if re.search(rb"@(lean_)?kernel|import numba", source):
+            digest.update(source)
+    return digest.hexdigest()[:16]
+
+
+def _cache_folder() -> str | None:
+    """Return the folder for compiled code, or None where it cannot be written."""
+    root = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    try:
+        folder = Path(root).expanduser() / "counterplay" / source_digest(Path(__file__).parents[1])
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, RuntimeError):
+        return None
+    return str(folder)
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def compiled(function: Function, *, cache: bool = True, **options: Any) -> Function:
+    """Compile `function` on first use, with NumPy's rules for division by zero."""
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE_FOLDER
+    try:
+        cache = cache and CACHE_FOLDER is not None
+        return numba.njit(cache=cache, error_model="numpy", **options)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function. Kernels check no bounds: validate and cast before calling one."""
+    return compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """Compile a function for a hot loop. It may neither allocate nor return an array."""
+    return compiled(function, **LEAN)
