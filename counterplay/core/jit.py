@@ -4,6 +4,7 @@ A numba caller cached on disk keeps its old code when a callee in another file c
 decorators therefore keep their cache in a folder named after a hash of every kernel source.
 """
 
+import functools
 import hashlib
 import os
 import re
@@ -63,3 +64,24 @@ def kernel(function: Function) -> Function:
 def lean_kernel(function: Function) -> Function:
     """Compile a function for a hot loop. It may neither allocate nor return an array."""
     return compiled(function, **LEAN)
+
+
+class Bound:
+    """A kernel method of one state, for an environment's `step`: `Bound(state, "name").call(…)`.
+
+    Working out the types of a tuple of arrays takes numba ten times as long as a bandit round.
+    This does it once, so every call must pass the same types.
+    """
+
+    def __init__(self, state: Any, name: str) -> None:
+        self.state, self.name = state, name
+        self.call: Callable[..., Any] = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        signature = tuple(map(numba.typeof, (self.state, *arguments)))
+        entry = getattr(type(self.state), self.name).compile(signature)
+        self.call = functools.partial(entry, self.state)
+        return self.call(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bound, (self.state, self.name)

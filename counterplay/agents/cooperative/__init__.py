@@ -1,0 +1,1 @@
+"""Leaders who learn the reward from their follower, and oracles who know it."""

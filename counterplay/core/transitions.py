@@ -1,0 +1,132 @@
+"""Transition probabilities as sparse rows: one row a (state, action), one column a next state."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.jit import lean_kernel
+from counterplay.core.streams import Words, categorical
+
+MAX_ENTRIES = 200_000_000
+
+
+def transition_matrix(
+    value: Any, agents: int = 1, actions: tuple[int, ...] | None = None, name: str = "transitions"
+) -> tuple[sparse.csr_array, tuple[int, ...]]:
+    """Validate transitions, dense `[s, a…, s']` or sparse `(S·A…, S)`.
+
+    Args:
+        agents: The number of action axes.
+        actions: Their lengths. Sparse rows of two agents do not show them.
+
+    Returns:
+        A fresh sparse matrix whose rows sum to 1, and the lengths `(S, A…)` of its row axes.
+    """
+    if sparse.issparse(value):
+        rows, states = value.shape[0], value.shape[-1]
+        if actions is None and agents > 1:
+            raise ValueError(f"sparse {name} of {agents} agents need actions=(A, B)")
+        shape = (states, *(actions or (rows // max(states, 1),)))
+        if value.ndim != 2 or rows != math.prod(shape) or rows == 0:
+            raise ValueError(f"sparse {name} must have shape (S·A, S), got {value.shape}")
+        _check_size(name, value.nnz)
+        matrix = sparse.csr_array(value, dtype=np.float64, copy=True)
+        matrix.check_format()
+        matrix.sum_duplicates()
+    else:
+        _check_size(name, getattr(value, "size", 0))
+        dense = checks.array(name, value, (None,) * (agents + 2))
+        if dense.shape[0] != dense.shape[-1] or dense.size == 0:
+            raise ValueError(
+                f"{name} must have the states on the first and last axes, got shape {dense.shape}"
+            )
+        shape, matrix = dense.shape[:-1], sparse.csr_array(dense.reshape(-1, len(dense)))
+    _normalise(name, matrix, shape)
+    matrix.indices = matrix.indices.astype(np.int32, copy=False)
+    matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+    return matrix, shape
+
+
+def start_distribution(start: Any, states: int) -> Floats:
+    """Validate a start: one state, or a distribution over the states."""
+    if isinstance(start, list | tuple) or np.ndim(start) > 0:
+        return checks.distributions("start", start, (states,))
+    return np.eye(1, states, checks.integer("start", start, 0, states - 1))[0]
+
+
+def policy_matrix(name: str, policy: Any, states: int, actions: int) -> Floats:
+    """Validate a policy, one action a state or probabilities `[s, a]`, and return the latter."""
+    values = checks.array(name, policy)
+    if values.ndim == 2:
+        return checks.distributions(name, values, (states, actions))
+    return np.eye(actions)[checks.indices(name, values, actions, states)]
+
+
+def average_out(
+    matrix: sparse.csr_array, shape: tuple[int, ...], axis: int, policy: Floats
+) -> sparse.csr_array:
+    """Remove one action axis from the rows, by averaging over `policy[s, action]`."""
+    rows = np.moveaxis(np.arange(matrix.shape[0]).reshape(shape), axis, -1)
+    weights = np.broadcast_to(policy.reshape(len(policy), *[1] * (len(shape) - 2), -1), rows.shape)
+    mixing = sparse.csr_array(
+        (weights.flatten(), rows.ravel(), np.arange(0, rows.size + 1, shape[axis])),
+        shape=(rows.size // shape[axis], rows.size),
+    )
+    mixing.eliminate_zeros()
+    return mixing @ matrix
+
+
+class Rows(NamedTuple):
+    """A sparse matrix as kernels take it. Unsigned indices spare them a check for negatives."""
+
+    starts: NDArray[np.uint32]
+    columns: NDArray[np.uint32]
+    weights: Floats
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "Rows":
+        """Copy a matrix that `transition_matrix` has validated."""
+        return cls(
+            matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data.copy()
+        )
+
+
+@lean_kernel
+def expectation(rows: Rows, row: int, values: Floats) -> float:
+    """The mean of `values` at the next state."""
+    total = 0.0
+    for entry in range(rows.starts[row], rows.starts[row + 1]):
+        total += rows.weights[entry] * values[rows.columns[entry]]
+    return total
+
+
+@lean_kernel
+def next_state(rows: Rows, row: int, rng: Words) -> int:
+    """Draw the next state."""
+    first = rows.starts[row]
+    return rows.columns[first + categorical(rng, rows.weights[first : rows.starts[row + 1]])]
+
+
+def _check_size(name: str, entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise ValueError(f"{name} may hold {MAX_ENTRIES:,} entries at most, got {entries:,}")
+
+
+def _normalise(name: str, matrix: sparse.csr_array, shape: tuple[int, ...]) -> None:
+    if not (allowed := matrix.data >= 0).all():
+        entry = int(allowed.argmin())
+        row = np.searchsorted(matrix.indptr, entry, side="right") - 1
+        where = checks.entry(name, (*np.unravel_index(row, shape), matrix.indices[entry]))
+        raise ValueError(f"{where} must be a probability, got {matrix.data[entry]:g}")
+    sums = matrix @ np.ones(shape[0])
+    row = abs(sums - 1).argmax()
+    if abs(sums[row] - 1) > checks.SUM_TOLERANCE:
+        where = checks.entry(name, np.unravel_index(row, shape))
+        raise ValueError(f"{where} must sum to 1, got {sums[row]:.9g}")
+    if abs(sums[row] - 1) > 1e-14:
+        matrix.data /= np.repeat(sums, np.diff(matrix.indptr))

@@ -1,0 +1,1 @@
+"""Environments, one folder a family. Make them by ID: see `counterplay.registry`."""

@@ -1,0 +1,165 @@
+"""What all environments share: where instances come from, seeding, and the order of calls."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from counterplay.core import checks
+from counterplay.core.jit import Bound
+from counterplay.core.problems import MAX_HORIZON, Problem
+from counterplay.core.streams import Purpose, Words, stream, words
+
+Instance = TypeVar("Instance")
+Step = tuple[Any, float, bool, bool, dict[str, Any]]
+
+
+class Source(Generic[Instance]):
+    """Where an environment's instances come from: one fixed instance, or a draw at each reset.
+
+    A subclass takes the arguments that describe the instance. Its environments pass on to it
+    every argument that is not their own.
+    """
+
+    fixed: Instance | None = None
+
+    def draw(self, rng: np.random.Generator) -> Instance:
+        """Draw an instance."""
+        raise NotImplementedError
+
+    def _fix(self, instance_seed: int | None) -> None:
+        """Fix the instance that `reset(seed=instance_seed)` would draw, unless there is one."""
+        if instance_seed is not None:
+            seed = checks.integer("instance_seed", instance_seed)
+            if self.fixed is None:
+                self.fixed = self.draw(stream(seed, Purpose.INSTANCE))
+
+
+class Episodic(Generic[Instance]):
+    """The part of an environment that is the same in Gymnasium and in PettingZoo.
+
+    Attributes:
+        source: Where the instances come from.
+        horizon: The number of steps in an episode.
+        t: The number of steps taken in this one.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+    source_type: ClassVar[Callable[..., Any]]
+    render_mode: str | None
+
+    def __new__(cls, *_: Any, **arguments: Any) -> Self:
+        if arguments:
+            checks.arguments(cls.__name__.removesuffix("Env"), arguments, cls.arguments())
+        return super().__new__(cls)
+
+    @classmethod
+    def arguments(cls) -> dict[str, Any]:
+        """The arguments that this environment takes, each with its default."""
+        options = checks.keywords(cls.source_type)
+        for owner in reversed(cls.__mro__):
+            if "__init__" in vars(owner):
+                options |= checks.keywords(vars(owner)["__init__"])
+        return {name: parameter.default for name, parameter in options.items()}
+
+    def __init__(self, source: Source[Instance], horizon: int, render_mode: str | None) -> None:
+        if render_mode is not None:
+            checks.choice("render_mode", render_mode, self.metadata["render_modes"])
+        self.source, self.render_mode = source, render_mode
+        self.horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
+        self.t = 0
+        self._instance = source.fixed
+        self._instances: np.random.Generator | None = None
+        self._noise: Words
+        self._last = 0  # the value of `t` at which steps are refused
+
+    @property
+    def instance(self) -> Instance:
+        """The truth, for evaluation and for oracles."""
+        if self._instance is None:
+            raise ResetNeeded("this environment draws its instance at reset: call reset() first")
+        return self._instance
+
+    def render(self) -> Any:
+        """A picture `[height, width, 3]` in mode `rgb_array`, and text in mode `ansi`."""
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() needs a render_mode, given when the env is made")
+            return None
+        if self._instances is None:
+            raise ResetNeeded("call reset() before render()")
+        return self._render()
+
+    def _render(self) -> Any:
+        raise NotImplementedError
+
+    def _begin(self, seed: int | None) -> None:
+        """Start an episode. Without a seed, the streams of the last one go on."""
+        if seed is not None or self._instances is None:
+            self._instances = stream(seed, Purpose.INSTANCE)
+            self._noise = words(stream(seed, Purpose.NOISE))
+        if self.source.fixed is None:
+            self._instance = self.source.draw(self._instances)
+        self.t, self._last = 0, self.horizon
+
+    @property
+    def running(self) -> bool:
+        """Whether an episode is under way."""
+        return self.t < self._last
+
+    def out_of_turn(self) -> ResetNeeded:
+        """The error for a step when no episode is under way."""
+        if self._instances is None:
+            return ResetNeeded("call reset() before step()")
+        return ResetNeeded(f"the episode has ended (horizon={self.horizon}): call reset() first")
+
+
+class Env(Episodic[Instance], gymnasium.Env):
+    """A Gymnasium environment whose episode is one whole learning problem.
+
+    Every step reports `info["regret"]`, its share of the cumulative regret.
+    """
+
+    @property
+    def problem(self) -> Problem:
+        """What the learner may know."""
+        raise NotImplementedError
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode, on a newly drawn instance unless the instance is fixed."""
+        seed = None if seed is None else checks.integer("seed", seed)
+        super().reset(seed=seed)
+        self._begin(seed)
+        return self._start(), {}
+
+    def score(self, recommendation: Any) -> float:
+        """The regret, in the latest step, of what an agent's `recommend()` returned."""
+        return float("nan")
+
+    def metrics(self) -> dict[str, float]:
+        """The family's own figures for the episode so far."""
+        return {}
+
+    def _start(self) -> Any:
+        """Set up the episode and return the first observation."""
+        raise NotImplementedError
+
+    def _told(self) -> dict[str, Any]:
+        """The fields that every `Problem` has."""
+        return {
+            "horizon": self.horizon,
+            "action_space": self.action_space,
+            "observation_space": self.observation_space,
+        }
+
+
+class KernelEnv(Env[Instance]):
+    """An environment that the compiled loop can play, through its `world`: see `core.online`."""
+
+    world: Any
+
+    def _enter(self, world: Any) -> None:
+        self.world, self._step = world, Bound(world, "step")

@@ -1,0 +1,1 @@
+"""Cooperative Stackelberg games, Maze-Maker among them."""

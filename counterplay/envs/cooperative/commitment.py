@@ -1,0 +1,126 @@
+"""The leader's view of the Stackelberg game: one step is one commitment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.followers import Follower, Partnership, commitment_value
+from counterplay.core.game import Game
+from counterplay.core.problems import CommitmentProblem
+from counterplay.core.trajectories import Trajectory, likeliest_path, sample_trajectory
+from counterplay.core.transitions import policy_matrix
+from counterplay.envs.base import Env, Step
+from counterplay.envs.cooperative.sources import GRID_METADATA, GameSource, MazeSource
+
+
+def response_space(source: GameSource, feedback: str) -> spaces.Box:
+    """The space of a flattened table `[s, b]` of probabilities or of counts."""
+    states, _, moves = source.shape
+    return spaces.Box(0, 1 if feedback == "policy" else 2**31, (states * moves,), np.float64)
+
+
+class CommitmentEnv(Env[Game]):
+    """The leader commits to one action a state, and sees how the follower responds.
+
+    Args:
+        horizon: The number of commitments.
+        follower, beta, epsilon: See `core.Follower`.
+        feedback: `"policy"` shows the follower's policy, and `"trajectory"` how often it took
+            each action in each state along one trajectory. That trajectory, in its order, is
+            then `env.unwrapped.trajectory`.
+    """
+
+    source: GameSource
+
+    def __init__(
+        self,
+        *,
+        horizon: int = 30,
+        follower: Any = "optimal",
+        beta: float = 10.0,
+        epsilon: float = 0.1,
+        feedback: str = "policy",
+        render_mode: str | None = None,
+        **game: Any,
+    ) -> None:
+        self.follower = Follower(follower, beta, epsilon)
+        self.feedback = checks.choice("feedback", feedback, ("policy", "trajectory"))
+        super().__init__(self.source_type(**game), horizon, render_mode)
+        states, actions, _ = self.source.shape
+        self.action_space = spaces.MultiDiscrete(np.full(states, actions))
+        self.observation_space = response_space(self.source, feedback)
+
+    @property
+    def instance(self) -> Partnership:
+        """The game, with its rewards and its follower."""
+        return Partnership(super().instance, self.follower)
+
+    @property
+    def problem(self) -> CommitmentProblem:
+        """The dynamics, without the rewards."""
+        return CommitmentProblem(super().instance.dynamics, self.feedback, **self._told())
+
+    def step(self, action: Any) -> Step:
+        """Commit to actions `[s]`, or to probabilities `[s, a]`."""
+        if self.t >= self._last:
+            raise self.out_of_turn()
+        game = super().instance
+        commitment = policy_matrix("action", action, *game.shape[:2])
+        mdp = game.follower_mdp(commitment)
+        response = self.follower.respond(mdp, self._noise)
+        self._value = float(game.start @ mdp.evaluate(response))
+        self._commitment = commitment.argmax(axis=1)
+        if self.feedback == "trajectory":
+            self.trajectory = sample_trajectory(mdp, response, self._noise)
+            response, self._path = self.trajectory.counts(*response.shape), self.trajectory.states
+        elif self.render_mode:
+            self._path = likeliest_path(mdp, response)
+        self.t += 1
+        info = {"regret": self._regret(self._value), "value": self._value}
+        return response.ravel(), self._value, False, self.t == self._last, info
+
+    def score(self, recommendation: Any) -> float:
+        """The regret of a commitment."""
+        return self._regret(commitment_value(super().instance, recommendation, self.follower))
+
+    def metrics(self) -> dict[str, float]:
+        """The value and the regret of the latest commitment."""
+        return {"last_value": self._value, "last_regret": self._regret(self._value)}
+
+    def _regret(self, value: float) -> float:
+        return max(super().instance.optimal_value - value, 0.0)
+
+    def _start(self) -> Floats:
+        game = super().instance
+        self.trajectory: Trajectory | None = None
+        self._commitment: Integers = np.full(game.shape[0], -1)
+        self._path: Any = [game.start.argmax()]
+        self._value = float("nan")
+        return np.zeros(game.shape[0] * game.shape[2])
+
+    def _render(self) -> Any:
+        return self.source.picture(
+            self.render_mode, self.instance, self._commitment, self._path, whole=True
+        )
+
+
+class MazeMakerEnv(CommitmentEnv):
+    """Build a maze for a driver who knows what the prizes are worth, and learn from the drive.
+
+    Action:
+        `MultiDiscrete`: in each state, which doors to open: NE, NS, NW, ES, EW or SW.
+
+    Observation:
+        `Box`: the flattened table `[state, move]` of the response, with moves N, E, S and W.
+        All zero at reset.
+
+    Reward:
+        The commitment's exact value against the follower, also in `info["value"]`. Hidden in
+        evaluation. The regret is its shortfall from the joint optimum.
+    """
+
+    metadata = GRID_METADATA
+    source_type = MazeSource

@@ -1,0 +1,168 @@
+"""The two-agent game in PettingZoo: in turns, with a commitment, or as a plain Markov game."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from counterplay.core import checks
+from counterplay.core.game import Game
+from counterplay.core.streams import Words, categorical
+from counterplay.core.trajectories import goes_on
+from counterplay.core.transitions import Rows, next_state
+from counterplay.envs.cooperative.commitment import response_space
+from counterplay.envs.cooperative.sources import (
+    GRID_METADATA,
+    GameSource,
+    MazeSource,
+    actions_taken,
+)
+from counterplay.envs.multiagent import SimultaneousGame, TurnGame
+
+
+class _Drive:
+    """One trajectory through a game. `history` holds its states and the leader's actions."""
+
+    def __init__(self, game: Game, rng: Words, keep_history: bool) -> None:
+        self.game, self.rng, self.keep_history = game, rng, keep_history
+        self.rows = Rows.of(game.transitions)
+        self.restart()
+
+    def restart(self) -> None:
+        self.state = categorical(self.rng, self.game.start)
+        self.history: list[tuple[int, int]] = []
+
+    def move(self, action: int, move: int) -> float:
+        state, (_, actions, moves) = self.state, self.game.shape
+        if self.keep_history:
+            self.history.append((state, action))
+        self.state = next_state(self.rows, (state * actions + action) * moves + move, self.rng)
+        return float(self.game.rewards[state])
+
+    def path(self) -> list[int]:
+        return [state for state, _ in self.history] + [self.state]
+
+
+class StackelbergTurns(TurnGame[Game]):
+    """`leader` commits; then `follower`, who sees the commitment, acts until the trajectory ends.
+
+    It ends with probability 1 − γ a step, from the second on, and the leader commits anew.
+
+    Args:
+        horizon: The number of commitments.
+
+    Action:
+        The leader's is `MultiDiscrete`, one action a state. The follower's is `Discrete`.
+
+    Observation:
+        The leader sees the flattened counts `[s, b]` of the latest trajectory. The follower sees
+        the state followed by the commitment.
+
+    Reward:
+        Both are paid the reward of each state in which the follower acts.
+    """
+
+    source: GameSource
+
+    def __init__(self, *, horizon: int = 30, render_mode: str | None = None, **game: Any) -> None:
+        super().__init__(self.source_type(**game), horizon, render_mode)
+        states, actions, moves = self.source.shape
+        self._seat(
+            observations={
+                "leader": response_space(self.source, "trajectory"),
+                "follower": spaces.MultiDiscrete([states] + [actions] * states),
+            },
+            actions={
+                "leader": spaces.MultiDiscrete([actions] * states),
+                "follower": spaces.Discrete(moves),
+            },
+        )
+
+    def observe(self, agent: str) -> np.ndarray:
+        """What an agent sees now."""
+        if agent == "leader":
+            return self._counts.flatten()
+        return np.append(self._drive.state, self._commitment.clip(0))
+
+    def _start(self) -> None:
+        self._drive = _Drive(self.instance, self._noise, keep_history=True)
+        self._commitment = np.full(self.source.shape[0], -1)
+        self._counts = np.zeros(self.source.shape[::2])
+
+    def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
+        (states, actions, moves), drive = self.source.shape, self._drive
+        if agent == "leader":
+            self._commitment = checks.indices("the leader's action", action, actions, states)
+            self._counts[:] = 0
+            drive.restart()
+            return {}, "follower"
+        move = checks.index("the follower's action", action, moves)
+        self._counts[drive.state, move] += 1
+        rewards = dict.fromkeys(self.agents, drive.move(int(self._commitment[drive.state]), move))
+        if goes_on(len(drive.history), self.source.discount, self._noise):
+            return rewards, "follower"
+        self.t += 1
+        return rewards, "leader"
+
+    def _render(self) -> Any:
+        return self.source.picture(
+            self.render_mode, self.instance, self._commitment, self._drive.path(), whole=False
+        )
+
+
+class MarkovGame(SimultaneousGame[Game]):
+    """`leader` and `follower` act at once, with no commitment.
+
+    Args:
+        horizon: The number of steps.
+
+    Action:
+        `Discrete` for each.
+
+    Observation:
+        `Discrete`: both see the state.
+
+    Reward:
+        Both are paid the reward of the state in which they act.
+    """
+
+    source: GameSource
+
+    def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **game: Any) -> None:
+        super().__init__(self.source_type(**game), horizon, render_mode)
+        states, actions, moves = self.source.shape
+        self._seat(
+            observations={"leader": spaces.Discrete(states), "follower": spaces.Discrete(states)},
+            actions={"leader": spaces.Discrete(actions), "follower": spaces.Discrete(moves)},
+        )
+
+    def _start(self) -> None:
+        self._drive = _Drive(self.instance, self._noise, keep_history=bool(self.render_mode))
+
+    def _round(self, actions: list[Any]) -> list[float]:
+        action = checks.index("the leader's action", actions[0], self.source.shape[1])
+        move = checks.index("the follower's action", actions[1], self.source.shape[2])
+        return [self._drive.move(action, move)] * 2
+
+    def _observations(self) -> dict[str, Any]:
+        return dict.fromkeys(self.possible_agents, np.int64(self._drive.state))
+
+    def _render(self) -> Any:
+        actions = actions_taken(self.source.shape[0], self._drive.history)
+        return self.source.picture(
+            self.render_mode, self.instance, actions, self._drive.path(), whole=False
+        )
+
+
+class MazeMakerTurns(StackelbergTurns):
+    """Maze-Maker in turns: the leader builds a maze, and the follower drives through it."""
+
+    metadata = GRID_METADATA
+    source_type = MazeSource
+
+
+class MazeMakerMarkovGame(MarkovGame):
+    """Maze-Maker with doors and moves chosen at once."""
+
+    metadata = GRID_METADATA
+    source_type = MazeSource

@@ -1,0 +1,130 @@
+"""One seat of Maze-Maker, step by step, with the other seat scripted."""
+
+from typing import Any
+
+import numpy as np
+
+from counterplay.core.followers import Follower
+from counterplay.core.game import Game
+from counterplay.core.mdp import MDP
+from counterplay.core.transitions import policy_matrix
+from counterplay.envs.base import Source
+from counterplay.envs.cooperative.sources import GRID_METADATA, MazeSource, actions_taken
+from counterplay.envs.tabular import TabularEnv
+
+
+class Seat(MDP):
+    """The MDP of one seat, with the `game` behind it and the other seat's policy, `partner`."""
+
+    game: Game
+    partner: np.ndarray
+
+    def __init__(self, mdp: MDP, game: Game, partner: np.ndarray) -> None:
+        self._set(**vars(mdp), game=game, partner=partner)
+
+
+class _Seats(Source[MDP]):
+    """The seats of the games that `games` gives. The other seat plays `policy`, if given."""
+
+    def __init__(self, games: MazeSource, policy: Any, follower: Follower | None = None) -> None:
+        self.games, self.policy, self.follower = games, policy, follower
+        if games.fixed is not None:
+            self.fixed = self._seat(games.fixed)
+
+    def draw(self, rng: np.random.Generator) -> MDP:
+        return self._seat(self.games.draw(rng))
+
+    def _seat(self, game: Game) -> Seat:
+        policy = self.policy
+        if self.follower is None:
+            policy = np.eye(game.shape[1])[game.best_commitment()] if policy is None else policy
+            return Seat(game.follower_mdp(policy), game, policy)
+        if policy is None:
+            policy = self.follower.respond(game.follower_mdp(game.best_commitment()))
+        return Seat(game.leader_mdp(policy), game, policy)
+
+
+class _SeatEnv(TabularEnv):
+    metadata = GRID_METADATA
+    source_type = MazeSource
+    source: _Seats
+    instance: Seat
+
+    def _picture(self, doors: np.ndarray) -> Any:
+        path = [state for state, _ in self.history] + [self.state]
+        return self.source.games.picture(self.render_mode, self.instance.game, doors, path, False)
+
+
+class MazeMakerFollowerEnv(_SeatEnv):
+    """Drive the cart through the maze of a given commitment.
+
+    Args:
+        commitment: The doors, as actions `[s]` or probabilities `[s, a]`. By default the best.
+        horizon: The number of moves.
+
+    Action:
+        `Discrete(4)`: move north, east, south or west.
+
+    Observation:
+        `Discrete`: the state.
+
+    Reward:
+        The value of the untaken prize on which the cart stands, if any.
+    """
+
+    def __init__(
+        self,
+        *,
+        commitment: Any = None,
+        horizon: int = 50,
+        render_mode: str | None = None,
+        **maze: Any,
+    ) -> None:
+        games = MazeSource(**maze)
+        if commitment is not None:
+            commitment = policy_matrix("commitment", commitment, *games.shape[:2])
+        source = _Seats(games, commitment)
+        super().__init__(source, games.shape[::2], games.discount, horizon, render_mode)
+
+    def _render(self) -> Any:
+        return self._picture(self.instance.partner.argmax(axis=1))
+
+
+class MazeMakerLeaderEnv(_SeatEnv):
+    """Open doors, step by step, for a driver who keeps to a script.
+
+    Args:
+        driver: The script, as moves `[s]` or probabilities `[s, b]`. By default the response of
+            `follower` to the best commitment.
+        follower, beta, epsilon: See `core.Follower`.
+        horizon: The number of moves.
+
+    Action:
+        `Discrete(6)`: open the doors NE, NS, NW, ES, EW or SW.
+
+    Observation:
+        `Discrete`: the state.
+
+    Reward:
+        The value of the untaken prize on which the cart stands, if any.
+    """
+
+    def __init__(
+        self,
+        *,
+        driver: Any = None,
+        follower: Any = "optimal",
+        beta: float = 10.0,
+        epsilon: float = 0.1,
+        horizon: int = 50,
+        render_mode: str | None = None,
+        **maze: Any,
+    ) -> None:
+        games = MazeSource(**maze)
+        if driver is not None:
+            driver = policy_matrix("driver", driver, *games.shape[::2])
+        source = _Seats(games, driver, Follower(follower, beta, epsilon))
+        super().__init__(source, games.shape[:2], games.discount, horizon, render_mode)
+
+    def _render(self) -> Any:
+        return self._picture(actions_taken(self.instance.states, self.history))

@@ -1,0 +1,85 @@
+"""Where the games come from, and how each kind is pictured."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.core.checks import Integers
+from counterplay.core.game import Game
+from counterplay.core.maze_maker import Maze, MazeMaker, check_states, maze_maker
+from counterplay.envs.base import Source
+from counterplay.envs.cooperative import maze_picture
+
+GRID_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
+
+
+class GameSource(Source[Game]):
+    """Games of one `shape`, (states, leader's actions, follower's actions), and one `discount`."""
+
+    shape: tuple[int, int, int]
+    discount: float
+
+    def picture(
+        self, mode: str | None, game: Any, actions: Integers, path: Sequence[int], whole: bool
+    ) -> Any:
+        """Render the leader's `actions[s]`, −1 where there is none, and a path of states.
+
+        `whole` asks for the whole journey, and not only for where it stands now.
+        """
+        raise NotImplementedError
+
+
+class MazeSource(GameSource):
+    """Maze-Maker games.
+
+    Args:
+        size: The number of rows and of columns.
+        prizes: A list of `(row, column)`, worth 1, 2, 3 and so on, or of `(row, column, value)`;
+            or a count, to draw that many cells at each reset. By default the paper's three.
+        slip: The probability of a slip in each direction.
+        discount: γ.
+        instance_seed: Fixes drawn prizes, to those that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        *,
+        size: int = 7,
+        prizes: Any = None,
+        slip: float = 0.05,
+        discount: float = 0.9,
+        instance_seed: int | None = None,
+    ) -> None:
+        self.size, self.slip = checks.integer("size", size, 2), checks.number("slip", slip, 0, 0.25)
+        self.discount = checks.discount(discount)
+        if isinstance(prizes, Real):
+            self.count = checks.integer("prizes", prizes, 1, self.size**2 - 1)
+            check_states(self.size, self.count)
+        else:
+            self.fixed = game = maze_maker(size, prizes, slip, discount)
+            self.count = len(game.maze.prizes)
+        self.shape = self.size**2 * 2**self.count, 6, 4
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> MazeMaker:
+        """A maze with prizes in random cells."""
+        return MazeMaker(Maze.draw(self.size, self.count, rng), self.slip, self.discount)
+
+    def picture(
+        self, mode: str | None, game: Any, actions: Integers, path: Sequence[int], whole: bool
+    ) -> Any:
+        """The doors, the prizes, the cart and its path."""
+        if mode == "ansi":
+            return maze_picture.text(game.maze, actions, path, whole)
+        return maze_picture.pixels(game.maze, actions, path, whole)
+
+
+def actions_taken(states: int, history: Sequence[tuple[int, int]]) -> Integers:
+    """The latest action in each state of a history of (state, action), and −1 elsewhere."""
+    actions = np.full(states, -1)
+    for state, action in history:
+        actions[state] = action
+    return actions

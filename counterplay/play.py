@@ -1,0 +1,149 @@
+"""One agent in one environment: the stepped loop, and its compiled twin."""
+
+import functools
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import counterplay.core.online  # noqa: F401
+from counterplay.agents.base import Agent, KernelAgent
+from counterplay.core import jit
+from counterplay.core.checks import Floats, Integers
+from counterplay.envs.base import KernelEnv
+
+
+@dataclass(frozen=True)
+class Record:
+    """What one episode leaves behind. Its size does not grow with the horizon.
+
+    Attributes:
+        steps: The steps at which the curves were read, counted from 1.
+        regret: The cumulative regret at each.
+        recommendation_regret: The regret of the agent's `recommend()` at each; NaN without one.
+        metrics: The environment's own figures at the end.
+        compiled: Whether the compiled loop was used.
+    """
+
+    steps: Integers
+    regret: Floats
+    recommendation_regret: Floats
+    metrics: dict[str, float]
+    compiled: bool
+
+
+def checkpoints(horizon: int) -> Integers:
+    """Every step up to 1,000, and beyond it enough for a linear and for a logarithmic axis."""
+    early = np.arange(1, min(horizon, 1000) + 1)
+    late = np.append(np.linspace(0, horizon, 401)[1:], np.geomspace(1, horizon, 100))
+    return np.union1d(early, late.round().clip(1, horizon).astype(np.int64))
+
+
+def play(
+    env: gymnasium.Env,
+    agent: Agent,
+    observation: Any,
+    *,
+    compiled: bool = True,
+    steps: Integers | None = None,
+) -> Record:
+    """Play out an episode that has just been reset. Both loops give the very same record.
+
+    Args:
+        observation: What `reset` returned.
+        compiled: Use the compiled loop if both sides have kernels and the env has no wrapper.
+        steps: Where to read the curves. By default at the `checkpoints`.
+    """
+    bare: Any = env.unwrapped
+    compiled = compiled and _has_kernels(env, agent)
+    loop = _CompiledLoop(bare, agent) if compiled else _SteppedLoop(env, agent, observation)
+    recommend = getattr(agent, "recommend", None)
+    rows = []
+    for step in (checkpoints(bare.problem.horizon) if steps is None else steps).tolist():
+        loop.run_until(step)
+        rows.append((loop.t, loop.regret, bare.score(recommend()) if recommend else np.nan))
+        if loop.ended:
+            break
+    read_at, regret, recommended = np.array(rows).T
+    return Record(read_at.astype(np.int64), regret, recommended, bare.metrics(), compiled)
+
+
+class _SteppedLoop:
+    """The Gymnasium loop: the reference."""
+
+    def __init__(self, env: Any, agent: Agent, observation: Any) -> None:
+        self.env, self.agent, self.observation = env, agent, observation
+        self.hidden = env.unwrapped.problem.reward_hidden
+        self.t, self.regret, self.ended = 0, 0.0, False
+
+    def run_until(self, stop: int) -> None:
+        while self.t < stop and not self.ended:
+            action = self.agent.act(self.observation)
+            self.observation, reward, terminated, truncated, info = self.env.step(action)
+            self.agent.observe(action, None if self.hidden else reward, self.observation)
+            self.t += 1
+            self.regret += info["regret"]
+            self.ended = terminated or truncated
+
+
+class _CompiledLoop:
+    """The same rounds in one kernel. It leaves the agent and the env as the other loop would."""
+
+    def __init__(self, env: KernelEnv, agent: Any) -> None:
+        if not env.running:
+            raise env.out_of_turn()
+        self.env, self.agent = env, agent
+        self.rounds = _specialised_rounds(_layout(agent.learner), _layout(env.world))
+        self.t, self.regret, self.ended = 0, 0.0, False
+
+    def run_until(self, stop: int) -> None:
+        env, agent = self.env, self.agent
+        count = min(stop - self.t, env.horizon - env.t)
+        self.regret = self.rounds(agent.learner, agent.t, env.world, env.t, count, self.regret)
+        self.t, env.t, agent.t = self.t + count, env.t + count, agent.t + count
+        self.ended = not env.running
+
+
+def _rounds(learner: Any, seen: int, world: Any, played: int, count: int, regret: float) -> float:
+    for n in range(count):
+        action = learner.act(seen + n)
+        feedback, loss = world.step(played + n, action)
+        learner.observe(seen + n, action, feedback)
+        regret += loss
+    return regret
+
+
+def _layout(state: Any) -> tuple[type, ...]:
+    """The classes of a state and of the states within it."""
+    inner = [part for field in state if hasattr(field, "_fields") for part in _layout(field)]
+    return type(state), *inner
+
+
+@functools.cache
+def _specialised_rounds(learner: tuple[type, ...], world: tuple[type, ...]) -> Callable[..., float]:
+    """Compile `_rounds` under a name for these classes.
+
+    Numba numbers the cached versions of one function without a lock, so that workers compiling
+    different agents at once could swap them. Code from outside the package is never cached,
+    because the cache would not notice an edit to it.
+    """
+    rounds = types.FunctionType(_rounds.__code__, globals())
+    rounds.__qualname__ = "_".join(part.__name__ for part in learner + world)
+    return jit.compiled(rounds, cache=all(map(_is_ours, learner + world)), **jit.LEAN)
+
+
+def _has_kernels(env: Any, agent: Any) -> bool:
+    """Whether the kernels tell the whole story: no wrapper, and no method overridden."""
+    return (
+        isinstance(env, KernelEnv)
+        and isinstance(agent, KernelAgent)
+        and all(map(_is_ours, (env.step, agent.act, agent.observe)))  # type: ignore[attr-defined]
+        and agent.problem.fits(env.problem)
+    )
+
+
+def _is_ours(code: Any) -> bool:
+    return getattr(code, "__module__", "").startswith("counterplay.")

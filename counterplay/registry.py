@@ -1,0 +1,100 @@
+"""Every environment and agent, by name. Entry points are strings, imported on first use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import gymnasium
+import pettingzoo
+
+NAMESPACE = "counterplay"
+APIS = ("gymnasium", "aec", "parallel")
+ANY = "any"
+
+
+@dataclass(frozen=True)
+class EnvRow:
+    """One environment in one API.
+
+    Attributes:
+        entry_point: `module:Class`, below `counterplay.envs`.
+        small: Arguments for a quick instance, used by the conformance checks.
+        deterministic: Whether all seeds give the same episode.
+    """
+
+    name: str
+    api: str
+    entry_point: str
+    summary: str
+    small: Mapping[str, Any] = field(default_factory=dict)
+    deterministic: bool = False
+
+    @property
+    def id(self) -> str:
+        """The ID to pass to `gymnasium.make` or `pettingzoo.make`."""
+        return f"{NAMESPACE}/{self.name}"
+
+
+@dataclass(frozen=True)
+class AgentRow:
+    """One agent for one kind of problem.
+
+    Attributes:
+        kind: The `Problem.kind` that it solves, or `ANY`. A row for the very kind comes first.
+        entry_point: `module:Class`, below `counterplay.agents`. It is called with the problem, the
+            seed and any keyword options.
+        oracle: Whether it is also passed the true instance, after the seed.
+    """
+
+    name: str
+    kind: str
+    entry_point: str
+    summary: str
+    oracle: bool = False
+
+
+_TINY_MAZE = {"size": 3, "horizon": 4}
+
+# fmt: off
+ENVIRONMENTS = (
+    EnvRow("MazeMaker-v0", "gymnasium", "cooperative.commitment:MazeMakerEnv",
+           "Commit to a maze, see how the follower drives through it", _TINY_MAZE),
+    EnvRow("MazeMaker-v0", "aec", "cooperative.games:MazeMakerTurns",
+           "The leader commits, then the follower drives", _TINY_MAZE),
+    EnvRow("MazeMaker-v0", "parallel", "cooperative.games:MazeMakerMarkovGame",
+           "Both act at once"),
+    EnvRow("MazeMakerFollower-v0", "gymnasium", "cooperative.seats:MazeMakerFollowerEnv",
+           "Drive the cart under a given commitment"),
+    EnvRow("MazeMakerLeader-v0", "gymnasium", "cooperative.seats:MazeMakerLeaderEnv",
+           "Open doors step by step for a scripted driver"),
+    EnvRow("DuelingBandit-v0", "gymnasium", "dueling.bandit:DuelingBanditEnv",
+           "Compare two arms a round, on generated preferences or your own",
+           {"arms": 4, "horizon": 300}),
+)
+
+AGENTS = (
+    AgentRow("random", ANY, "baselines:RandomAgent", "Uniformly random actions"),
+    AgentRow("optimal", "control", "baselines:OptimalAgent",
+             "The optimal policy of the true MDP", oracle=True),
+    AgentRow("interactive-lp", "commitment", "cooperative.linear:InteractiveLP",
+             "Interactive inverse RL by linear programming (Algorithm 1)"),
+    AgentRow("max-margin", "commitment", "cooperative.linear:MaxMargin",
+             "Ng and Russell's inverse RL on the first response alone"),
+    AgentRow("joint-optimal", "commitment", "cooperative.oracles:JointOptimal",
+             "The leader's half of the joint optimum", oracle=True),
+    AgentRow("random", "duel", "dueling.base:RandomDuels", "Uniformly random pairs"),
+    AgentRow("rucb", "duel", "dueling.rucb:Rucb", "Relative upper confidence bounds"),
+    AgentRow("dts", "duel", "dueling.dts:Dts", "Double Thompson sampling, with an optional window"),
+)
+# fmt: on
+
+
+def register() -> None:
+    """Register every environment with Gymnasium or PettingZoo."""
+    for row in ENVIRONMENTS:
+        entry_point = f"counterplay.envs.{row.entry_point}"
+        if row.api == "gymnasium":
+            # The environments check order and actions themselves, for less than the wrappers cost.
+            gymnasium.register(row.id, entry_point, order_enforce=False, disable_env_checker=True)
+        else:
+            pettingzoo.register(row.api, row.id, entry_point)
