@@ -1,5 +1,6 @@
 """Every environment and agent, by name. Entry points are strings, imported on first use."""
 
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,6 +45,7 @@ class AgentRow:
         entry_point: `module:Class`, below `counterplay.agents`. It is called with the problem, the
             seed and any keyword options.
         oracle: Whether it is also passed the true instance, after the seed.
+        small: Arguments, in brackets, that make it quick enough for the conformance checks.
     """
 
     name: str
@@ -51,6 +53,11 @@ class AgentRow:
     entry_point: str
     summary: str
     oracle: bool = False
+    small: str = ""
+
+    def load(self) -> Any:
+        """Import the agent's class."""
+        return pkgutil.resolve_name(f"counterplay.agents.{self.entry_point}")
 
 
 _TINY_MAZE = {"size": 3, "horizon": 4}
@@ -87,6 +94,11 @@ AGENTS = (
     AgentRow("dts", "duel", "dueling.dts:Dts", "Double Thompson sampling, with an optional window"),
 )
 # fmt: on
+
+
+def agents_for(kind: str) -> dict[str, AgentRow]:
+    """The agents that fit a kind of problem, by name."""
+    return {row.name: row for fit in (ANY, kind) for row in AGENTS if row.kind == fit}
 
 
 def register() -> None:

@@ -1,0 +1,55 @@
+"""Immutable models and the mathematics on them. Nothing here needs an environment."""
+
+from counterplay.core.feasible import FeasibleRewards, max_margin_reward
+from counterplay.core.followers import Follower, commitment_value
+from counterplay.core.game import Dynamics, Game
+from counterplay.core.maze_maker import maze_maker
+from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
+from counterplay.core.preferences import Preferences, bradley_terry
+from counterplay.core.problems import CommitmentProblem, ControlProblem, DuelProblem, Problem
+from counterplay.core.readers import read_phases, read_preferences
+from counterplay.core.schedules import Phases
+from counterplay.core.winners import (
+    arm_regrets,
+    borda_scores,
+    borda_winners,
+    condorcet_winner,
+    copeland_scores,
+    copeland_winners,
+    is_transitive,
+    satisfies_sst,
+    satisfies_sti,
+    von_neumann_winner,
+)
+
+__all__ = [
+    "MDP",
+    "CommitmentProblem",
+    "ControlProblem",
+    "DuelProblem",
+    "Dynamics",
+    "FeasibleRewards",
+    "Follower",
+    "Game",
+    "Phases",
+    "Preferences",
+    "Problem",
+    "arm_regrets",
+    "borda_scores",
+    "borda_winners",
+    "bradley_terry",
+    "commitment_value",
+    "condorcet_winner",
+    "copeland_scores",
+    "copeland_winners",
+    "evaluate_policy",
+    "is_transitive",
+    "max_margin_reward",
+    "maze_maker",
+    "read_phases",
+    "read_preferences",
+    "satisfies_sst",
+    "satisfies_sti",
+    "solve_mdp",
+    "von_neumann_winner",
+]

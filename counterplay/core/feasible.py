@@ -19,6 +19,12 @@ from counterplay.core.transitions import transition_matrix
 _VIOLATION = 1e-6  # on rewards that average 1; ten times the tolerance of HiGHS
 _BATCH = 60  # constraints added between two solves
 _CROWDED = 200  # with more constraints than this, the slack ones are dropped
+_OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "simplex_scale_strategy": 0,  # the rows are of one scale already, and scaling doubles the time
+    "small_matrix_value": 1e-12,
+}
 
 
 class Response:
@@ -53,7 +59,6 @@ class FeasibleRewards:
         self.states = checks.integer("states", states, 1)
         self.discount = checks.discount(discount)
         self._responses: list[Response] = []
-        self._known = sparse.csr_array((0, states))  # the constraints of the last solve
 
     def add(self, transitions: Any, actions: Any) -> None:
         """Require that `actions[s]` be optimal under `transitions`, dense or sparse."""
@@ -66,16 +71,15 @@ class FeasibleRewards:
         """Solve linear program I.1: the feasible reward R with the highest `objective @ R`."""
         costs = -checks.array("objective", objective, (self.states,))
         factors = [resolvent(response.chain, self.discount) for response in self._responses]
-        program, record = _Program(costs, self._known), -np.inf
+        program, record = _Program(costs), -np.inf
         while True:
             rewards = program.solve()
             violated = self._violated(rewards, factors)
             if not violated:
-                self._known = program.rows
                 return rewards / rewards.sum()
             # Dropping constraints only after progress rules out cycles.
             if program.rows.shape[0] > _CROWDED and costs @ rewards > record + _VIOLATION:
-                record = costs @ rewards
+                record = float(costs @ rewards)
                 program.drop(program.rows @ rewards > 100 * _VIOLATION)
             program.add(sparse.csr_array(np.vstack(violated)))
 
@@ -95,16 +99,14 @@ class FeasibleRewards:
 class _Program:
     """Minimise `costs @ R` over R ≥ 0 with mean 1 and `rows @ R ≥ 0`, from the last basis."""
 
-    def __init__(self, costs: Floats, rows: sparse.csr_array) -> None:
+    def __init__(self, costs: Floats) -> None:
         size, columns = len(costs), np.arange(len(costs), dtype=np.int32)
-        self.rows, self.highs = rows[:0], highspy.Highs()
-        options = {"output_flag": False, "presolve": "off", "small_matrix_value": 1e-12}
-        for name, value in options.items():
+        self.rows, self.highs = sparse.csr_array((0, size)), highspy.Highs()
+        for name, value in _OPTIONS.items():
             self.highs.setOptionValue(name, value)
         self.highs.addVars(size, np.zeros(size), np.full(size, float(size)))
         self.highs.changeColsCost(size, columns, costs)
         self.highs.addRow(size, size, size, columns, np.ones(size))
-        self.add(rows)
 
     def add(self, rows: sparse.csr_array) -> None:
         count = rows.shape[0]

@@ -65,7 +65,7 @@ class MDP(Frozen):
         return solvers.solve(self.transitions, self.action_rewards(), discount, tolerance)
 
     def evaluate(self, policy: Any) -> Floats:
-        """`[s]`, the value (I − γP_π)⁻¹ R_π of a policy: actions `[s]` or probabilities `[s, a]`."""
+        """`[s]`, the value of a policy, given as actions `[s]` or probabilities `[s, a]`."""
         policy = policy_matrix("policy", policy, self.states, self.actions)
         chain = average_out(self.transitions, policy.shape, 1, policy)
         rewards = (self.action_rewards() * policy).sum(axis=1, keepdims=True)

@@ -12,9 +12,6 @@ that a loop written once is compiled for each pair of classes, and learners can 
 Numba tells such tuples apart by name and fields alone: give each class a name of its own.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 from numba import types
 from numba.extending import overload_method
 
@@ -24,7 +21,7 @@ from counterplay.core.jit import LEAN
 def _expose(name: str) -> None:
     @overload_method(types.BaseNamedTuple, name, jit_options=LEAN)
     def resolve(self, *arguments):  # type: ignore[no-untyped-def]
-        method: Callable[..., Any] | None = getattr(self.instance_class, name, None)
+        method = getattr(self.instance_class, name, None)
         if method is None:
             return None
         return lambda self, *arguments: method(self, *arguments)

@@ -85,5 +85,7 @@ def _switch_times(switch_at: Any, phases: int, horizon: int) -> Integers:
         time = int(time) if time % 1 == 0 else time
         if n and time <= previous:
             raise ValueError(f"switch_at must increase, but {time} follows {previous}")
-        previous = checks.integer(f"switch_at[{n}], within horizon={horizon},", time, 1, horizon - 1)
+        previous = checks.integer(
+            f"switch_at[{n}], within horizon={horizon},", time, 1, horizon - 1
+        )
     return times.astype(np.int64)

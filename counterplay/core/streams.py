@@ -17,6 +17,9 @@ from counterplay.core.jit import lean_kernel
 
 Words = NDArray[np.uint64]
 
+# The largest seed that an evaluation scores. Training takes its seeds from above it.
+MAX_SEED = 2**63 - 1
+
 
 class Purpose(IntEnum):
     """What a stream is for. Streams of one seed with different purposes are independent."""

@@ -44,7 +44,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._start()
 
     def step(self, action: Any) -> None:
@@ -82,7 +82,7 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
         self._start()
         return self._observations(), {agent: {} for agent in self.agents}
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:  # type: ignore[override]
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         """Play one action an agent."""
         if self.t >= self._last:
             raise self.out_of_turn()

@@ -46,6 +46,9 @@ class TabularEnv(Env[MDP]):
     over an episode has the policy's regret as its mean.
     """
 
+    state: int
+    _return: float
+
     def __init__(
         self,
         source: Source[MDP],
@@ -72,7 +75,9 @@ class TabularEnv(Env[MDP]):
         action = checks.index("action", action, self._actions)
         if self.render_mode:
             self.history.append((self.state, action))
-        self.state, reward, gap = self._move.call(self._noise, self.state, action, self._last - self.t)
+        self.state, reward, gap = self._move.call(
+            self._noise, self.state, action, self._last - self.t
+        )
         weight = self._discount**self.t
         self._return += weight * reward
         self.t += 1

@@ -34,6 +34,9 @@ class CommitmentEnv(Env[Game]):
     """
 
     source: GameSource
+    trajectory: Trajectory | None
+    _commitment: Integers
+    _path: Any
 
     def __init__(
         self,
@@ -95,9 +98,9 @@ class CommitmentEnv(Env[Game]):
 
     def _start(self) -> Floats:
         game = super().instance
-        self.trajectory: Trajectory | None = None
-        self._commitment: Integers = np.full(game.shape[0], -1)
-        self._path: Any = [game.start.argmax()]
+        self.trajectory = None
+        self._commitment = np.full(game.shape[0], -1)
+        self._path = [game.start.argmax()]
         self._value = float("nan")
         return np.zeros(game.shape[0] * game.shape[2])
 

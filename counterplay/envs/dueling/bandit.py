@@ -61,9 +61,7 @@ class DuelingBanditEnv(KernelEnv[Phases]):
         """Play one duel."""
         if self.t >= self._last:
             raise self.out_of_turn()
-        pair = self._problem.pair(action)
-        outcome, regret = self._step.call(self.t, pair)
-        self._duel = pair if outcome else pair[::-1]
+        outcome, regret = self._step.call(self.t, self._problem.pair(action))
         self.t += 1
         return outcome, -regret, False, self.t == self._last, {"regret": regret}
 
@@ -74,9 +72,8 @@ class DuelingBanditEnv(KernelEnv[Phases]):
 
     def _start(self) -> int:
         self._enter(PhasedDuels.of(self.instance, self.regret, self._noise))
-        self._duel: tuple[int, int] | None = None
         return 0
 
     def _render(self) -> Any:
         matrix = self.instance.matrix_at(max(self.t - 1, 0))
-        return picture.pixels(matrix, self.instance.names, self.t, self._duel)
+        return picture.pixels(matrix, self.instance.names, self.t, self.world.latest)

@@ -9,7 +9,7 @@ from counterplay.envs.canvas import INK, Frame, frame
 _MAX_LABELS = 32
 
 
-def pixels(matrix: Floats, names: Sequence[str], t: int, duel: tuple[int, int] | None) -> Frame:
+def pixels(matrix: Floats, names: Sequence[str], t: int, duel: Sequence[int]) -> Frame:
     """The preference matrix, with a mark on the latest `duel`, given as (winner, loser)."""
     labels = [name if len(name) <= 22 else name[:21] + "…" for name in names]
 
@@ -22,7 +22,7 @@ def pixels(matrix: Floats, names: Sequence[str], t: int, duel: tuple[int, int] |
             axes.set_xticks(range(len(names)), labels, rotation=turn, **style)
             axes.set_yticks(range(len(names)), labels, **style)
         title = "Before the first duel"
-        if duel is not None:
+        if t:
             axes.plot(duel[1], duel[0], "o", color=INK, markeredgecolor="white")
             title = f"Round {t:,}: {labels[duel[0]]} beats {labels[duel[1]]}"
         axes.figure.suptitle(title, color=INK, size=11, parse_math=False)

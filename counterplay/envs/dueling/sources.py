@@ -7,7 +7,7 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.preferences import MAX_ARMS, Preferences, bradley_terry
-from counterplay.core.readers import read_preferences
+from counterplay.core.readers import UNRANKED, UNSEEN, read_preferences
 from counterplay.core.schedules import Phases
 from counterplay.envs.base import Source
 
@@ -37,8 +37,8 @@ class PreferenceSource(Source[Phases]):
     ) -> None:
         self.horizon, self.switch_at = horizon, switch_at
         self.arms = 10 if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)
-        checks.choice("unranked", unranked, ("skip", "last"))
-        checks.choice("unseen", unseen, ("error", "tie", "bradley-terry"))
+        checks.choice("unranked", unranked, UNRANKED)
+        checks.choice("unseen", unseen, UNSEEN)
         if isinstance(preferences, str | os.PathLike):
             preferences = read_preferences(preferences, unranked, unseen)
         if isinstance(preferences, Preferences):

@@ -19,6 +19,7 @@ class PhasedDuels(NamedTuple):
     ends: Integers  # [phase], the first round after it
     phase: Integers  # [1], the present phase
     totals: Floats  # [k], Σ (δ(k, a) + δ(k, b)) / 2; kept where regret is measured in hindsight
+    latest: Integers  # [2], the winner and the loser of the latest duel
     rng: Words
 
     @classmethod
@@ -30,6 +31,7 @@ class PhasedDuels(NamedTuple):
             ends=np.append(phases.switch_at, phases.horizon),
             phase=np.zeros(1, np.int64),
             totals=np.zeros(len(phases.names)),
+            latest=np.zeros(2, np.int64),
             rng=rng,
         )
 
@@ -47,6 +49,7 @@ class PhasedDuels(NamedTuple):
         (first, second), phase = pair, self.phase[0]
         matrix = self.matrices[phase]
         outcome = int(uniform(self.rng) < matrix[first, second])
+        self.latest[1 - outcome], self.latest[outcome] = pair
         if len(self.regrets):
             return outcome, self.regrets[phase, first] + self.regrets[phase, second]
         before = after = -np.inf

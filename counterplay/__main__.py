@@ -1,0 +1,5 @@
+"""Run the command as `python -m counterplay`."""
+
+from counterplay.cli import main
+
+raise SystemExit(main())

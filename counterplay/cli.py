@@ -1,0 +1,172 @@
+"""The `counterplay` command. Heavy imports wait inside the commands, so that help is instant."""
+
+import ast
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from counterplay import registry
+
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="counterplay")
+def commands() -> None:
+    """Environments and agents for learning beside cooperative, adversarial and strategic others."""
+
+
+@commands.command("list")
+def list_names() -> None:
+    """List the environments and the agents."""
+    _table([("Environment", "API", "")] + [(r.id, r.api, r.summary) for r in registry.ENVIRONMENTS])
+    click.echo()
+    agents = [(r.name, r.kind, "Oracle. " * r.oracle + r.summary) for r in registry.AGENTS]
+    _table([("Agent", "Problem", ""), *agents])
+
+
+@commands.command()
+@click.argument("file")
+@click.option("--unranked", default="skip", help="Items that a ballot omits: skip, or last.")
+@click.option("--unseen", help="Pairs never compared: bradley-terry (default), tie, or error.")
+def inspect(file: str, unranked: str, unseen: str | None) -> None:
+    """Describe a file of preferences: arms, coverage, winners and transitivity."""
+    from counterplay.core.readers import read_preferences
+    from counterplay.evaluation import inspection
+
+    preferences = read_preferences(file, unranked, unseen or "bradley-terry")
+    _table(inspection.findings(preferences, unseen or "bradley-terry"))
+    click.echo()
+    _table(inspection.standings(preferences))
+
+
+@commands.command()
+@click.argument("env_id", metavar="ID")
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    required=True,
+    metavar="[LABEL=]AGENT",
+    help="A name such as 'dts(window=2000)', 'package.module:factory' or "
+    "'sb3:PPO(train_steps=50000)'. Your own code resumes only under a label. Repeatable.",
+)
+@click.option("--seeds", default="10", show_default=True, help="A count, or a list such as 3,5,8.")
+@click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="An argument of the environment."
+)
+@click.option("--jobs", default=-1, help="The number of processes. By default one a core.")
+@click.option("--compiled/--stepped", default=True, help="Which loop to use. Results are the same.")
+@click.option("--out", required=True, metavar="DIR", help="The folder for runs and the report.")
+def run(
+    env_id: str,
+    agents: tuple[str, ...],
+    seeds: str,
+    settings: tuple[str, ...],
+    jobs: int,
+    compiled: bool,
+    out: str,
+) -> None:
+    """Evaluate agents on an environment. Run it again to resume."""
+    from counterplay.evaluation.runner import evaluate
+
+    sys.path.append(os.getcwd())  # so that --agent finds the user's modules
+    chosen = _literal(seeds)
+    arguments = dict(map(_setting, settings))
+    results = evaluate(env_id, map(_agent, agents), chosen, arguments, out, jobs, compiled, True)
+    if results.runs:
+        _summarise(results)
+        click.echo(f"\n{len(results.runs)} runs, {results.resumed} of them resumed.")
+        click.echo(f"Report: {Path(out) / 'report.html'}")
+    if results.failures:
+        raise click.ClickException(f"{len(results.failures)} run(s) failed")
+
+
+@commands.command()
+@click.argument("folder", metavar="DIR")
+def report(folder: str) -> None:
+    """Write the report of the runs in a folder again."""
+    from counterplay.evaluation.report import write_report
+
+    for results in write_report(folder):
+        _summarise(results)
+        click.echo()
+    click.echo(f"Report: {Path(folder) / 'report.html'}")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit code. Bad input gets one line and no traceback."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
+        try:
+            return commands.main(arguments, "counterplay", standalone_mode=False) or 0
+        except click.exceptions.NoArgsIsHelpError as error:
+            click.echo(error.format_message())
+            return 0
+        except click.ClickException as error:
+            _say("Error", error.format_message())
+            return error.exit_code
+        except (ValueError, OSError) as error:
+            _say("Error", error)
+            return 2
+        except click.Abort:
+            _say("Stopped", "finished runs are kept, and the same command resumes")
+            return 130
+
+
+def _say(kind: str, message: Any) -> None:
+    click.echo(f"{kind}: {_printable(' '.join(str(message).split()))}", err=True)
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def _table(rows: Sequence[Sequence[str]]) -> None:
+    cells = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _summarise(results: Any) -> None:
+    from counterplay.evaluation.report import describe, interval, number
+
+    click.echo(_printable(f"{results.runs[0].setting.env_id}  {describe(results)}".rstrip()))
+    rows: list[Sequence[str]] = [
+        ("Agent", "Runs", "Regret", "95% interval", "From the best", "95% interval")
+    ]
+    for row in results.summary().itertuples():
+        name = row.agent if row.role == "learner" else f"{row.agent} ({row.role})"
+        own = number(row.mean), interval(row.low, row.high)
+        paired = number(row.difference), interval(row.difference_low, row.difference_high)
+        rows.append((name, str(row.runs), *own, *(("best", "") if row.best else paired)))
+    _table(rows)
+
+
+def _literal(text: str) -> Any:
+    """A Python literal where the text is one, and else the text itself."""
+    try:
+        return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text.strip())
+    except (SyntaxError, TypeError, ValueError):
+        return text
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"--set takes KEY=VALUE, got {text!r}")
+    return name.strip(), _literal(value)
+
+
+def _agent(text: str) -> Any:
+    """Split off a label. It may hold `=` itself, but an agent holds one only in brackets."""
+    labelled = re.fullmatch(r"(.+?)=([\w.:-]+(\(.*\))?)", text, re.DOTALL)
+    is_call = re.fullmatch(r"[\w.:-]+\(.*\)", text, re.DOTALL)
+    return {labelled[1]: labelled[2]} if labelled and not is_call else text

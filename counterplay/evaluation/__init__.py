@@ -1,0 +1,1 @@
+"""Many runs: naming agents, scheduling, the result store, statistics and the report."""

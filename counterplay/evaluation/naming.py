@@ -1,0 +1,192 @@
+"""Every way of naming an agent, and building the agent from its name."""
+
+import ast
+import pkgutil
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import gymnasium
+
+from counterplay import registry
+from counterplay.agents.base import Agent
+from counterplay.core import checks
+from counterplay.wrappers import sb3
+from counterplay.wrappers.trained import TrainedAgent
+
+_CALL = re.compile(r"\s*([\w.:-]+)\s*(\(.*\))?\s*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """An agent as the user named it.
+
+    Attributes:
+        label: Its name in the results.
+        target: A name without arguments, a factory or a trained model.
+        options: The arguments that followed the name.
+        text: The whole string, if it was one.
+        named: Whether the user chose the label, and so vouches that it stands for one agent.
+    """
+
+    label: str
+    target: Any
+    options: Mapping[str, Any] = field(default_factory=dict)
+    text: str | None = None
+    named: bool = False
+
+    @classmethod
+    def of(cls, agent: Any, label: str | None = None) -> "AgentSpec":
+        """Parse one agent. Arguments are read as literals and never evaluated."""
+        named = label is not None
+        if isinstance(agent, str):
+            return cls(label or agent, *_parse(agent), text=agent, named=named)
+        if not (callable(agent) or _is_trained(agent)):
+            raise ValueError(
+                "an agent must be a name, a factory (problem, seed) -> agent, or a trained model "
+                f"with predict(), got {checks.shown(agent)}"
+            )
+        return cls(label or getattr(agent, "__name__", type(agent).__name__), agent, named=named)
+
+    @property
+    def is_users(self) -> bool:
+        """Whether it is the user's own code or model, which may change unnoticed."""
+        return self.text is None or (":" in self.target and not self.trains)
+
+    @property
+    def trains(self) -> bool:
+        """Whether building it trains a Stable-Baselines3 model."""
+        return self.text is not None and self.target.startswith("sb3:")
+
+    @property
+    def is_model(self) -> bool:
+        """Whether it is a trained model in this process's memory."""
+        return _is_trained(self.target)
+
+    def check(self, env: gymnasium.Env) -> None:
+        """Raise now whatever is wrong with the name, the arguments or the fit to `env`."""
+        if self.trains:
+            checks.integer("train_steps", self.options.get("train_steps", 0))
+            self.build(env, 0, train_steps=0)
+        elif not self.is_users or _is_trained(self._resolve()):
+            self.build(env, 0)
+
+    def build(self, env: gymnasium.Env, seed: int | None, **overrides: Any) -> Agent:
+        """Build the agent from the environment's problem. Only oracles get the instance."""
+        bare: Any = env.unwrapped
+        options = {**self.options, **overrides}
+        if self.is_users:
+            agent = self._resolve()
+            agent = agent if _is_trained(agent) else agent(bare.problem, seed, **options)
+        elif self.trains:
+            with self._blamed():
+                agent = sb3.train(self.target.removeprefix("sb3:"), env, seed, **options)
+        else:
+            row = self._row(bare.problem.kind)
+            factory, truth = row.load(), [bare.instance] if row.oracle else []
+            checks.arguments(row.name, options, checks.keywords(factory))
+            with self._blamed():
+                agent = factory(bare.problem, seed, *truth, **options)
+        with self._blamed():
+            return _as_agent(agent, env)
+
+    def role(self, agent: Agent, env: gymnasium.Env) -> str:
+        """`"oracle"`, `"pretrained"` on the very instance that it meets, or `"learner"`."""
+        bare: Any = env.unwrapped
+        if isinstance(agent, TrainedAgent):
+            fixed = getattr(getattr(bare, "source", None), "fixed", None) is not None
+            return "pretrained" if fixed else "learner"
+        return "oracle" if not self.is_users and self._row(bare.problem.kind).oracle else "learner"
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise ValueError(f"agent {self.label!r}: {error}") from error
+
+    def _row(self, kind: str) -> registry.AgentRow:
+        rows = registry.agents_for(kind)
+        if self.target in rows:
+            return rows[self.target]
+        names = [row.name for row in registry.AGENTS]
+        if self.target not in names:
+            raise checks.unknown("agent", self.target, names)
+        raise ValueError(
+            f"agent {self.target!r} does not fit this environment, a {kind} problem; "
+            f"these do: {', '.join(rows)}"
+        )
+
+    def _resolve(self) -> Any:
+        if self.text is None:
+            return self.target
+        try:
+            found = pkgutil.resolve_name(self.target)
+        except Exception as error:  # importing runs the user's code, which may raise anything
+            raise ValueError(
+                f"agent {self.target!r} cannot be imported: {type(error).__name__}: {error}"
+            ) from error
+        return AgentSpec.of(found).target
+
+
+def make_agent(agent: Any, env: gymnasium.Env, seed: int | None = None, **options: Any) -> Agent:
+    """Build an agent for an environment. Reset it first if it draws its instance.
+
+    Args:
+        agent: A registered name with optional literal arguments, such as `"dts(window=2000)"`;
+            `"package.module:factory"`; a callable `(problem, seed) -> agent`; a trained object
+            with Stable-Baselines3's `predict`; or `"sb3:PPO(train_steps=50000)"`.
+        seed: Seeds the agent's own stream, which is independent of the environment's.
+        options: Further arguments for the agent.
+    """
+    if not hasattr(type(getattr(env, "unwrapped", None)), "problem"):
+        raise ValueError(f"env must be a Gymnasium environment with a problem, got {env}")
+    return AgentSpec.of(agent).build(env, seed, **options)
+
+
+def agent_specs(agents: Any) -> list[AgentSpec]:
+    """Parse one agent, a list of them, or a dict from labels to agents. A list may hold dicts."""
+    alone = isinstance(agents, str | Mapping) or not isinstance(agents, Iterable)
+    specs: dict[str, AgentSpec] = {}
+    for entry in [agents] if alone else agents:
+        for label, agent in entry.items() if isinstance(entry, Mapping) else [(None, entry)]:
+            if isinstance(entry, Mapping) and not (isinstance(label, str) and label):
+                raise ValueError(f"an agent's name must be text, got {checks.shown(label)}")
+            spec = AgentSpec.of(agent, label)
+            if spec.label in specs:
+                raise ValueError(
+                    f"agents holds {spec.label!r} twice; give each its own name with a dict"
+                )
+            specs[spec.label] = spec
+    if not specs:
+        raise ValueError(f"agents must hold at least one agent, got {checks.shown(agents)}")
+    return list(specs.values())
+
+
+def _parse(text: str) -> tuple[str, dict[str, Any]]:
+    try:
+        name, arguments = _CALL.fullmatch(text).groups()  # type: ignore[union-attr]
+        call: Any = ast.parse(f"f{arguments or '()'}", mode="eval").body
+        options = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+        if call.func.id == "f" and not call.args and None not in options:
+            return name, options
+    except (AttributeError, SyntaxError, TypeError, ValueError):
+        pass
+    raise ValueError(
+        f"agent {checks.shown(text)} must be a name, optionally with literal keyword arguments "
+        "such as dts(window=2000)"
+    )
+
+
+def _is_trained(agent: Any) -> bool:
+    return hasattr(agent, "predict") and not hasattr(agent, "act") and not isinstance(agent, type)
+
+
+def _as_agent(agent: Any, env: gymnasium.Env) -> Agent:
+    if _is_trained(agent):
+        return TrainedAgent(agent, env.observation_space, env.action_space)
+    if not (hasattr(agent, "act") and hasattr(agent, "observe")):
+        raise ValueError(f"it needs act() and observe(), or predict(), got {checks.shown(agent)}")
+    return agent

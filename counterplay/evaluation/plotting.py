@@ -1,0 +1,61 @@
+"""The look of every figure, in reports and in studies."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from counterplay.evaluation.statistics import Estimate
+
+# The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#7f3c8d")
+
+
+def panels(columns: int, rows: int = 1, size: tuple[float, float] = (3.8, 3.2)) -> tuple[Any, Any]:
+    """A figure, and a flat list of its axes."""
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    grid = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for axes in grid:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#e6e9ec", linewidth=0.8)
+        axes.set_axisbelow(True)
+        axes.tick_params(labelsize=9)
+    return figure, grid
+
+
+def style(number: int) -> dict[str, Any]:
+    """The colour and the dashes of one of many lines."""
+    round_, colour = divmod(number, len(COLOURS))
+    return {"color": COLOURS[colour], "linestyle": ("-", "--", ":", "-.")[round_ % 4]}
+
+
+def band(axes: Any, x: Any, estimate: Estimate, number: int, **options: Any) -> Any:
+    """Draw a mean as a line and its interval as a shade, and return the line."""
+    look = style(number) | {"linewidth": 1.7, "marker": "o" if len(x) == 1 else None} | options
+    if np.isfinite(estimate.low).any():
+        axes.fill_between(x, estimate.low, estimate.high, color=look["color"], alpha=0.16, lw=0)
+    return axes.plot(x, estimate.mean, **look)[0]
+
+
+def plain(label: str) -> str:
+    """A user's text as a label: short, printable, and never read as mathematics."""
+    label = "".join(letter if letter.isprintable() else " " for letter in label)
+    return (label if len(label) <= 36 else label[:35] + "…").replace("$", r"\$")
+
+
+def legend(figure: Any, lines: Sequence[Any], labels: Sequence[str]) -> None:
+    """One legend below all panels."""
+    texts = [plain(label) for label in labels]
+    figure.legend(lines, texts, loc="outside lower center", ncols=min(len(texts), 4), frameon=False)
+
+
+def png(figure: Any, dpi: int = 150) -> bytes:
+    """The figure as a PNG file."""
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(file, format="png", dpi=dpi, metadata={"Software": None})
+    return file.getvalue()

@@ -1,0 +1,141 @@
+"""An environment with its arguments, and the key that tells when two are the same."""
+
+import hashlib
+import json
+import numbers
+import os
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+import gymnasium
+import numpy as np
+from scipy import sparse
+
+from counterplay import registry
+from counterplay.core import checks
+from counterplay.core.frozen import Frozen
+
+_MAX_LITERAL = 10_000  # characters of one argument that a report spells out
+
+
+def digest(value: Any) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def fresh_token() -> str:
+    """A revision that matches no stored run."""
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An environment ID and its arguments, as they are stored with each run.
+
+    Attributes:
+        key: A hash of the ID, the package version, and the contents of the arguments.
+        literals: The arguments that can be written down, as `--set` takes them.
+        notes: The checksum of each file, and a description of each other argument.
+    """
+
+    env_id: str
+    version: str
+    key: str
+    literals: dict[str, str]
+    notes: dict[str, str]
+
+
+class Experiment:
+    """A recipe for an environment, which can be sent to a worker.
+
+    Attributes:
+        has_code: Whether an argument is the user's code or model, whose contents no key can hash.
+    """
+
+    def __init__(self, env_id: str, arguments: Mapping[str, Any] | None = None) -> None:
+        if not isinstance(arguments, Mapping | None):
+            raise ValueError(f"env_kwargs must be a dict, got {checks.shown(arguments)}")
+        self.spec, self.arguments = _find(env_id), dict(arguments or {})
+        self.has_code = False
+        contents, literals, notes = {}, {}, {}
+        for name, value in sorted(self.arguments.items()):
+            contents[name] = self._contents(value)
+            if _is_file(value):
+                notes[name] = f"a file with SHA-256 {contents[name]['file']}"
+            if (literal := _literal(value)) is not None:
+                literals[name] = literal
+            else:
+                notes[name] = f"a {type(value).__name__} with checksum {digest(contents[name])}"
+        version = metadata.version("counterplay")
+        key = digest([self.spec.id, version, contents])
+        self.setting = Setting(self.spec.id, version, key, literals, notes)
+
+    def make(self) -> gymnasium.Env:
+        """Make the environment."""
+        env = gymnasium.make(self.spec, **self.arguments)
+        if not hasattr(type(env.unwrapped), "problem"):
+            raise ValueError(f"{self.spec.id} cannot be evaluated: it has no problem and no regret")
+        return env
+
+    def _contents(self, value: Any) -> Any:
+        """What a value holds, in a form that is the same however it was spelt."""
+        if _is_file(value):
+            with open(value, "rb") as file:
+                checksum = hashlib.file_digest(file, "sha256").hexdigest()
+            return {"file": checksum, "suffix": os.path.splitext(value)[1].lower()}
+        if isinstance(value, str | bool | None):
+            return value
+        if isinstance(value, numbers.Real):
+            return int(value) if value % 1 == 0 else float(value)  # type: ignore[call-overload]
+        if sparse.issparse(value):
+            rows = sparse.csr_array(value)
+            return [self._contents(p) for p in (rows.shape, rows.indptr, rows.indices, rows.data)]
+        if isinstance(value, Frozen):
+            return self._contents({k: v for k, v in vars(value).items() if k[0] != "_"})
+        if isinstance(value, Mapping):
+            return {str(name): self._contents(item) for name, item in value.items()}
+        if isinstance(value, list | tuple | range | np.ndarray | np.generic):
+            if (array := _numbers(value)) is None:
+                return [self._contents(item) for item in np.atleast_1d(np.array(value, object))]
+            return [array.shape, hashlib.sha256(array.astype(np.float64).tobytes()).hexdigest()]
+        self.has_code = True
+        return getattr(value, "__qualname__", type(value).__qualname__)
+
+
+def _find(env_id: Any) -> Any:
+    """The Gymnasium spec of an ID. Ours may be given without their namespace."""
+    name = str(env_id).removeprefix(f"{registry.NAMESPACE}:")
+    for candidate in (f"{registry.NAMESPACE}/{name}", name):
+        if candidate in gymnasium.registry:
+            return gymnasium.spec(candidate)
+    if any(name in (row.id, row.name) for row in registry.ENVIRONMENTS):
+        raise ValueError(f"{name} is a PettingZoo game; only Gymnasium IDs can be evaluated")
+    ours = [row.id if "/" in name else row.name for row in registry.ENVIRONMENTS]
+    raise checks.unknown("environment", env_id, ours)
+
+
+def _is_file(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike) and os.path.isfile(value)
+
+
+def _numbers(value: Any) -> np.ndarray | None:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def _literal(value: Any) -> str | None:
+    if isinstance(value, str | os.PathLike):
+        return os.fspath(value)
+    if value is None:
+        return "None"
+    array = _numbers(value)
+    if array is not None and array.size <= _MAX_LITERAL:
+        text = repr(array.tolist())
+        return text if len(text) <= _MAX_LITERAL else None
+    return None

@@ -1,0 +1,174 @@
+"""What every agent promises."""
+
+import gc
+import pickle
+import types
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from counterplay import registry
+from counterplay.evaluation.naming import AgentSpec, make_agent
+from counterplay.play import play
+from counterplay.testing.environments import env_cases
+from counterplay.testing.episodes import EnvCase, require, same
+
+# The parts of an instance that no problem may hold.
+_SECRETS = ("rewards", "matrices", "utilities", "means", "click_rates")
+
+
+@dataclass(frozen=True)
+class AgentCase:
+    """An agent, named as for `make_agent`, in an environment."""
+
+    agent: Any
+    env: EnvCase
+
+    def start(self, seed: int) -> "_Match":
+        """Reset a new environment and build the agent."""
+        env = self.env.make()
+        observation, _ = env.reset(seed=seed)
+        return _Match(env, make_agent(self.agent, env, seed), observation)
+
+    def __str__(self) -> str:
+        return f"{AgentSpec.of(self.agent).label}-{self.env.id.rpartition('/')[2]}"
+
+
+class _Match:
+    def __init__(self, env: Any, agent: Any, observation: Any) -> None:
+        self.env, self.agent, self.observation = env, agent, observation
+        self.problem = env.unwrapped.problem
+
+    def actions(self, count: int, tell: Callable[[Any], Any] | None = None) -> list[Any]:
+        """Play some steps. `tell` turns the true reward into what the agent is told."""
+        actions = []
+        for _ in range(count):
+            actions.append(self.agent.act(self.observation))
+            require(self.env.action_space.contains(actions[-1]), "actions must be in the space")
+            self.observation, reward, *_ = self.env.step(actions[-1])
+            told = tell(reward) if tell else None if self.problem.reward_hidden else reward
+            self.agent.observe(actions[-1], told, self.observation)
+        return actions
+
+    @property
+    def length(self) -> int:
+        return min(self.problem.horizon, 300)
+
+
+def repeats_with_its_seed(case: AgentCase) -> None:
+    """The same seed gives the same run, whether or not anyone asks for recommendations."""
+    quiet, asked = case.start(0), case.start(0)
+    actions = []
+    for _ in range(asked.length):
+        actions += asked.actions(1)
+        getattr(asked.agent, "recommend", lambda: None)()
+    require(same(quiet.actions(quiet.length), actions), "the same seed must give the same run")
+
+
+def both_loops_agree(case: AgentCase) -> None:
+    """The compiled loop gives the record of the stepped one, and leaves the same agent."""
+    fast, slow = case.start(1), case.start(1)
+    record = asdict(play(fast.env, fast.agent, fast.observation))
+    if record["compiled"]:
+        reference = asdict(play(slow.env, slow.agent, slow.observation, compiled=False))
+        require(same(record, reference | {"compiled": True}), "both loops must agree")
+        next_actions = [match.agent.act(slow.observation) for match in (fast, slow)]
+        require(same(*next_actions), "both loops must leave the same agent")
+
+
+def pickles_mid_run(case: AgentCase) -> None:
+    """An agent saved and restored midway goes on as if nothing had happened."""
+    whole, broken = case.start(2), case.start(2)
+    actions = broken.actions(whole.length // 2)
+    broken.agent = pickle.loads(pickle.dumps(broken.agent))
+    actions += broken.actions(whole.length - len(actions))
+    require(same(whole.actions(whole.length), actions), "a pickled agent must continue identically")
+
+
+def ignores_hidden_rewards(case: AgentCase) -> None:
+    """Where the reward is hidden, telling it changes nothing."""
+    blind, told = case.start(3), case.start(3)
+    if blind.problem.reward_hidden:
+        actions = told.actions(told.length, tell=lambda reward: reward)
+        require(same(blind.actions(blind.length), actions), "a hidden reward must not be used")
+
+
+def holds_no_truth(case: AgentCase) -> None:
+    """Unless it is an oracle, nothing that an agent holds leads to the env or the instance."""
+    match = case.start(4)
+    if AgentSpec.of(case.agent).role(match.agent, match.env) != "learner":
+        return
+    instance = match.env.unwrapped.instance
+    secrets = [getattr(instance, name) for name in _SECRETS if hasattr(instance, name)]
+    match.actions(min(match.length, 2))
+    for held in _reachable([match.agent, match.problem]):
+        leaks = held is instance or isinstance(held, gymnasium.Env)
+        leaks |= isinstance(held, np.ndarray) and any(same(held, secret) for secret in secrets)
+        require(not leaks, f"the truth must be out of reach, but found a {type(held).__name__}")
+
+
+def treats_arms_alike(case: AgentCase, runs: int = 150) -> None:
+    """Reversing the labels of the arms changes no arm's pulls, within five standard errors."""
+    match = case.start(5)
+    arms, env, rounds = getattr(match.problem, "arms", None), match.env, min(match.length, 40)
+    shows_labels = np.size(match.observation) > 2
+    if not arms or shows_labels or AgentSpec.of(case.agent).role(match.agent, env) != "learner":
+        return
+    pulls = np.zeros((2, runs, 2, arms))  # in the first round, and in all
+    for reverse, run in np.ndindex(2, runs):
+        labels = np.arange(arms)[:: -1 if reverse else 1]
+        observation, _ = env.reset(seed=5)
+        agent = make_agent(case.agent, env, seed=reverse * runs + run)
+        for t in range(rounds):
+            action = agent.act(observation)
+            observation, reward, *_ = env.step(labels[action])
+            agent.observe(action, None if match.problem.reward_hidden else reward, observation)
+            pulls[reverse, run, int(t > 0) :, labels[action]] += 1
+    error = np.sqrt(pulls.var(axis=1).sum(axis=0) / runs)
+    shift = abs(pulls[0].mean(axis=0) - pulls[1].mean(axis=0))
+    require((shift <= 5 * error).all(), "the labels of the arms must not matter")
+
+
+AGENT_CHECKS: tuple[Callable[[AgentCase], None], ...] = (
+    repeats_with_its_seed,
+    both_loops_agree,
+    pickles_mid_run,
+    ignores_hidden_rewards,
+    holds_no_truth,
+    treats_arms_alike,
+)
+
+
+def agent_cases() -> list[AgentCase]:
+    """A case for every registered agent in every registered environment that it fits."""
+    cases = []
+    for case in env_cases():
+        if case.api == "gymnasium":
+            env = case.make()
+            env.reset(seed=0)
+            rows = registry.agents_for(env.unwrapped.problem.kind).values()
+            cases += [AgentCase(row.name + row.small, case) for row in rows]
+    return cases
+
+
+def check_agent(agent: Any, env_id: str, **env_kwargs: Any) -> None:
+    """Run every check on an agent, named as for `make_agent`, in one environment."""
+    for check in AGENT_CHECKS:
+        check(AgentCase(agent, EnvCase(env_id, arguments=env_kwargs)))
+
+
+def _reachable(pending: list[Any]) -> Iterator[Any]:
+    """The data that objects hold, without following classes, modules or a function's globals."""
+    seen = {}
+    while pending:
+        held = pending.pop()
+        if id(held) not in seen and not isinstance(held, type | types.ModuleType):
+            seen[id(held)] = held
+            yield held
+            if isinstance(held, types.FunctionType):
+                pending += held.__closure__ or ()
+            else:
+                pending += gc.get_referents(held)

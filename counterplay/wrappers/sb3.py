@@ -1,0 +1,70 @@
+"""Training a Stable-Baselines3 model on seeds that it will not be scored on."""
+
+import copy
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+
+from counterplay.core import checks
+from counterplay.core.streams import MAX_SEED, Purpose, stream
+from counterplay.wrappers.actions import BoxActions
+
+ALGORITHMS = ("A2C", "DDPG", "DQN", "PPO", "SAC", "TD3")
+
+# With more entries than this, a MultiDiscrete action is trained as a Box.
+_WIDE = 16
+
+
+class _TrainingSeeds(gymnasium.Wrapper):
+    """Moves every seed above `MAX_SEED`, where no evaluation can meet it."""
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        return self.env.reset(seed=None if seed is None else MAX_SEED + 1 + seed, options=options)
+
+
+def train(
+    algorithm: str, env: gymnasium.Env, seed: int | None, train_steps: int = 50_000, **options: Any
+) -> Any:
+    """Train a model on a copy of `env`. Other options go to the algorithm's constructor."""
+    steps = checks.integer("train_steps", train_steps)
+    constructor = _algorithm(algorithm)
+    known = set(inspect.signature(constructor).parameters) - {"env", "seed", "_init_setup_model"}
+    checks.arguments(algorithm, options, sorted(known | {"train_steps"}))
+    env = _TrainingSeeds(copy.deepcopy(env))
+    if isinstance(env.action_space, spaces.MultiDiscrete) and len(env.action_space) > _WIDE:
+        env = BoxActions(env)
+    own_seed = int(stream(seed, Purpose.TRAINING).integers(2**31))
+    with _one_thread():
+        try:
+            model = constructor(env=env, seed=own_seed, **{"policy": "MlpPolicy"} | options)
+        except AssertionError as error:  # how Stable-Baselines3 refuses spaces and settings
+            raise ValueError(str(error)) from None
+        return model.learn(steps) if steps else model
+
+
+def _algorithm(name: str) -> Any:
+    checks.choice("Stable-Baselines3 algorithm", name, ALGORITHMS)
+    try:
+        import stable_baselines3
+    except ImportError:
+        raise ValueError(
+            "Stable-Baselines3 is not installed: install counterplay with its sb3 extra"
+        ) from None
+    return getattr(stable_baselines3, name)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums then run in one order, however many runs share the machine."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,57 @@
+"""Every registered environment and agent passes every public check."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from counterplay import registry, testing
+from counterplay.testing.episodes import RandomPlay
+
+PINNED = Path(__file__).with_name("trajectories.json")
+AGENT_CASES = testing.agent_cases()
+
+
+@pytest.mark.parametrize("check", testing.ENV_CHECKS)
+@pytest.mark.parametrize("case", testing.env_cases(), ids=str)
+def test_environment(case, check):
+    check(case)
+
+
+@pytest.mark.parametrize("check", testing.AGENT_CHECKS)
+@pytest.mark.parametrize("case", AGENT_CASES, ids=str)
+def test_agent(case, check):
+    check(case)
+
+
+def test_every_registered_agent_has_a_case():
+    checked = {case.agent.partition("(")[0] for case in AGENT_CASES}
+    assert checked == {row.name for row in registry.AGENTS}
+
+
+def flat(data):
+    if isinstance(data, dict | tuple):
+        parts = data.values() if isinstance(data, dict) else data
+        return [value for part in parts for value in flat(part)]
+    return np.ravel(data).astype(float).tolist()
+
+
+def trajectory(case):
+    """One number a step, which depends on all that the step returned, at the default arguments."""
+    play = RandomPlay(testing.EnvCase(case.id, case.api))
+    steps = map(flat, [play.reset(0), *play.steps(12)])
+    return [round(float(np.cos(np.arange(len(step))) @ step), 9) for step in steps]
+
+
+@pytest.mark.parametrize("case", testing.env_cases(), ids=str)
+def test_an_id_keeps_its_behaviour(case):
+    """A change here needs a new version suffix. Run this file to record a new ID."""
+    assert trajectory(case) == pytest.approx(json.loads(PINNED.read_text())[str(case)], abs=1e-6)
+
+
+if __name__ == "__main__":
+    pinned = {str(case): trajectory(case) for case in testing.env_cases()}
+    pinned |= json.loads(PINNED.read_text())
+    rows = [f" {json.dumps(name)}: {json.dumps(steps)}" for name, steps in pinned.items()]
+    PINNED.write_text("{\n" + ",\n".join(rows) + "\n}\n")
