@@ -28,6 +28,9 @@ class _Seats(Episodic[Instance]):
         """The same space object at every call."""
         return self.action_spaces[agent]
 
+    def close(self) -> None:
+        """There is nothing to release, but PettingZoo wants this beside `render`."""
+
     def _start(self) -> None:
         raise NotImplementedError
 

@@ -64,7 +64,7 @@ def comparison(results: Results, summary: pd.DataFrame) -> Any:
             axes.plot(mean, number - 0.1, "o", color=colour)
             means += [abs(mean)] if abs(mean) > 1e-9 else []
         if means and max(means) > 30 * min(means):
-            axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(min(means))))
+            axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(min(means))))
             axes.autoscale_view()
         axes.axvline(0, color="#555555", linewidth=0.8)
         axes.set(title=title, ylim=(len(summary) - 0.4, -0.6))

@@ -95,7 +95,10 @@ def _draw_rooms(axes: Any, maze: Maze, doors: Integers) -> None:
 
 def _draw_journey(axes: Any, maze: Maze, layer: int, path: Sequence[int], whole: bool) -> None:
     scale = min(7 / maze.size, 1.6)
-    rows, columns = zip(*_cells(maze, path, layer if whole else None), strict=True)
+    if not whole:  # earlier legs went through other doors
+        rows, columns = zip(*_cells(maze, path, None), strict=True)
+        axes.plot(columns, rows, ":", color=MUTED, linewidth=2 * scale)
+    rows, columns = zip(*_cells(maze, path, layer), strict=True)
     axes.plot(columns, rows, color=BLUE, linewidth=3 * scale, solid_capstyle="round")
     axes.plot(columns[0], rows[0], "o", color=BLUE, markersize=8 * scale)
     axes.plot(columns[-1], rows[-1], "s", color=ORANGE, markersize=21 * scale)
