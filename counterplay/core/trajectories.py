@@ -22,19 +22,24 @@ class Trajectory(NamedTuple):
         return flat.reshape(states, actions).astype(np.float64)
 
 
-def goes_on(steps: int, discount: float, rng: Words) -> bool:
-    """Whether a trajectory continues: it ends with probability 1 − γ, from its second step on."""
-    return uniform(rng) < discount or steps < 2
+def trajectory_length(discount: float, rng: Words) -> int:
+    """Draw a length: a trajectory ends with probability 1 − γ a step, and has at least two."""
+    length = 1
+    while uniform(rng) < discount:
+        length += 1
+    return max(length, 2)
 
 
-def sample_trajectory(mdp: MDP, policy: Floats, rng: Words) -> Trajectory:
-    """Follow `policy[s, a]` from the start until the trajectory ends."""
-    rows, states, actions = Rows.of(mdp.transitions), [categorical(rng, mdp.start)], []
-    while True:
-        actions.append(categorical(rng, policy[states[-1]]))
-        if not goes_on(len(actions), mdp.discount, rng):
-            return Trajectory(np.array(states), np.array(actions))
-        states.append(next_state(rows, states[-1] * mdp.actions + actions[-1], rng))
+def sample_trajectory(
+    mdp: MDP, policy: Floats, rng: Words, length: int | None = None
+) -> Trajectory:
+    """Follow `policy[s, a]` from the start, for a given or else a drawn number of steps."""
+    rows, state, steps = Rows.of(mdp.transitions), categorical(rng, mdp.start), []
+    for _ in range(length or trajectory_length(mdp.discount, rng)):
+        action = categorical(rng, policy[state])
+        steps.append((state, action))
+        state = next_state(rows, state * mdp.actions + action, rng)
+    return Trajectory(*np.array(steps).T)
 
 
 def likeliest_path(mdp: MDP, policy: Floats) -> Integers:

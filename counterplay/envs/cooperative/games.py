@@ -8,7 +8,7 @@ from gymnasium import spaces
 from counterplay.core import checks
 from counterplay.core.game import Game
 from counterplay.core.streams import Words, categorical
-from counterplay.core.trajectories import goes_on
+from counterplay.core.trajectories import trajectory_length
 from counterplay.core.transitions import Rows, next_state
 from counterplay.envs.cooperative.commitment import response_space
 from counterplay.envs.cooperative.sources import (
@@ -46,7 +46,7 @@ class _Drive:
 class StackelbergTurns(TurnGame[Game]):
     """`leader` commits; then `follower`, who sees the commitment, acts until the trajectory ends.
 
-    It ends with probability 1 − γ a step, from the second on, and the leader commits anew.
+    It ends with probability 1 − γ a step and has at least two. Then the leader commits anew.
 
     Args:
         horizon: The number of commitments.
@@ -94,12 +94,13 @@ class StackelbergTurns(TurnGame[Game]):
         if agent == "leader":
             self._commitment = checks.indices("the leader's action", action, actions, states)
             self._counts[:] = 0
+            self._length = trajectory_length(self.source.discount, self._noise)
             drive.restart()
             return {}, "follower"
         move = checks.index("the follower's action", action, moves)
         self._counts[drive.state, move] += 1
         rewards = dict.fromkeys(self.agents, drive.move(int(self._commitment[drive.state]), move))
-        if goes_on(len(drive.history), self.source.discount, self._noise):
+        if len(drive.history) < self._length:
             return rewards, "follower"
         self.t += 1
         return rewards, "leader"

@@ -1,0 +1,1 @@
+"""Speed and learning targets, measured beside their baselines in one run: `make benchmarks`."""
