@@ -170,7 +170,8 @@ def _parse(text: str) -> tuple[str, dict[str, Any]]:
         name, arguments = _CALL.fullmatch(text).groups()  # type: ignore[union-attr]
         call: Any = ast.parse(f"f{arguments or '()'}", mode="eval").body
         options = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
-        if call.func.id == "f" and not call.args and None not in options:
+        distinct = len(options) == len(call.keywords)
+        if call.func.id == "f" and not call.args and None not in options and distinct:
             return name, options
     except (AttributeError, SyntaxError, TypeError, ValueError):
         pass

@@ -75,7 +75,11 @@ class Experiment:
 
     def make(self) -> gymnasium.Env:
         """Make the environment."""
-        env = gymnasium.make(self.spec, **self.arguments)
+        try:
+            env = gymnasium.make(self.spec, **self.arguments)
+        except (AttributeError, ImportError, TypeError, gymnasium.error.Error) as error:
+            given = f" with {checks.shown(self.arguments)}" if self.arguments else ""
+            raise ValueError(f"{self.spec.id} cannot be made{given}: {error}") from error
         if not hasattr(type(env.unwrapped), "problem"):
             raise ValueError(f"{self.spec.id} cannot be evaluated: it has no problem and no regret")
         return env

@@ -27,7 +27,12 @@ class _TrainingSeeds(gymnasium.Wrapper):
 
 
 def train(
-    algorithm: str, env: gymnasium.Env, seed: int | None, train_steps: int = 50_000, **options: Any
+    algorithm: str,
+    env: gymnasium.Env,
+    seed: int | None,
+    /,
+    train_steps: int = 50_000,
+    **options: Any,
 ) -> Any:
     """Train a model on a copy of `env`. Other options go to the algorithm's constructor."""
     steps = checks.integer("train_steps", train_steps)
@@ -41,8 +46,8 @@ def train(
     with _one_thread():
         try:
             model = constructor(env=env, seed=own_seed, **{"policy": "MlpPolicy"} | options)
-        except AssertionError as error:  # how Stable-Baselines3 refuses spaces and settings
-            raise ValueError(str(error)) from None
+        except Exception as error:  # a bad space or setting shows as almost any error
+            raise ValueError(f"{algorithm} cannot be built: {error}") from error
         return model.learn(steps) if steps else model
 
 
