@@ -2,10 +2,10 @@
 
 import ast
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -166,7 +166,11 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _agent(text: str) -> Any:
-    """Split off a label. It may hold `=` itself, but an agent holds one only in brackets."""
-    labelled = re.fullmatch(r"(.+?)=([\w.:-]+(\(.*\))?)", text, re.DOTALL)
-    is_call = re.fullmatch(r"[\w.:-]+\(.*\)", text, re.DOTALL)
-    return {labelled[1]: labelled[2]} if labelled and not is_call else text
+    """Split off a label. Both may hold `=`, so the agent is the longest end that parses."""
+    from counterplay.evaluation.naming import AgentSpec
+
+    for start in [0, *(at + 1 for at, letter in enumerate(text) if letter == "=")]:
+        with suppress(ValueError):
+            AgentSpec.of(text[start:])
+            return {text[: start - 1].strip(): text[start:].strip()} if start else text
+    return text

@@ -22,6 +22,8 @@ def load_results(folder: str | os.PathLike[str], latest: Results | None = None) 
     """
     runs, current = Store(folder).load(), latest.runs if latest else []
     revisions = {(run.setting.key, run.agent): run.revision for run in runs + current}
+    if latest and current:
+        revisions |= {(current[0].setting.key, f.agent): f.revision for f in latest.failures}
     groups: dict[str, list[Run]] = {}
     for run in runs:
         if run.revision == revisions[run.setting.key, run.agent]:
@@ -40,7 +42,11 @@ def write_report(folder: str | os.PathLike[str], latest: Results | None = None) 
     everything, store = load_results(folder, latest), Store(folder)
     sections = [_section(results) for results in everything]
     table = pd.concat(
-        section["summary"].assign(environment=section["setting"].env_id, settings=section["label"])
+        section["summary"].assign(
+            environment=section["setting"].env_id,
+            settings=section["label"],
+            key=section["setting"].key,
+        )
         for section in sections
     )
     write_atomically(store.folder / "summary.csv", table.map(_as_text).to_csv(index=False).encode())

@@ -19,6 +19,7 @@ class Failure:
     """A run that raised: `error` is one line, `traceback` the whole story."""
 
     agent: str
+    revision: str
     seed: int
     error: str
     traceback: str

@@ -46,7 +46,7 @@ class Task:
             origin = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{os.path.basename(origin.filename)}, line {origin.lineno}"
             line = " ".join(f"{type(error).__name__}: {error} ({where})".split())
-            return Failure(spec.label, self.seed, line, traceback.format_exc())
+            return Failure(spec.label, self.revision, self.seed, line, traceback.format_exc())
         return Run(
             setting=self.experiment.setting,
             agent=spec.label,
