@@ -151,6 +151,13 @@ def test_a_matrix_however_it_was_typed(read, text, names):
     assert not preferences.counts.any()
 
 
+@pytest.mark.parametrize(("half", "win"), [("0.5", 0.9), ("0.5", 1), ("", 0.9), ("-", 0.9)])
+def test_the_edges_of_a_cycle_are_not_names(read, half, win):
+    rows = [np.roll([half, f"{win:g}", f"{1 - win:g}"], arm) for arm in range(3)]
+    matrix = read("\n".join(map(",".join, rows))).matrix
+    assert matrix[0] == pytest.approx([0.5, win, 1 - win])
+
+
 @seeded
 @given(
     st.integers(2, 4),

@@ -98,6 +98,9 @@ def _split_names(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
     side = [row[0] for _, row in rows]
     # Names can be numbers. They then show by standing on both edges, or by the table's shape.
     both = 2 <= len(set(top[1:])) == len(top) - 1 and sorted(top[1:]) == sorted(side[1:])
+    # The edges of rock-paper-scissors match too, but as P[0, a] + P[a, 0] = 1.
+    sums = (_number(a) + _number(b) for a, b in zip(top[1:], side[1:], strict=False))
+    both = both and not all(abs(total - 1) <= ROUNDING for total in sums)
     has_header = both or _is_text(top) or (len(side) == len(top) + 1 and _is_numbering(top))
     has_labels = both or _is_text(side) or (len(top) == len(side) + 1 and _is_numbering(side))
     header, labels = top[has_labels:], side[has_header:]
