@@ -61,6 +61,7 @@ class AgentRow:
 
 
 _TINY_MAZE = {"size": 3, "horizon": 4}
+_TINY_GAME = {"states": 6, "actions": [3, 2]}
 
 # fmt: off
 ENVIRONMENTS = (
@@ -74,6 +75,12 @@ ENVIRONMENTS = (
            "Drive the cart under a given commitment"),
     EnvRow("MazeMakerLeader-v0", "gymnasium", "cooperative.seats:MazeMakerLeaderEnv",
            "Open doors step by step for a scripted driver"),
+    EnvRow("StackelbergGame-v0", "gymnasium", "cooperative.commitment:StackelbergGameEnv",
+           "Commit to a policy in a random game or your own", _TINY_GAME | {"horizon": 4}),
+    EnvRow("StackelbergGame-v0", "aec", "cooperative.games:StackelbergGameTurns",
+           "The leader commits, then the follower acts", _TINY_GAME | {"horizon": 4}),
+    EnvRow("StackelbergGame-v0", "parallel", "cooperative.games:StackelbergMarkovGame",
+           "Both act at once", _TINY_GAME),
     EnvRow("DuelingBandit-v0", "gymnasium", "dueling.bandit:DuelingBanditEnv",
            "Compare two arms a round, on generated preferences or your own",
            {"arms": 4, "horizon": 300}),
@@ -89,6 +96,8 @@ AGENTS = (
              "Ng and Russell's inverse RL on the first response alone"),
     AgentRow("joint-optimal", "commitment", "cooperative.oracles:JointOptimal",
              "The leader's half of the joint optimum", oracle=True),
+    AgentRow("aware-planner", "commitment", "cooperative.oracles:AwarePlanner",
+             "Plans for the true follower (Algorithms 2 and 3, then a local search)", oracle=True),
     AgentRow("random", "duel", "dueling.base:RandomDuels", "Uniformly random pairs"),
     AgentRow("rucb", "duel", "dueling.rucb:Rucb", "Relative upper confidence bounds"),
     AgentRow("dts", "duel", "dueling.dts:Dts", "Double Thompson sampling, with an optional window"),

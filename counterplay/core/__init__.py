@@ -1,12 +1,15 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
+from counterplay.core.commitments import Plan, approximate_value_iteration, plan_commitment
 from counterplay.core.feasible import FeasibleRewards, max_margin_reward
 from counterplay.core.followers import Follower, commitment_value
 from counterplay.core.game import Dynamics, Game
+from counterplay.core.ideal import ideal_environment, verify_reward
 from counterplay.core.maze_maker import maze_maker
 from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
 from counterplay.core.preferences import Preferences, bradley_terry
 from counterplay.core.problems import CommitmentProblem, ControlProblem, DuelProblem, Problem
+from counterplay.core.random_game import influence, random_game
 from counterplay.core.readers import read_phases, read_preferences
 from counterplay.core.schedules import Phases
 from counterplay.core.winners import (
@@ -32,8 +35,10 @@ __all__ = [
     "Follower",
     "Game",
     "Phases",
+    "Plan",
     "Preferences",
     "Problem",
+    "approximate_value_iteration",
     "arm_regrets",
     "borda_scores",
     "borda_winners",
@@ -43,13 +48,18 @@ __all__ = [
     "copeland_scores",
     "copeland_winners",
     "evaluate_policy",
+    "ideal_environment",
+    "influence",
     "is_transitive",
     "max_margin_reward",
     "maze_maker",
+    "plan_commitment",
+    "random_game",
     "read_phases",
     "read_preferences",
     "satisfies_sst",
     "satisfies_sti",
     "solve_mdp",
+    "verify_reward",
     "von_neumann_winner",
 ]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from counterplay.core import checks
+from counterplay.core import checks, trained
 from counterplay.core.checks import Floats
 from counterplay.core.game import Game, choose
 from counterplay.core.mdp import MDP
@@ -24,7 +24,8 @@ class Follower:
         model: `"optimal"`; `"boltzmann"`, with π(b | s) ∝ exp(β Q*(s, b)); `"epsilon-greedy"`,
             uniform with probability ε and otherwise optimal; a function from the follower's `MDP`
             to a policy, as actions `[s]` or probabilities `[s, b]`; or a trained policy with
-            Stable-Baselines3's `predict`, which is shown the state.
+            Stable-Baselines3's `predict`, which is shown the state or, if its
+            `observation_space` asks for that, the state followed by the commitment.
         beta: β, the inverse temperature.
         epsilon: ε.
     """
@@ -39,6 +40,11 @@ class Follower:
         checks.number("beta", self.beta, 0, 1e100)
         checks.number("epsilon", self.epsilon, 0, 1)
 
+    def check_fits(self, shape: tuple[int, int, int]) -> None:
+        """Refuse a trained policy whose spaces are not those of a game of this shape."""
+        if hasattr(self.model, "predict"):
+            trained.sees_commitment(self.model, *shape)
+
     def respond(self, mdp: MDP, rng: Words | None = None) -> Floats:
         """`[s, b]`, the follower's policy in the MDP that a commitment leaves.
 
@@ -47,7 +53,7 @@ class Follower:
         """
         if not isinstance(self.model, str):
             if hasattr(self.model, "predict"):
-                policy = self.model.predict(np.arange(mdp.states), deterministic=True)[0]
+                policy = trained.response(self.model, mdp)
             else:
                 policy = self.model(mdp)
             return policy_matrix("the follower's policy", policy, mdp.states, mdp.actions)

@@ -73,6 +73,18 @@ class Dynamics(Frozen):
         return f"{type(self).__name__}(shape={self.shape}, discount={self.discount})"
 
 
+class FollowerMDP(MDP):
+    """What a commitment leaves to the follower, who sees it as `commitment[s, a]`."""
+
+    commitment: Floats
+
+    def __init__(self, game: "Game", commitment: Any) -> None:
+        policy = policy_matrix("commitment", commitment, *game.shape[:2])
+        transitions = average_out(game.transitions, game.shape, 1, policy)
+        super().__init__(transitions, game.rewards, game.discount, game.start)
+        self._set(commitment=policy)
+
+
 class Game(Dynamics):
     """An immutable, validated game: `Dynamics`, and the `rewards[s]` that both agents share."""
 
@@ -98,9 +110,9 @@ class Game(Dynamics):
         """The MDP of one planner who chooses both actions: (a, b) is action a·B + b."""
         return MDP(self.transitions, self.rewards, self.discount, self.start)
 
-    def follower_mdp(self, commitment: Any) -> MDP:
+    def follower_mdp(self, commitment: Any) -> FollowerMDP:
         """The MDP that a commitment leaves to the follower."""
-        return MDP(self.marginalise(commitment), self.rewards, self.discount, self.start)
+        return FollowerMDP(self, commitment)
 
     def leader_mdp(self, response: Any) -> MDP:
         """The MDP of a leader whose partner plays `response` whatever happens."""

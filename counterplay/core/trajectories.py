@@ -43,9 +43,12 @@ def sample_trajectory(
 
 
 def likeliest_path(mdp: MDP, policy: Floats) -> Integers:
-    """The states met by taking the likeliest action and outcome, until one of them recurs."""
+    """The states met by taking the likeliest action and outcome, until one of them recurs.
+
+    Of equally likely outcomes a new one is taken, so that a uniform jump does not end the path.
+    """
     path, state = {}, int(mdp.start.argmax())
     while state not in path:
-        path[state] = mdp.transitions[[state * mdp.actions + policy[state].argmax()]]
-        state = int(path[state].indices[path[state].data.argmax()])
+        path[state] = row = mdp.transitions[[state * mdp.actions + policy[state].argmax()]]
+        state = min(row.indices[row.data == row.data.max()].tolist(), key=path.__contains__)
     return np.array(list(path))

@@ -3,6 +3,8 @@
 from typing import Any
 
 from counterplay.agents.cooperative.base import Leader
+from counterplay.core import checks
+from counterplay.core.commitments import BUDGET, approximate_value_iteration, plan_commitment
 from counterplay.core.followers import Partnership
 from counterplay.core.problems import CommitmentProblem
 
@@ -13,6 +15,39 @@ class JointOptimal(Leader):
     def __init__(self, problem: CommitmentProblem, seed: int | None, instance: Partnership) -> None:
         super().__init__(problem, seed)
         self.rewards, self.commitment = instance.rewards, instance.best_commitment()
+
+    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+        """Learn nothing."""
+
+
+class AwarePlanner(Leader):
+    """Plans for the follower that it really has: see `core.plan_commitment`.
+
+    Args:
+        search: Whether a local search follows Algorithm 2 or 3. A follower of the user's own
+            needs it, as those know only the built-in models.
+        budget: The most commitments that the search may evaluate.
+
+    Attributes:
+        plan: The commitment with its exact value, and why the planner stopped.
+    """
+
+    def __init__(
+        self,
+        problem: CommitmentProblem,
+        seed: int | None,
+        instance: Partnership,
+        *,
+        search: bool = True,
+        budget: int = BUDGET,
+    ) -> None:
+        super().__init__(problem, seed)
+        budget = checks.integer("budget", budget)
+        if checks.flag("search", search):
+            self.plan = plan_commitment(instance, instance.follower, budget)
+        else:
+            self.plan = approximate_value_iteration(instance, instance.follower)
+        self.rewards, self.commitment = instance.rewards, self.plan.commitment
 
     def observe(self, action: Any, reward: float | None, observation: Any) -> None:
         """Learn nothing."""

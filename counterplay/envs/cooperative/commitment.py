@@ -13,7 +13,12 @@ from counterplay.core.problems import CommitmentProblem
 from counterplay.core.trajectories import Trajectory, likeliest_path, sample_trajectory
 from counterplay.core.transitions import policy_matrix
 from counterplay.envs.base import Env, Step
-from counterplay.envs.cooperative.sources import GRID_METADATA, GameSource, MazeSource
+from counterplay.envs.cooperative.sources import (
+    GRID_METADATA,
+    GameSource,
+    MazeSource,
+    StackelbergSource,
+)
 
 
 def response_space(source: GameSource, feedback: str) -> spaces.Box:
@@ -52,6 +57,7 @@ class CommitmentEnv(Env[Game]):
         self.follower = Follower(follower, beta, epsilon)
         self.feedback = checks.choice("feedback", feedback, ("policy", "trajectory"))
         super().__init__(self.source_type(**game), horizon, render_mode)
+        self.follower.check_fits(self.source.shape)
         states, actions, _ = self.source.shape
         self.action_space = spaces.MultiDiscrete(np.full(states, actions))
         self.observation_space = response_space(self.source, feedback)
@@ -127,3 +133,20 @@ class MazeMakerEnv(CommitmentEnv):
 
     metadata = GRID_METADATA
     source_type = MazeSource
+
+
+class StackelbergGameEnv(CommitmentEnv):
+    """Learn to lead a follower who knows the rewards, in a random game or in your own.
+
+    Action:
+        `MultiDiscrete`: the leader's action in each state.
+
+    Observation:
+        `Box`: the flattened table `[state, follower's action]` of the response. All zero at reset.
+
+    Reward:
+        The commitment's exact value against the follower, also in `info["value"]`. Hidden in
+        evaluation. The regret is its shortfall from the joint optimum.
+    """
+
+    source_type = StackelbergSource

@@ -15,6 +15,7 @@ from counterplay.envs.cooperative.sources import (
     GRID_METADATA,
     GameSource,
     MazeSource,
+    StackelbergSource,
     actions_taken,
 )
 from counterplay.envs.multiagent import SimultaneousGame, TurnGame
@@ -167,3 +168,15 @@ class MazeMakerMarkovGame(MarkovGame):
 
     metadata = GRID_METADATA
     source_type = MazeSource
+
+
+class StackelbergGameTurns(StackelbergTurns):
+    """A random game, or your own, in turns."""
+
+    source_type = StackelbergSource
+
+
+class StackelbergMarkovGame(MarkovGame):
+    """A random game, or your own, with both actions chosen at once."""
+
+    source_type = StackelbergSource

@@ -10,8 +10,10 @@ from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.game import Game
 from counterplay.core.maze_maker import Maze, MazeMaker, check_states, maze_maker
+from counterplay.core.random_game import game_shape, influence_limits, per_agent, random_game
+from counterplay.core.transitions import start_distribution
 from counterplay.envs.base import Source
-from counterplay.envs.cooperative import maze_picture
+from counterplay.envs.cooperative import game_picture, maze_picture
 
 GRID_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
 
@@ -75,6 +77,72 @@ class MazeSource(GameSource):
         if mode == "ansi":
             return maze_picture.text(game.maze, actions, path, whole)
         return maze_picture.pixels(game.maze, actions, path, whole)
+
+
+class StackelbergSource(GameSource):
+    """The user's game, or else random ones: see `core.random_game`.
+
+    Args:
+        states: The number of states: 200 by default.
+        actions: How many each agent has, or `(leader's, follower's)`: 4 by default. Sparse
+            transitions need it.
+        influence: In random games, a limit from 0 to 2 on each agent's influence, or a pair.
+        transitions: Dense `[s, a, b, s']` or sparse `(S·A·B, S)`.
+        rewards: `[s]`, given together with `transitions`.
+        discount: γ.
+        start: A state, or a distribution over the states.
+        instance_seed: Fixes a random game, to the one that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        *,
+        states: int | None = None,
+        actions: Any = None,
+        influence: Any = None,
+        transitions: Any = None,
+        rewards: Any = None,
+        discount: float = 0.9,
+        start: Any = 0,
+        instance_seed: int | None = None,
+    ) -> None:
+        self.discount, self.limits = checks.discount(discount), influence_limits(influence)
+        if transitions is None and rewards is None:
+            sizes = 200 if states is None else states, 4 if actions is None else actions
+            self.shape = game_shape(*sizes)
+        elif transitions is None or rewards is None:
+            missing = "rewards" if rewards is None else "transitions"
+            raise ValueError(f"your own game needs transitions and rewards, got {missing}=None")
+        elif influence is not None:
+            raise ValueError(
+                f"influence={checks.shown(influence)} limits random games, not given transitions"
+            )
+        else:
+            pair = None if actions is None else per_agent("actions", actions)
+            self.fixed = Game(transitions, rewards, discount, start, pair)
+            self.shape = self.fixed.shape
+            if states is not None and checks.integer("states", states) != self.shape[0]:
+                raise ValueError(
+                    f"states={states} does not match the {self.shape[0]} of transitions"
+                )
+            if pair not in (None, self.shape[1:]):
+                raise ValueError(
+                    f"actions={checks.shown(actions)} does not match "
+                    f"the {self.shape[1:]} of transitions"
+                )
+        self.start = start_distribution(start, self.shape[0])
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> Game:
+        """A random game."""
+        states, *actions = self.shape
+        return random_game(states, actions, self.limits, self.discount, self.start, rng)
+
+    def picture(
+        self, mode: str | None, game: Any, actions: Integers, path: Sequence[int], whole: bool
+    ) -> Any:
+        """The rewards, the leader's actions and the path."""
+        return game_picture.pixels(game.rewards, actions, path)
 
 
 def actions_taken(states: int, history: Sequence[tuple[int, int]]) -> Integers:
