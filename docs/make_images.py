@@ -9,6 +9,7 @@ import counterplay
 
 PICTURES = {
     "maze-maker": ("MazeMaker-v0", "joint-optimal", 1),
+    "stackelberg-game": ("StackelbergGame-v0", "joint-optimal", 1),
     "dueling-bandit": ("DuelingBandit-v0", "dts", 30),
 }
 

@@ -46,7 +46,8 @@ class LocalSearch:
                     break
                 if (found := self._climb(start, pairs=False))[1] > best[1] + self.rounding:
                     best = found
-            best = self._climb(best[0], pairs=True)
+            if (found := self._climb(best[0], pairs=True))[1] > best[1]:
+                best = found
         return best
 
     def _climb(self, commitment: Integers, pairs: bool) -> tuple[Integers, float, bool]:
