@@ -26,7 +26,7 @@ def source_digest(package: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        if re.search(rb"@(lean_)?kernel|import numba", source):
+        if re.search(rb"@(lean_)?kernel|(import|from) numba", source):
             digest.update(source)
     return digest.hexdigest()[:16]
 

@@ -1,0 +1,93 @@
+"""Hamiltonian Monte Carlo over rewards.
+
+Q* is piecewise linear in the reward, so the posterior has a gradient almost everywhere (see also
+Bajgar, Abate, Gatsis and Osborne, "Walking the Values in Bayesian Inverse Reinforcement Learning",
+2024). Paths follow a rough gradient, which is cheap. That costs no accuracy: it is a fixed function
+of the position, so a path is still reversible, and the exact likelihood accepts or rejects its end.
+"""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from counterplay.core.checks import Floats
+from counterplay.core.irl.likelihood import Likelihood
+from counterplay.core.irl.priors import Prior
+from counterplay.core.irl.tuning import StepSize
+from counterplay.core.lanes import WIDTH
+
+_DURATION = 1.6  # the mean length of a path: a quarter turn forgets a Gaussian's position
+_MAX_STEPS = 128
+_LO=.6
+_T=.65
+_RANK = 96  # the most directions with a mass of their own
+
+
+class Hamiltonian:
+    """`WIDTH` chains in the prior's normal coordinates, with one step size and one metric."""
+
+    def __init__(self, likelihood: Likelihood, prior: Prior, rng: np.random.Generator) -> None:
+        self.likelihood, self.prior, self.rng = likelihood, prior, rng
+        self.position = rng.standard_normal((likelihood.states + 1, WIDTH))
+        self.position[-1] = self.position[-1] / 2 - 1.5  # a low β, at which nothing is stuck
+        self.size = StepSize(0.05, target=_T, largest=0.8)
+        self.directions, self.masses = np.zeros((len(self.position), 0)), np.ones((0, 1))
+        self._forces: deque[Floats] = deque(maxlen=48)
+
+    def warm_up(self, draws: int) -> None:
+        """Take in the likelihood as it now is, and tune the step and the metric to it."""
+        self.force, self.energy = self._force(self.position), self._energy(self.position)
+        for draw in range(draws):
+            self.size.learn(self._move(), draw / draws)
+            self._forces.append(self.force)
+            if draw + 1 in (draws // 4, draws // 2):
+                self._fit_metric(max(draws // 4, 12) if self.masses.size else draws // 8 + 1)
+
+    def draw(self) -> tuple[Floats, Floats]:
+        """Move on, and return rewards `[s, chain]` and β `[chain]`."""
+        self._move()
+        self._forces.append(self.force)
+        return self.prior.point(self.position)[:2]
+
+    def _move(self) -> float:
+        """Follow one path from a fresh momentum, and return the mean chance of accepting it."""
+        steps = min(math.ceil(self.rng.uniform(0.7, 1.3) * _DURATION / self.size.step), _MAX_STEPS)
+        step = self.size.step * self.rng.uniform(_LO, 1.2, WIDTH)
+        noise = self.rng.standard_normal(self.position.shape)
+        position, force, momentum = self.position, self.force, self._by_mass(noise, 0.5)
+        for _ in range(steps):
+            momentum = momentum + step / 2 * (force - position)
+            position = position + step * self._by_mass(momentum, -1)
+            force = self._force(position)
+            momentum += step / 2 * (force - position)
+        energy = self._energy(position)
+        motion = (momentum * self._by_mass(momentum, -1) - noise**2).sum(axis=0) / 2
+        chance = np.exp(np.minimum(self.energy - energy - motion, 0))
+        accepted = self.rng.random(WIDTH) < chance
+        self.position = np.where(accepted, position, self.position)
+        self.force = np.where(accepted, force, self.force)
+        self.energy = np.where(accepted, energy, self.energy)
+        return float(chance.mean())
+
+    def _energy(self, position: Floats) -> Floats:
+        point = self.prior.point(position)
+        fit = self.likelihood.log_likelihoods(point.beta * point.rewards)
+        return (position**2).sum(axis=0) / 2 - fit
+
+    def _force(self, position: Floats) -> Floats:
+        """The likelihood's pull. The prior's is −`position`."""
+        point = self.prior.point(position)
+        return self.prior.pull_back(point, self.likelihood.gradients(point.beta * point.rewards))
+
+    def _by_mass(self, vectors: Floats, power: float) -> Floats:
+        """Multiply by a power of the mass matrix."""
+        along = self.directions.T @ vectors
+        return vectors + self.directions @ ((self.masses**power - 1) * along)
+
+    def _fit_metric(self, draws: int) -> None:
+        """Set the mass matrix to I + Cov(force), which stands in for the mean curvature."""
+        forces = np.hstack(list(self._forces)[-draws:])
+        forces = (forces - forces.mean(axis=1, keepdims=True)) / math.sqrt(forces.shape[1])
+        directions, spreads, _ = np.linalg.svd(forces, full_matrices=False)
+        self.directions, self.masses = directions[:, :_RANK].copy(), 1 + spreads[:_RANK, None] ** 2

@@ -1,0 +1,173 @@
+"""The likelihood of a Boltzmann-rational expert's actions, over many environments.
+
+    log L(R, β) = Σ_environments Σ_(s, a) count(s, a) · log softmax(β Q*(s, ·))(a)
+
+Q* scales with the reward, so it depends on βR alone. The softmax's normaliser depends on βR too,
+and stays, though section I.5.1 of the thesis drops it.
+"""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.core import checks, lanes
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.irl.demonstrations import read_demonstration
+from counterplay.core.jit import lean_kernel
+from counterplay.core.lanes import WIDTH, load, spread, store
+from counterplay.core.sweeps import Equations, optimise, pull_back, push, weigh
+
+# A log-likelihood is right to this, or to the rounding of the values where that is coarser.
+ACCURACY = 1e-3
+MAX_DISCOUNT = 0.9999
+MAX_SCALED_REWARD = 1e12
+
+# The tolerances of a rough gradient: on the values, and on the slopes as they flow.
+_ROUGH = 0.02, 0.02
+
+
+class _Evidence(NamedTuple):
+    """What was seen in one environment."""
+
+    equations: Equations
+    states: Integers  # those in which the expert acted
+    counts: Floats  # [one of those, a]
+    values: Floats  # [s, lane], V* as last found, from which the next solve starts
+
+
+class Likelihood:
+    """The log-likelihood of demonstrations, as a function of βR.
+
+    Args:
+        demonstrations: See `sample_rewards`. Those with equal transitions share one solve.
+        discount: γ.
+
+    Attributes:
+        states: The number of states; 0 before the first demonstration.
+    """
+
+    def __init__(self, demonstrations: Iterable[Any], discount: float) -> None:
+        self.discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
+        self.states = self._added = 0
+        self._evidence: dict[bytes, _Evidence] = {}
+        if not isinstance(demonstrations, Iterable):
+            raise ValueError(f"demonstrations must be a list, got {checks.shown(demonstrations)}")
+        for demonstration in demonstrations:
+            self.add(demonstration)
+
+    def add(self, demonstration: Any) -> None:
+        """Take in one more demonstration. A refused one changes nothing."""
+        try:
+            matrix, counts = read_demonstration(demonstration)
+            if self.states not in (0, len(counts)):
+                raise ValueError(f"it has {len(counts)} states, and those before {self.states}")
+        except ValueError as error:
+            raise ValueError(f"demonstration {self._added}: {error}") from None
+        self.states, self._added = len(counts), self._added + 1
+        key = hashlib.sha256(b"".join((matrix.indptr, matrix.indices, matrix.data))).digest()
+        if earlier := self._evidence.get(key):
+            counts[earlier.states] += earlier.counts
+        seen = np.flatnonzero(counts.any(axis=1))
+        self._evidence[key] = _Evidence(
+            Equations.of(matrix, self.discount), seen, counts[seen], lanes.table(self.states)
+        )
+
+    def __call__(self, scaled_rewards: Any) -> Any:
+        """The log-likelihood of βR `[s]`, or of each row of `[n, s]`."""
+        return self._by_rows(scaled_rewards, self.log_likelihoods)
+
+    def gradient(self, scaled_rewards: Any) -> Floats:
+        """Its derivative by βR `[s]`, or by each row of `[n, s]`. One-sided where Q* has a kink."""
+        return self._by_rows(scaled_rewards, lambda table: self.gradients(table, exact=True).T)
+
+    def log_likelihoods(self, table: Floats) -> Floats:
+        """`[lane]`, for an unchecked table `[s, lane]` of βR."""
+        steps = sum(evidence.counts.sum() for evidence in self._evidence.values())
+        # An error of e in every value moves the log-chance of a step by 2e at most.
+        tolerance = ACCURACY * (1 - self.discount) / (2 * max(steps, 1))
+        return self._evaluate(table, tolerance, 0.0, restart=False)[0]
+
+    def gradients(self, table: Floats, exact: bool = False) -> Floats:
+        """`[s, lane]`, the derivatives. Rough ones too depend on nothing but their own lane."""
+        on_values, on_slopes = (1e-10, 1e-10) if exact else _ROUGH
+        return self._evaluate(table, on_values * (1 - self.discount) * 10, on_slopes, True)[1]
+
+    def _evaluate(
+        self, table: Floats, on_values: float, on_slopes: float, restart: bool
+    ) -> tuple[Floats, Floats]:
+        rewards, slopes, gradient = lanes.table(3 * self.states).reshape(3, -1, WIDTH)
+        # A constant changes no choice. Without it the values start nearer to where they end.
+        np.subtract(table, table.mean(axis=0), out=rewards)
+        rounding = 1e-14 * abs(rewards).max() / (1 - self.discount)
+        total = np.zeros(WIDTH)
+        for evidence in self._evidence.values():
+            scratch = np.empty((evidence.equations.actions, WIDTH))
+            tolerances = max(on_values, rounding), on_slopes
+            _add_terms(evidence, rewards, tolerances, restart, total, gradient, slopes, scratch)
+        return total, gradient - gradient.mean(axis=0)
+
+    def _by_rows(self, scaled_rewards: Any, function: Any) -> Any:
+        limit = MAX_SCALED_REWARD
+        rows = checks.array("scaled_rewards", scaled_rewards, low=-limit, high=limit)
+        if rows.ndim not in (1, 2) or rows.shape[-1] != self.states or not rows.size:
+            raise ValueError(
+                f"scaled_rewards must have shape ({self.states},) or (n, {self.states}), "
+                f"got {rows.shape}"
+            )
+        count = rows.size // self.states
+        padded = np.resize(rows, (math.ceil(count / WIDTH), WIDTH, self.states))
+        found = np.concatenate([function(batch.T) for batch in padded])
+        return found[:count] if rows.ndim == 2 else found[0]
+
+
+@lean_kernel
+def _add_terms(
+    evidence: _Evidence,
+    rewards: Floats,
+    tolerances: tuple[float, float],
+    restart: bool,
+    total: Floats,
+    gradient: Floats,
+    slopes: Floats,
+    q: Floats,
+) -> None:
+    """Add one environment's log-likelihood to `total`, and its derivative to `gradient`."""
+    equations, values, actions = evidence.equations, evidence.values, len(q)
+    for state in range(len(values)):
+        store(slopes, state, spread(0.0))
+        if restart:
+            store(values, state, spread(0.0))
+    optimise(equations, rewards, values, tolerances[0])
+    for seen, state in enumerate(evidence.states):
+        for action in range(actions):  # Q, less what all actions have in common
+            row = state * actions + action
+            staying = spread(1 - 1 / equations.scales[row]) * load(values, state)
+            store(q, action, weigh(equations.own, row, values, staying))
+        _softmax_terms(evidence.counts[seen], q, total)
+        for action in range(actions):
+            row, surprise = state * actions + action, load(q, action)
+            push(equations.own, row, surprise, slopes)
+            staying = spread(1 - 1 / equations.scales[row]) * surprise
+            store(slopes, state, load(slopes, state) + staying)
+    if tolerances[1]:
+        pull_back(equations, rewards, values, slopes, gradient, tolerances[1])
+
+
+@lean_kernel
+def _softmax_terms(counts: Floats, q: Floats, total: Floats) -> None:
+    """Add Σ counts · log softmax(q) to `total`, and leave its derivative in `q[a, lane]`."""
+    for lane in range(WIDTH):
+        top, visits, mass = -math.inf, 0.0, 0.0
+        for action in range(len(q)):
+            top = max(top, q[action, lane])
+        for action in range(len(q)):
+            total[lane] += counts[action] * (q[action, lane] - top)
+            q[action, lane] = math.exp(q[action, lane] - top)
+            visits += counts[action]
+            mass += q[action, lane]
+        total[lane] -= visits * math.log(mass)
+        for action in range(len(q)):
+            q[action, lane] = counts[action] - visits * q[action, lane] / mass

@@ -1,0 +1,79 @@
+"""Priors on the reward and on β, each as a smooth function of standard normal coordinates.
+
+In those coordinates there is no border to bounce off, and a state that the demonstrations say
+nothing about is a plain Gaussian.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr, ndtr
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+
+MAX_BETA = 1e6
+
+# Coordinates are clipped here, where a normal has 1e-15 of its mass left.
+_EDGE = 8.0
+_LOG_ROOT = math.log(2 * math.pi) / 2
+
+
+class Point(NamedTuple):
+    """Rewards `[s, chain]` and β `[chain]`, with the derivative of each by its own coordinate."""
+
+    rewards: Floats
+    beta: Floats
+    reward_slopes: Floats
+    beta_slope: Floats
+
+
+class Prior:
+    """A prior on the reward and on β. Arguments as for `sample_rewards`."""
+
+    def __init__(self, prior: Any, beta: float | None, beta_mean: float | None) -> None:
+        self.on_simplex = isinstance(prior, str)
+        self.distribution = prior if hasattr(prior, "ppf") and hasattr(prior, "pdf") else None
+        if self.on_simplex:
+            checks.choice("prior", prior, ["simplex"])
+        elif self.distribution is None:
+            self.low, self.high = checks.array("prior", prior, (2,), -MAX_BETA, MAX_BETA)
+            if self.low >= self.high:
+                raise ValueError(f"prior must be a range (low, high), got {checks.shown(prior)}")
+        self.beta = None if beta is None else checks.number("beta", beta, 0, MAX_BETA)
+        if beta_mean is None:
+            beta_mean = 500 if self.on_simplex else 10
+        self.beta_mean = checks.number("beta_mean", beta_mean, 1e-6, MAX_BETA)
+
+    def point(self, coordinates: Floats) -> Point:
+        """The point at `coordinates[s + 1, chain]`, whose last row is that of β."""
+        own, last = np.split(coordinates.clip(-_EDGE, _EDGE), [-1])
+        if self.on_simplex:  # exponential draws over their sum are uniform on the simplex
+            rewards, slopes = _exponential(own)
+            share = 1 / rewards.sum(axis=0)
+            rewards, slopes = rewards * share, slopes * share
+        else:
+            density = np.exp(-(own**2) / 2 - _LOG_ROOT)
+            if self.distribution is None:
+                width = self.high - self.low
+                rewards, slopes = self.low + width * ndtr(own), width * density
+            else:
+                rewards = self.distribution.ppf(ndtr(own).T).T
+                slopes = density / np.maximum(self.distribution.pdf(rewards.T).T, 1e-100)
+        if self.beta is not None:
+            return Point(rewards, np.full(last.size, self.beta), slopes, np.zeros(last.size))
+        beta, slope = _exponential(last[0])
+        return Point(rewards, self.beta_mean * beta, slopes, self.beta_mean * slope)
+
+    def pull_back(self, point: Point, gradient: Floats) -> Floats:
+        """Turn a derivative by βR into one by the coordinates."""
+        along = (gradient * point.rewards).sum(axis=0)
+        own = point.beta * point.reward_slopes * (gradient - along if self.on_simplex else gradient)
+        return np.vstack([own, along * point.beta_slope])
+
+
+def _exponential(coordinates: Floats) -> tuple[Floats, Floats]:
+    """The exponential draws of equal rank, and their derivatives."""
+    draws = -log_ndtr(-coordinates)
+    return draws, np.exp(draws - coordinates**2 / 2 - _LOG_ROOT)

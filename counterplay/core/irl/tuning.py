@@ -1,0 +1,15 @@
+"""Finding a step size during the warm-up."""
+
+import math
+
+
+class StepSize:
+    """A step that grows while proposals are accepted more often than `target`, and else shrinks."""
+
+    def __init__(self, step: float, target: float, largest: float) -> None:
+        self.step, self.target, self.largest = step, target, largest
+
+    def learn(self, acceptance: float, progress: float) -> None:
+        """Adjust it, ever more gently as `progress` through the warm-up goes from 0 to 1."""
+        rate = 1.5 / (1 + 12 * progress**2)
+        self.step = min(self.step * math.exp(rate * (acceptance - self.target)), self.largest)

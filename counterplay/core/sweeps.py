@@ -1,0 +1,175 @@
+"""Gauss-Seidel value iteration for eight state rewards at once, and its derivative.
+
+Tables are `[s, lane]`: see `core.lanes`. A change below the tolerance is not made, so each lane's
+result is the same whatever the other lanes hold.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.jit import kernel, lean_kernel
+from counterplay.core.lanes import any_above, load, spread, store, where_above
+from counterplay.core.transitions import Rows
+
+
+class Equations(NamedTuple):
+    """V(s) = max over a of scales[row] · (R(s) + shared[s] · V + own[row] · V), at row s·A + a.
+
+    These are Bellman's equations, rearranged to need fewer and cheaper sweeps.
+
+    Attributes:
+        shared: γ times the chances of leaving a state that all its actions have in common.
+        own: γ times the rest of each action's chances of leaving.
+        scales: 1 / (1 − γp), which solves for the chance p of staying put.
+        order: The states, in blocks of which each leads only to itself and to earlier ones.
+        blocks: Where each block starts in `order`, and where the last one ends.
+    """
+
+    shared: Rows
+    own: Rows
+    scales: Floats
+    actions: int
+    order: NDArray[np.uint32]
+    blocks: Integers
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array, discount: float) -> "Equations":
+        """The equations of validated transitions `(S·A, S)`."""
+        (rows, states), actions = matrix.shape, matrix.shape[0] // matrix.shape[1]
+        row = np.repeat(np.arange(rows), np.diff(matrix.indptr))
+        origins, targets, weights = row // actions, matrix.indices, discount * matrix.data
+        stays = origins == targets
+        pairs, pair, takers = np.unique(
+            origins * states + targets, return_inverse=True, return_counts=True
+        )
+        least = np.where(takers == actions, 1.0, 0.0)
+        np.minimum.at(least, pair, weights * ~stays)
+        return cls(
+            _rows(*divmod(pairs, states), least, states),
+            _rows(row, targets, weights * ~stays - least[pair], rows),
+            1 / (1 - np.bincount(row, weights * stays, rows)),
+            actions,
+            *_schedule(*divmod(pairs, states), states),
+        )
+
+
+@lean_kernel
+def weigh(rows: Rows, row: int, values: Floats, total: Any) -> Any:
+    """`total` + `rows[row]` · `values`, in each lane."""
+    for entry in range(rows.starts[np.uint64(row)], rows.starts[np.uint64(row + 1)]):
+        total = total + spread(rows.weights[entry]) * load(values, rows.columns[entry])
+    return total
+
+
+@lean_kernel
+def push(rows: Rows, row: int, amount: Any, slopes: Floats) -> None:
+    """Add `amount` × `rows[row]` to `slopes`, in each lane."""
+    for entry in range(rows.starts[np.uint64(row)], rows.starts[np.uint64(row + 1)]):
+        column = rows.columns[entry]
+        store(slopes, column, load(slopes, column) + spread(rows.weights[entry]) * amount)
+
+
+@lean_kernel
+def _best(equations: Equations, state: int, rewards: Floats, values: Floats) -> tuple[Any, Any]:
+    """The right-hand side of a state's equation, and the row that attains it."""
+    common = weigh(equations.shared, state, values, load(rewards, state))
+    best, chosen = spread(-np.inf), spread(0.0)
+    for row in range(state * equations.actions, (state + 1) * equations.actions):
+        scale = spread(equations.scales[np.uint64(row)])
+        value = scale * weigh(equations.own, row, values, common)
+        chosen = where_above(value, best, spread(row), chosen)
+        best = where_above(value, best, value, best)
+    return best, chosen
+
+
+@lean_kernel
+def optimise(equations: Equations, rewards: Floats, values: Floats, tolerance: float) -> None:
+    """Improve `values` until no state would change by `tolerance`.
+
+    They are then within `tolerance` / (1 − γ) of V*. Sweeps alternate in direction.
+    """
+    limit = spread(tolerance * tolerance)
+    for block in range(len(equations.blocks) - 1):
+        first, last = equations.blocks[block], equations.blocks[block + 1] - 1
+        direction, largest = 1, spread(np.inf)
+        while any_above(largest, limit):
+            largest = spread(0.0)
+            for turn in range(first, last + direction, direction):
+                state = equations.order[np.uint64(turn)]
+                old, new = load(values, state), _best(equations, state, rewards, values)[0]
+                change = (new - old) * (new - old)
+                store(values, state, where_above(change, limit, new, old))
+                largest = where_above(change, largest, change, largest)
+            first, last, direction = last, first, -direction
+
+
+@lean_kernel
+def pull_back(
+    equations: Equations,
+    rewards: Floats,
+    values: Floats,
+    slopes: Floats,
+    gradient: Floats,
+    tolerance: float,
+) -> None:
+    """Turn `slopes`, a derivative by V*, into one by the rewards, and add that to `gradient`.
+
+    V* = (I − γP_π)⁻¹ R under the greedy policy π, so the slopes flow along π until less than
+    `tolerance` is left in any state.
+    """
+    states, actions, zero = len(values), equations.actions, spread(0.0)
+    limit, backwards, flowing = spread(tolerance * tolerance), True, True
+    while flowing:
+        flowing = False
+        for turn in range(states):
+            state = equations.order[states - 1 - turn if backwards else turn]
+            held = load(slopes, state)
+            if not any_above(held * held, limit):
+                continue
+            flowing, flow, gained = True, where_above(held * held, limit, held, zero), zero
+            store(slopes, state, held - flow)
+            chosen = _best(equations, state, rewards, values)[1]
+            for row in range(state * actions, (state + 1) * actions):
+                distance, scaled = chosen - spread(row), spread(equations.scales[row]) * flow
+                amount = where_above(distance * distance, zero, zero, scaled)
+                push(equations.own, row, amount, slopes)
+                gained = gained + amount
+            push(equations.shared, state, gained, slopes)
+            store(gradient, state, load(gradient, state) + gained)
+        backwards = not backwards
+
+
+def _rows(rows: Integers, columns: Any, weights: Floats, count: int) -> Rows:
+    """Entries sorted by row, without the zeros."""
+    kept = weights > 0
+    starts = np.searchsorted(rows[kept], np.arange(count + 1))
+    return Rows(starts.astype(np.uint32), columns[kept].astype(np.uint32), weights[kept])
+
+
+def _schedule(origins: Integers, targets: Integers, states: int) -> tuple[Any, Integers]:
+    """Split the states into strongly connected blocks, and order each in wavefronts."""
+    graph = sparse.csr_array((np.ones(len(origins)), (origins, targets)), (states, states))
+    labels = connected_components(graph, connection="strong")[1]
+    # SciPy numbers components as it finishes them, successors first, but does not promise to.
+    labels = labels * (labels[origins] >= labels[targets]).all()
+    order = np.lexsort((_wavefronts(Rows.of(graph + graph.T), labels), labels))
+    return order.astype(np.uint32), np.append(0, np.bincount(labels).cumsum())
+
+
+@kernel
+def _wavefronts(neighbours: Rows, labels: Integers) -> Integers:
+    """Number the states so that neighbours keep their order, and others may share a number.
+
+    A sweep by these numbers gives what one by index gives, but seldom waits for its last result.
+    """
+    fronts = np.zeros(len(labels), np.int64)
+    for state in range(len(labels)):
+        for other in neighbours.columns[neighbours.starts[state] : neighbours.starts[state + 1]]:
+            if other < state and labels[other] == labels[state]:
+                fronts[state] = max(fronts[state], fronts[other] + 1)
+    return fronts
