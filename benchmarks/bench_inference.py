@@ -10,6 +10,7 @@ from benchmarks.bench_planning import quantecon_model
 from benchmarks.measuring import Row, cpu_seconds, speedup
 from counterplay.core import solve_mdp
 from counterplay.core.irl import Likelihood, RewardSampler
+from counterplay.core.irl.posterior import METHODS
 
 
 def demonstrations(env_id="counterplay/MazeMaker-v0", seed=0):
@@ -39,23 +40,23 @@ def evaluation(shown):
     return speedup(name, ours / len(rewards), min(theirs) / len(rewards), 10)
 
 
-def effective_rates(shown, method, seed, samples):
+def effective_rates(seed, method):
     """Effective samples a second, warm-up included, of the median and the worst parameter."""
     sampler = RewardSampler(0.9, None, seed, method)
-    for demonstration in shown:
+    for demonstration in demonstrations(seed=seed):
         sampler.add(demonstration)
     started = time.process_time()
-    sizes = sampler.sample(samples, samples // 32).effective_sample_sizes
+    sizes = sampler.sample(4000, 100).effective_sample_sizes
     return np.array([np.median(sizes), sizes.min()]) / (time.process_time() - started)
 
 
 def measure():
-    shown = list(demonstrations())
-    yield evaluation(shown)
-    ours, theirs = (
-        np.mean([effective_rates(shown, method, seed, 6400) for seed in range(3)], axis=0)
-        for method in ("hamiltonian", "simplex-walk")
+    yield evaluation(list(demonstrations()))
+    ours, paper, tuned = (  # geometric means over three sets of demonstrations
+        np.exp(np.log([effective_rates(seed, method) for seed in range(3)]).mean(axis=0))
+        for method in METHODS
     )
-    for name, fast, slow in zip(("median", "worst"), ours, theirs, strict=True):
+    for n, name in enumerate(("median", "worst")):
         title = f"Effective samples a second, {name} parameter, × Simplex Walk"
-        yield Row(title, fast / slow, 10, detail=f"{fast:.3g} against {slow:.3g}")
+        detail = f"{ours[n]:.3g} against {paper[n]:.3g}; with its step tuned, {tuned[n]:.3g}"
+        yield Row(title, ours[n] / paper[n], 10, detail=detail)

@@ -24,11 +24,13 @@ def commands() -> None:
 
 @commands.command("list")
 def list_names() -> None:
-    """List the environments and the agents."""
+    """List the environments, the agents and the studies."""
     _table([("Environment", "API", "")] + [(r.id, r.api, r.summary) for r in registry.ENVIRONMENTS])
     click.echo()
     agents = [(r.name, r.kind, "Oracle. " * r.oracle + r.summary) for r in registry.AGENTS]
     _table([("Agent", "Problem", ""), *agents])
+    click.echo()
+    _table([("Study", ""), *((row.name, row.title) for row in registry.STUDIES)])
 
 
 @commands.command()
@@ -89,14 +91,32 @@ def run(
 
 
 @commands.command()
+@click.argument("names", metavar="[STUDY]...", nargs=-1)
+@click.option("--quick", is_flag=True, help="Small sizes and few seeds: a minute a study at most.")
+@click.option("--jobs", default=-1, help="The number of processes. By default one a core.")
+@click.option("--out", required=True, metavar="DIR", help="The folder for claims and figures.")
+def reproduce(names: tuple[str, ...], quick: bool, jobs: int, out: str) -> None:
+    """Run studies, by default all, and test the papers' claims. Run it again to resume."""
+    from counterplay import studies
+
+    for study in studies.reproduce(names, out, quick, jobs, progress=True):
+        click.echo(f"{study.name}: {study.title}")
+        for claim in study.claims:
+            click.echo(f"  {claim.verdict:<12}  {claim.claim}\n{'':<16}{claim.measured}")
+    click.echo(f"\nClaims: {Path(out) / 'claims.json'}\nReport: {Path(out) / 'report.html'}")
+
+
+@commands.command()
 @click.argument("folder", metavar="DIR")
 def report(folder: str) -> None:
-    """Write the report of the runs in a folder again."""
+    """Write the report of the runs, or of the studies, in a folder again."""
+    from counterplay import studies
     from counterplay.evaluation.report import write_report
 
-    for results in write_report(folder):
-        _summarise(results)
-        click.echo()
+    if not studies.write_report(folder):
+        for results in write_report(folder):
+            _summarise(results)
+            click.echo()
     click.echo(f"Report: {Path(folder) / 'report.html'}")
 
 

@@ -1,4 +1,4 @@
-"""Every environment and agent, by name. Entry points are strings, imported on first use."""
+"""Every environment, agent and study. Entry points are strings, imported on first use."""
 
 import pkgutil
 from collections.abc import Mapping
@@ -60,8 +60,22 @@ class AgentRow:
         return pkgutil.resolve_name(f"counterplay.agents.{self.entry_point}")
 
 
+@dataclass(frozen=True)
+class StudyRow:
+    """One experiment of the papers.
+
+    Attributes:
+        module: Below `counterplay.studies`. Its docstring is the method, and `run(lab)` the study.
+    """
+
+    name: str
+    module: str
+    title: str
+
+
 _TINY_MAZE = {"size": 3, "horizon": 4}
 _TINY_GAME = {"states": 6, "actions": [3, 2]}
+_FEW_SAMPLES = "(samples=8, warm_up=1)"
 
 # fmt: off
 ENVIRONMENTS = (
@@ -94,6 +108,10 @@ AGENTS = (
              "Interactive inverse RL by linear programming (Algorithm 1)"),
     AgentRow("max-margin", "commitment", "cooperative.linear:MaxMargin",
              "Ng and Russell's inverse RL on the first response alone"),
+    AgentRow("interactive-birl", "commitment", "cooperative.bayesian:InteractiveBirl",
+             "Bayesian interactive inverse RL (Algorithm 4)", small=_FEW_SAMPLES),
+    AgentRow("fixed-birl", "commitment", "cooperative.bayesian:FixedBirl",
+             "Bayesian inverse RL on responses to the first commitment", small=_FEW_SAMPLES),
     AgentRow("joint-optimal", "commitment", "cooperative.oracles:JointOptimal",
              "The leader's half of the joint optimum", oracle=True),
     AgentRow("aware-planner", "commitment", "cooperative.oracles:AwarePlanner",
@@ -101,6 +119,17 @@ AGENTS = (
     AgentRow("random", "duel", "dueling.base:RandomDuels", "Uniformly random pairs"),
     AgentRow("rucb", "duel", "dueling.rucb:Rucb", "Relative upper confidence bounds"),
     AgentRow("dts", "duel", "dueling.dts:Dts", "Double Thompson sampling, with an optional window"),
+)
+
+STUDIES = (
+    StudyRow("reward-maps", "cooperative.reward_maps",
+             "What inverse RL learns depends on the maze (Figure I.1)"),
+    StudyRow("optimal-follower", "cooperative.optimal_follower",
+             "Learning from an optimal follower's policy (Figure I.3)"),
+    StudyRow("boltzmann-follower", "cooperative.boltzmann_follower",
+             "Learning from a Boltzmann follower's trajectories (Figure I.4)"),
+    StudyRow("aware-planning", "cooperative.aware_planning",
+             "Planning for an imperfect follower (Figures A.2.7 and A.2.8)"),
 )
 # fmt: on
 

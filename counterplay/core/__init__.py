@@ -5,6 +5,7 @@ from counterplay.core.feasible import FeasibleRewards, max_margin_reward
 from counterplay.core.followers import Follower, commitment_value
 from counterplay.core.game import Dynamics, Game
 from counterplay.core.ideal import ideal_environment, verify_reward
+from counterplay.core.irl import Likelihood, MixingWarning, Posterior, RewardSampler, sample_rewards
 from counterplay.core.maze_maker import maze_maker
 from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
 from counterplay.core.preferences import Preferences, bradley_terry
@@ -34,10 +35,14 @@ __all__ = [
     "FeasibleRewards",
     "Follower",
     "Game",
+    "Likelihood",
+    "MixingWarning",
     "Phases",
     "Plan",
+    "Posterior",
     "Preferences",
     "Problem",
+    "RewardSampler",
     "approximate_value_iteration",
     "arm_regrets",
     "borda_scores",
@@ -57,6 +62,7 @@ __all__ = [
     "random_game",
     "read_phases",
     "read_preferences",
+    "sample_rewards",
     "satisfies_sst",
     "satisfies_sti",
     "solve_mdp",

@@ -1,7 +1,7 @@
 """Eight numbers that a kernel treats as one, so that one sweep solves for eight rewards.
 
 Inside a kernel, `load(table, row)` gives a row of a C-ordered `[row, WIDTH]` table as one value of
-LLVM's vector type, with `+`, `-` and `*`. Numba does not find these instructions by itself. Each
+LLVM's vector type, with its arithmetic. Numba does not find these instructions by itself. Each
 lane gets the IEEE result that it would get alone, on any processor.
 """
 
@@ -110,3 +110,4 @@ def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.game import Game
+from counterplay.core.grids import MOVES
 
-MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))  # north, east, south, west
 DOORS = tuple(combinations(range(4), 2))  # NE, NS, NW, ES, EW, SW
 MAX_STATES = 200_000
 

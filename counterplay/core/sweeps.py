@@ -16,6 +16,8 @@ from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.lanes import any_above, load, spread, store, where_above
 from counterplay.core.transitions import Rows
 
+_LAST_LEAP = 100  # plain sweeps follow, which always converge
+
 
 class Equations(NamedTuple):
     """V(s) = max over a of scales[row] · (R(s) + shared[s] · V + own[row] · V), at row s·A + a.
@@ -47,14 +49,15 @@ class Equations(NamedTuple):
         pairs, pair, takers = np.unique(
             origins * states + targets, return_inverse=True, return_counts=True
         )
+        sources, ends = np.divmod(pairs, states)
         least = np.where(takers == actions, 1.0, 0.0)
         np.minimum.at(least, pair, weights * ~stays)
         return cls(
-            _rows(*divmod(pairs, states), least, states),
+            _rows(sources, ends, least, states),
             _rows(row, targets, weights * ~stays - least[pair], rows),
             1 / (1 - np.bincount(row, weights * stays, rows)),
             actions,
-            *_schedule(*divmod(pairs, states), states),
+            *_schedule(sources, ends, states),
         )
 
 
@@ -93,19 +96,36 @@ def optimise(equations: Equations, rewards: Floats, values: Floats, tolerance: f
 
     They are then within `tolerance` / (1 − γ) of V*. Sweeps alternate in direction.
     """
-    limit = spread(tolerance * tolerance)
+    limit, zero = spread(tolerance * tolerance), spread(0.0)
     for block in range(len(equations.blocks) - 1):
         first, last = equations.blocks[block], equations.blocks[block + 1] - 1
-        direction, largest = 1, spread(np.inf)
+        direction, sweeps, largest = 1, 0, spread(np.inf)
+        drift = earlier = zero
         while any_above(largest, limit):
-            largest = spread(0.0)
+            largest = zero
             for turn in range(first, last + direction, direction):
                 state = equations.order[np.uint64(turn)]
                 old, new = load(values, state), _best(equations, state, rewards, values)[0]
                 change = (new - old) * (new - old)
-                store(values, state, where_above(change, limit, new, old))
-                largest = where_above(change, largest, change, largest)
-            first, last, direction = last, first, -direction
+                new = where_above(change, limit, new, old)
+                store(values, state, new)
+                largest, drift = where_above(change, largest, change, largest), drift + (new - old)
+            first, last, direction, sweeps = last, first, -direction, sweeps + 1
+            if sweeps % 2 == 0:
+                if sweeps % 6 == 4 and sweeps < _LAST_LEAP:
+                    moving = where_above(largest, limit, drift, zero)
+                    _leap(equations.order[first : last + 1], values, earlier, moving)
+                earlier, drift = drift, zero
+
+
+@lean_kernel
+def _leap(states: NDArray[np.uint32], values: Floats, earlier: Any, drift: Any) -> None:
+    """The slowest error is a near constant that dies geometrically: add the rest of its series."""
+    ratio, zero = drift / earlier, spread(0.0)
+    ratio = where_above(spread(0.99), ratio, where_above(ratio, zero, ratio, zero), zero)
+    shift = drift * ratio / ((spread(1.0) - ratio) * spread(len(states)))
+    for state in states:
+        store(values, state, load(values, state) + shift)
 
 
 @lean_kernel

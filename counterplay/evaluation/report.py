@@ -54,10 +54,11 @@ def write_report(folder: str | os.PathLike[str], latest: Results | None = None) 
     return everything
 
 
-def render(template: str, **values: Any) -> bytes:
-    """Fill in a page. Every value is escaped."""
+def render(template: str, package: str = __package__, **values: Any) -> bytes:
+    """Fill in a page of a package, which may extend `page.html`. Every value is escaped."""
+    folders = [jinja2.PackageLoader(name, ".") for name in (package, __package__)]
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("counterplay.evaluation", "."),
+        loader=jinja2.ChoiceLoader(folders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

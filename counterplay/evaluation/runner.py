@@ -69,6 +69,7 @@ def evaluate(
     n_jobs: int = 1,
     compiled: bool = True,
     progress: bool | None = None,
+    report: bool = True,
 ) -> Results:
     """Run each agent on each seed. On one seed all agents meet the same instance.
 
@@ -82,13 +83,13 @@ def evaluate(
         n_jobs: The number of processes; −1 for one a core.
         compiled: False forces the Gymnasium loop, which gives the same results.
         progress: Whether to show a progress bar. By default, on a terminal.
+        report: False leaves only the runs in `out`.
 
     Returns:
         The results. A run that raises is warned of and listed in `.failures`.
     """
     experiment, specs, seeds = Experiment(env_id, env_kwargs), agent_specs(agents), _seeds(seeds)
-    if checks.integer("n_jobs", n_jobs, -1, 4096) == 0:
-        raise ValueError("n_jobs must be positive, or -1 for one process a core, got 0")
+    n_jobs = job_count(n_jobs)
     with experiment.make() as env:
         env.reset(seed=seeds[0])
         for spec in specs:
@@ -118,11 +119,18 @@ def evaluate(
     failures = [outcome for outcome in outcomes.values() if isinstance(outcome, Failure)]
     _warn_of(failures)
     results = Results(runs, failures, resumed)
-    if store and runs:
+    if store and runs and report:
         from counterplay.evaluation.report import write_report
 
         write_report(store.folder, results)
     return results
+
+
+def job_count(n_jobs: Any) -> int:
+    """Validate a number of processes."""
+    if checks.integer("n_jobs", n_jobs, -1, 4096) == 0:
+        raise ValueError("n_jobs must be positive, or -1 for one process a core, got 0")
+    return int(n_jobs)
 
 
 def _seeds(seeds: Any) -> list[int]:

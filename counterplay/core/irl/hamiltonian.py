@@ -17,11 +17,8 @@ from counterplay.core.irl.priors import Prior
 from counterplay.core.irl.tuning import StepSize
 from counterplay.core.lanes import WIDTH
 
-_DURATION = 1.6  # the mean length of a path: a quarter turn forgets a Gaussian's position
+_DURATION = 2.1  # the mean length of a path: a third of a turn of the Gaussian prior
 _MAX_STEPS = 128
-_LO=.6
-_T=.65
-_RANK = 96  # the most directions with a mass of their own
 
 
 class Hamiltonian:
@@ -31,18 +28,21 @@ class Hamiltonian:
         self.likelihood, self.prior, self.rng = likelihood, prior, rng
         self.position = rng.standard_normal((likelihood.states + 1, WIDTH))
         self.position[-1] = self.position[-1] / 2 - 1.5  # a low β, at which nothing is stuck
-        self.size = StepSize(0.05, target=_T, largest=0.8)
+        self.size = StepSize(0.05, target=0.7, largest=0.8)
         self.directions, self.masses = np.zeros((len(self.position), 0)), np.ones((0, 1))
         self._forces: deque[Floats] = deque(maxlen=48)
 
     def warm_up(self, draws: int) -> None:
         """Take in the likelihood as it now is, and tune the step and the metric to it."""
+        if self._forces:
+            self._fit_metric(len(self._forces))
         self.force, self.energy = self._force(self.position), self._energy(self.position)
         for draw in range(draws):
             self.size.learn(self._move(), draw / draws)
+            self.force = self._force(self.position)
             self._forces.append(self.force)
-            if draw + 1 in (draws // 4, draws // 2):
-                self._fit_metric(max(draws // 4, 12) if self.masses.size else draws // 8 + 1)
+            if draws >= 20 and draw + 1 in (draws // 4, draws // 2):
+                self._fit_metric(draws // 4 + 1)
 
     def draw(self) -> tuple[Floats, Floats]:
         """Move on, and return rewards `[s, chain]` and β `[chain]`."""
@@ -53,7 +53,8 @@ class Hamiltonian:
     def _move(self) -> float:
         """Follow one path from a fresh momentum, and return the mean chance of accepting it."""
         steps = min(math.ceil(self.rng.uniform(0.7, 1.3) * _DURATION / self.size.step), _MAX_STEPS)
-        step = self.size.step * self.rng.uniform(_LO, 1.2, WIDTH)
+        # A short step now and then frees a chain from a place where the posterior is narrow.
+        step = self.size.step * self.rng.uniform(0.4, 1.6, WIDTH)
         noise = self.rng.standard_normal(self.position.shape)
         position, force, momentum = self.position, self.force, self._by_mass(noise, 0.5)
         for _ in range(steps):
@@ -76,9 +77,10 @@ class Hamiltonian:
         return (position**2).sum(axis=0) / 2 - fit
 
     def _force(self, position: Floats) -> Floats:
-        """The likelihood's pull. The prior's is −`position`."""
+        """The likelihood's pull, as rough as the step is long. The prior's is −`position`."""
         point = self.prior.point(position)
-        return self.prior.pull_back(point, self.likelihood.gradients(point.beta * point.rewards))
+        gradient = self.likelihood.gradients(point.beta * point.rewards, 4 * self.size.step)
+        return self.prior.pull_back(point, gradient)
 
     def _by_mass(self, vectors: Floats, power: float) -> Floats:
         """Multiply by a power of the mass matrix."""
@@ -86,8 +88,12 @@ class Hamiltonian:
         return vectors + self.directions @ ((self.masses**power - 1) * along)
 
     def _fit_metric(self, draws: int) -> None:
-        """Set the mass matrix to I + Cov(force), which stands in for the mean curvature."""
+        """Set the mass matrix from I + Cov(force), which stands in for the mean curvature.
+
+        Its full power would all but freeze the directions that are steep only in places.
+        """
         forces = np.hstack(list(self._forces)[-draws:])
         forces = (forces - forces.mean(axis=1, keepdims=True)) / math.sqrt(forces.shape[1])
         directions, spreads, _ = np.linalg.svd(forces, full_matrices=False)
-        self.directions, self.masses = directions[:, :_RANK].copy(), 1 + spreads[:_RANK, None] ** 2
+        stiff = np.flatnonzero(spreads > 0.4)
+        self.directions, self.masses = directions[:, stiff], (1 + spreads[stiff, None] ** 2) ** 0.75

@@ -25,9 +25,6 @@ ACCURACY = 1e-3
 MAX_DISCOUNT = 0.9999
 MAX_SCALED_REWARD = 1e12
 
-# The tolerances of a rough gradient: on the values, and on the slopes as they flow.
-_ROUGH = 0.02, 0.02
-
 
 class _Evidence(NamedTuple):
     """What was seen in one environment."""
@@ -81,7 +78,7 @@ class Likelihood:
 
     def gradient(self, scaled_rewards: Any) -> Floats:
         """Its derivative by βR `[s]`, or by each row of `[n, s]`. One-sided where Q* has a kink."""
-        return self._by_rows(scaled_rewards, lambda table: self.gradients(table, exact=True).T)
+        return self._by_rows(scaled_rewards, lambda table: self.gradients(table, 1e-10).T)
 
     def log_likelihoods(self, table: Floats) -> Floats:
         """`[lane]`, for an unchecked table `[s, lane]` of βR."""
@@ -90,10 +87,10 @@ class Likelihood:
         tolerance = ACCURACY * (1 - self.discount) / (2 * max(steps, 1))
         return self._evaluate(table, tolerance, 0.0, restart=False)[0]
 
-    def gradients(self, table: Floats, exact: bool = False) -> Floats:
-        """`[s, lane]`, the derivatives. Rough ones too depend on nothing but their own lane."""
-        on_values, on_slopes = (1e-10, 1e-10) if exact else _ROUGH
-        return self._evaluate(table, on_values * (1 - self.discount) * 10, on_slopes, True)[1]
+    def gradients(self, table: Floats, error: float) -> Floats:
+        """`[s, lane]`, the derivatives, from values right to `error`. Lanes are independent."""
+        tolerance = error * (1 - self.discount)
+        return self._evaluate(table, tolerance, tolerance / 30, restart=True)[1]
 
     def _evaluate(
         self, table: Floats, on_values: float, on_slopes: float, restart: bool
@@ -102,10 +99,9 @@ class Likelihood:
         # A constant changes no choice. Without it the values start nearer to where they end.
         np.subtract(table, table.mean(axis=0), out=rewards)
         rounding = 1e-14 * abs(rewards).max() / (1 - self.discount)
-        total = np.zeros(WIDTH)
+        total, tolerances = np.zeros(WIDTH), (max(on_values, rounding), on_slopes)
         for evidence in self._evidence.values():
             scratch = np.empty((evidence.equations.actions, WIDTH))
-            tolerances = max(on_values, rounding), on_slopes
             _add_terms(evidence, rewards, tolerances, restart, total, gradient, slopes, scratch)
         return total, gradient - gradient.mean(axis=0)
 

@@ -16,11 +16,15 @@ from counterplay.core.irl import diagnostics
 from counterplay.core.irl.hamiltonian import Hamiltonian
 from counterplay.core.irl.likelihood import Likelihood
 from counterplay.core.irl.priors import Prior
-from counterplay.core.irl.simplex_walk import SimplexWalk
+from counterplay.core.irl.simplex_walk import SimplexWalk, TunedSimplexWalk
 from counterplay.core.lanes import WIDTH
 from counterplay.core.streams import Purpose, stream
 
-METHODS = {"hamiltonian": Hamiltonian, "simplex-walk": SimplexWalk}
+METHODS = {
+    "hamiltonian": Hamiltonian,
+    "simplex-walk": SimplexWalk,
+    "tuned-simplex-walk": TunedSimplexWalk,
+}
 MAX_NUMBERS = 50_000_000  # samples × states
 
 _thread_pools = functools.cache(ThreadpoolController)
@@ -81,7 +85,7 @@ class RewardSampler:
     ) -> None:
         self.likelihood, self.prior = Likelihood([], discount), Prior(prior, beta, beta_mean)
         self.method = checks.choice("method", method, METHODS)
-        if method == "simplex-walk" and not self.prior.on_simplex:
+        if method != "hamiltonian" and not self.prior.on_simplex:
             raise ValueError(f"Simplex Walk needs prior='simplex', got {checks.shown(prior)}")
         self._rng = stream(seed, Purpose.AGENT)
         self._chains: Any = None
@@ -128,7 +132,8 @@ def sample_rewards(
         discount: γ.
         beta: β, on the scale of the prior's rewards. None infers it.
         samples: How many to return.
-        method: `"hamiltonian"`, or `"simplex-walk"`, the sampler of Algorithm 4.
+        method: `"hamiltonian"`; `"simplex-walk"`, the sampler of Algorithm 4 with its authors'
+            step; or `"tuned-simplex-walk"`.
         prior: `"simplex"`, uniform on it; a range `(low, high)`, uniform in each state; or a
             frozen continuous SciPy distribution, with parameters for all states or for each.
         beta_mean: The mean of the exponential prior on β: 500 on the simplex, and else 10.

@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr
+from scipy.special import ndtr
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -17,7 +17,6 @@ MAX_BETA = 1e6
 
 # Coordinates are clipped here, where a normal has 1e-15 of its mass left.
 _EDGE = 8.0
-_LOG_ROOT = math.log(2 * math.pi) / 2
 
 
 class Point(NamedTuple):
@@ -48,13 +47,14 @@ class Prior:
 
     def point(self, coordinates: Floats) -> Point:
         """The point at `coordinates[s + 1, chain]`, whose last row is that of β."""
-        own, last = np.split(coordinates.clip(-_EDGE, _EDGE), [-1])
+        coordinates = coordinates.clip(-_EDGE, _EDGE)
+        own, last = coordinates[:-1], coordinates[-1]
         if self.on_simplex:  # exponential draws over their sum are uniform on the simplex
             rewards, slopes = _exponential(own)
             share = 1 / rewards.sum(axis=0)
             rewards, slopes = rewards * share, slopes * share
         else:
-            density = np.exp(-(own**2) / 2 - _LOG_ROOT)
+            density = _density(own)
             if self.distribution is None:
                 width = self.high - self.low
                 rewards, slopes = self.low + width * ndtr(own), width * density
@@ -62,8 +62,8 @@ class Prior:
                 rewards = self.distribution.ppf(ndtr(own).T).T
                 slopes = density / np.maximum(self.distribution.pdf(rewards.T).T, 1e-100)
         if self.beta is not None:
-            return Point(rewards, np.full(last.size, self.beta), slopes, np.zeros(last.size))
-        beta, slope = _exponential(last[0])
+            return Point(rewards, 0 * last + self.beta, slopes, 0 * last)
+        beta, slope = _exponential(last)
         return Point(rewards, self.beta_mean * beta, slopes, self.beta_mean * slope)
 
     def pull_back(self, point: Point, gradient: Floats) -> Floats:
@@ -75,5 +75,9 @@ class Prior:
 
 def _exponential(coordinates: Floats) -> tuple[Floats, Floats]:
     """The exponential draws of equal rank, and their derivatives."""
-    draws = -log_ndtr(-coordinates)
-    return draws, np.exp(draws - coordinates**2 / 2 - _LOG_ROOT)
+    tail = ndtr(-coordinates)
+    return -np.log(tail), _density(coordinates) / tail
+
+
+def _density(coordinates: Floats) -> Floats:
+    return np.exp(-0.5 * coordinates * coordinates) * (2 * math.pi) ** -0.5

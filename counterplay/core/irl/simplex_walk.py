@@ -23,19 +23,25 @@ PROPOSALS = 25  # between two draws
 
 
 class SimplexWalk:
-    """`WIDTH` chains. δ starts at the authors' 0.001, and is tuned during the warm-up."""
+    """`WIDTH` chains. δ is the authors' 0.001, scaled up below the 200 states that they had."""
+
+    tunes = False
 
     def __init__(self, likelihood: Likelihood, prior: Prior, rng: np.random.Generator) -> None:
         self.likelihood, self.prior, self.rng, self._words = likelihood, prior, rng, words(rng)
         start = prior.point(rng.standard_normal((likelihood.states + 1, WIDTH)))
         self.rewards, self.beta = start.rewards, start.beta
-        self.size = StepSize(0.001, target=0.234, largest=1 / likelihood.states)
+        self.size = StepSize(
+            max(0.001, 0.2 / likelihood.states), 0.234, largest=1 / likelihood.states
+        )
 
     def warm_up(self, draws: int) -> None:
-        """Take in the likelihood as it now is, and tune δ to it."""
+        """Take in the likelihood as it now is, and discard some draws."""
         self.fit = self.likelihood.log_likelihoods(self.beta * self.rewards)
         for draw in range(draws):
-            self.size.learn(sum(self._move() for _ in range(PROPOSALS)) / PROPOSALS, draw / draws)
+            acceptance = sum(self._move() for _ in range(PROPOSALS)) / PROPOSALS
+            if self.tunes:
+                self.size.learn(acceptance, draw / draws)
 
     def draw(self) -> tuple[Floats, Floats]:
         """Move on, and return rewards `[s, chain]` and β `[chain]`."""
@@ -61,6 +67,12 @@ class SimplexWalk:
         self.beta = np.where(accepted, beta, self.beta)
         self.fit = np.where(accepted, fit, self.fit)
         return math.fsum(chance) / WIDTH
+
+
+class TunedSimplexWalk(SimplexWalk):
+    """The same, with δ tuned during the warm-up."""
+
+    tunes = True
 
 
 @lean_kernel

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from counterplay.core.checks import Integers
-from counterplay.core.maze_maker import DOORS, MOVES, Maze
+from counterplay.core.grids import MOVES
+from counterplay.core.maze_maker import DOORS, Maze
 from counterplay.envs.canvas import BLUE, GOLD, INK, MUTED, ORANGE, PALE, Frame, frame
 
 _MAX_PANELS = 4

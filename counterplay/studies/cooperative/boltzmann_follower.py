@@ -1,0 +1,49 @@
+"""Figure I.4.
+
+The follower is Boltzmann-rational with β = 10, which the learners must infer, and shows one
+trajectory an episode. Algorithm 4 (interactive-birl) plays the commitment that it believes best.
+The baseline (fixed-birl) repeats its first commitment. Each is scored on the commitment that it
+recommends, by how far its exact value falls short of aware-planner's. "At the end" is the mean over
+the last quarter of the episodes, and differences are paired by seed.
+"""
+
+import numpy as np
+
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, lower
+from counterplay.studies.cooperative import GAMES
+from counterplay.studies.lab import Findings, Lab, curves
+
+AGENTS = ("interactive-birl", "fixed-birl")
+PLANNER = "aware-planner(budget=60)"
+
+
+def run(lab: Lab) -> Findings:
+    """Compare the regret of the recommended commitments."""
+    seeds, episodes = lab.pick((24, 20), (3, 8))
+    setting = {"horizon": episodes, "follower": "boltzmann", "feedback": "trajectory"}
+    claims, panels = [], []
+    for game, env_id in GAMES.items():
+        results = lab.evaluate(env_id, [*AGENTS, PLANNER], seeds, **setting)
+        floor = curves(results, PLANNER, "recommendation_regret")
+        regrets = {a: curves(results, a, "recommendation_regret") - floor for a in AGENTS}
+        first = [regret[:, 0] for regret in regrets.values()]
+        last = [regret[:, -episodes // 4 :].mean(axis=1) for regret in regrets.values()]
+        claims += [
+            Claim(
+                f"{game}: Algorithm 4 does better at the end than after one trajectory",
+                *lower(last[0], first[0]),
+            ),
+            Claim(
+                f"{game}: more trajectories in one fixed environment help too",
+                *lower(last[1], first[1]),
+            ),
+            Claim(
+                f"{game}: at the end, Algorithm 4 beats the fixed environment",
+                *lower(last[0], last[1]),
+            ),
+        ]
+        look = {"xlabel": "trajectories seen", "ylabel": "regret", "ylim": (0, None)}
+        panels.append(Panel(game, np.arange(1, episodes + 1), regrets, look))
+    caption = "Mean regret of the recommended commitment, with 95% intervals."
+    return Findings(f"{seeds} seeds of {episodes} episodes.", claims, {caption: chart(panels)})

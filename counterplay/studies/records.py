@@ -1,0 +1,79 @@
+"""Finished studies on disk: a folder each, and `claims.json` and `report.html` for them all."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from counterplay import registry
+from counterplay.evaluation.report import render
+from counterplay.evaluation.store import write_atomically
+from counterplay.studies.claims import Claim
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Study:
+    """A finished study. Its figures lie beside it, as `figure-1.png` and so on.
+
+    Attributes:
+        method: Paragraphs.
+        seconds: How long it took, without the runs that it resumed.
+    """
+
+    name: str
+    title: str
+    method: list[str]
+    setting: str
+    quick: bool
+    seconds: float
+    claims: list[Claim]
+    captions: list[str]
+    table: list[list[str]]
+
+    @property
+    def command(self) -> str:
+        """The command that repeats it."""
+        return f"counterplay reproduce {self.name}{' --quick' * self.quick} --out runs/studies"
+
+
+def save(study: Study, pictures: Iterable[bytes], folder: Path) -> None:
+    """Store a study, in place of any earlier run of it."""
+    for number, picture in enumerate(pictures, 1):
+        write_atomically(folder / f"figure-{number}.png", picture)
+    write_atomically(folder / "study.json", _json(asdict(study) | {"format": FORMAT}))
+
+
+def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:
+    """The studies in a folder, in the papers' order, each with its pictures."""
+    found = []
+    for path in (Path(out, row.name, "study.json") for row in registry.STUDIES):
+        if path.exists():
+            try:
+                fields = json.loads(path.read_bytes())
+                if fields.pop("format") != FORMAT:
+                    raise ValueError("it needs a newer counterplay")
+                study = Study(**fields | {"claims": [Claim(*claim) for claim in fields["claims"]]})
+                names = (f"figure-{n + 1}.png" for n in range(len(study.captions)))
+                found.append((study, [path.with_name(name).read_bytes() for name in names]))
+            except (AttributeError, KeyError, OSError, TypeError, ValueError) as error:
+                message = f"{path} cannot be read ({error}); it is left out"
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return found
+
+
+def write_report(out: str | os.PathLike[str]) -> bool:
+    """Write `claims.json` and `report.html` for the studies in a folder, if there are any."""
+    if found := load(out):
+        claims = [{"study": s.name, **claim._asdict()} for s, _ in found for claim in s.claims]
+        write_atomically(Path(out, "claims.json"), _json(claims))
+        page = render("studies.html", __package__, studies=found)
+        write_atomically(Path(out, "report.html"), page)
+    return bool(found)
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, indent=1).encode() + b"\n"
