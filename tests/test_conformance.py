@@ -9,7 +9,7 @@ import pytest
 from counterplay import registry, testing
 from counterplay.testing.episodes import RandomPlay
 
-PINNED = Path(__file__).with_name("trajectories.json")
+PINNED = Path(__file__).with_name("trajectories")
 AGENT_CASES = testing.agent_cases()
 
 
@@ -47,11 +47,11 @@ def trajectory(case):
 @pytest.mark.parametrize("case", testing.env_cases(), ids=str)
 def test_an_id_keeps_its_behaviour(case):
     """A change here needs a new version suffix. Run this file to record a new ID."""
-    assert trajectory(case) == pytest.approx(json.loads(PINNED.read_text())[str(case)], abs=1e-6)
+    pinned = json.loads((PINNED / f"{case}.json").read_text())
+    assert trajectory(case) == pytest.approx(pinned, abs=1e-6)
 
 
 if __name__ == "__main__":
-    pinned = {str(case): trajectory(case) for case in testing.env_cases()}
-    pinned |= json.loads(PINNED.read_text())
-    rows = [f" {json.dumps(name)}: {json.dumps(steps)}" for name, steps in pinned.items()]
-    PINNED.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+    for case in testing.env_cases():
+        if not (path := PINNED / f"{case}.json").exists():
+            path.write_text(json.dumps(trajectory(case)) + "\n")

@@ -4,6 +4,9 @@ Q* is piecewise linear in the reward, so the posterior has a gradient almost eve
 Bajgar, Abate, Gatsis and Osborne, "Walking the Values in Bayesian Inverse Reinforcement Learning",
 2024). Paths follow a rough gradient, which is cheap. That costs no accuracy: it is a fixed function
 of the position, so a path is still reversible, and the exact likelihood accepts or rejects its end.
+
+The posterior often has one mode for each of a few neighbouring states that could be the goal. No
+path leads from one to the other, so each path is followed by a proposal to swap two neighbours.
 """
 
 import math
@@ -36,18 +39,15 @@ class Hamiltonian:
         """Take in the likelihood as it now is, and tune the step and the metric to it."""
         if self._forces:
             self._fit_metric(len(self._forces))
-        self.force, self.energy = self._force(self.position), self._energy(self.position)
+        self.energy = self._energy(self.position)
         for draw in range(draws):
             self.size.learn(self._move(), draw / draws)
-            self.force = self._force(self.position)
-            self._forces.append(self.force)
             if draws >= 20 and draw + 1 in (draws // 4, draws // 2):
                 self._fit_metric(draws // 4 + 1)
 
     def draw(self) -> tuple[Floats, Floats]:
         """Move on, and return rewards `[s, chain]` and β `[chain]`."""
         self._move()
-        self._forces.append(self.force)
         return self.prior.point(self.position)[:2]
 
     def _move(self) -> float:
@@ -56,18 +56,35 @@ class Hamiltonian:
         # A short step now and then frees a chain from a place where the posterior is narrow.
         step = self.size.step * self.rng.uniform(0.4, 1.6, WIDTH)
         noise = self.rng.standard_normal(self.position.shape)
-        position, force, momentum = self.position, self.force, self._by_mass(noise, 0.5)
+        position, momentum = self.position, self._by_mass(noise, 0.5)
+        self._forces.append(force := self._force(position))
         for _ in range(steps):
             momentum = momentum + step / 2 * (force - position)
             position = position + step * self._by_mass(momentum, -1)
             force = self._force(position)
             momentum += step / 2 * (force - position)
-        energy = self._energy(position)
         motion = (momentum * self._by_mass(momentum, -1) - noise**2).sum(axis=0) / 2
-        chance = np.exp(np.minimum(self.energy - energy - motion, 0))
+        chance = self._propose(position, -motion)
+        self._swap()
+        return chance
+
+    def _swap(self) -> None:
+        """Propose to exchange the coordinate of a state, likely a high one, with a neighbour's."""
+        chains, graph = np.arange(WIDTH), self.likelihood.neighbours
+        degrees, weights = np.diff(graph.indptr), np.exp(3 * self.position[:-1].clip(-8, 8))
+        first = (weights / self.rng.exponential(size=weights.shape)).argmax(axis=0)
+        second = graph.indices[graph.indptr[first] + self.rng.integers(degrees[first])]
+        pair, position = np.array([first, second]), self.position.copy()
+        position[pair, chains] = position[pair[::-1], chains]
+        forth, back = ((weights[own, chains] / degrees[pair]).sum(0) for own in (pair, pair[::-1]))
+        self._propose(position, np.log(back / forth))
+
+    def _propose(self, position: Floats, log_odds: Floats) -> float:
+        """Accept or reject a position for each chain, and return the mean chance of accepting."""
+        energy = self._energy(position)
+        chance = np.exp(np.minimum(self.energy - energy + log_odds, 0))
         accepted = self.rng.random(WIDTH) < chance
         self.position = np.where(accepted, position, self.position)
-        self.force = np.where(accepted, force, self.force)
         self.energy = np.where(accepted, energy, self.energy)
         return float(chance.mean())
 

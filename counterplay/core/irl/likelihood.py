@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from counterplay.core import checks, lanes
 from counterplay.core.checks import Floats, Integers
@@ -44,11 +45,13 @@ class Likelihood:
 
     Attributes:
         states: The number of states; 0 before the first demonstration.
+        neighbours: `(S, S)`, sparse: whether one step joins two states in any environment.
     """
 
     def __init__(self, demonstrations: Iterable[Any], discount: float) -> None:
         self.discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         self.states = self._added = 0
+        self.neighbours: Any = 0
         self._evidence: dict[bytes, _Evidence] = {}
         if not isinstance(demonstrations, Iterable):
             raise ValueError(f"demonstrations must be a list, got {checks.shown(demonstrations)}")
@@ -67,6 +70,10 @@ class Likelihood:
         key = hashlib.sha256(b"".join((matrix.indptr, matrix.indices, matrix.data))).digest()
         if earlier := self._evidence.get(key):
             counts[earlier.states] += earlier.counts
+        rows, columns = matrix.nonzero()
+        links = np.ones(len(rows), bool), (rows // counts.shape[1], columns)
+        steps = sparse.csr_array(links, shape=(self.states, self.states))
+        self.neighbours = (steps + steps.T + self.neighbours).astype(bool)
         seen = np.flatnonzero(counts.any(axis=1))
         self._evidence[key] = _Evidence(
             Equations.of(matrix, self.discount), seen, counts[seen], lanes.table(self.states)

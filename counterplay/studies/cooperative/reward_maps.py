@@ -86,5 +86,7 @@ def _maps(means: Floats) -> Any:
         axes.plot(*divmod(GOAL, 7)[::-1], "*", color=ORANGE, markersize=14)
         axes.set(title=name, xticks=[], yticks=[], facecolor=INK)
         axes.spines[:].set_visible(True)
-    figure.colorbar(image, ax=grid, shrink=0.8)
+    figure.colorbar(
+        image, ax=grid, shrink=0.8, ticks=[0.02, 0.05, 0.1, 0.2, 0.4], format="%g"
+    ).minorticks_off()
     return figure

@@ -1,0 +1,11 @@
+"""The lecture: stochastic, adversarial and linear bandits, and matrix games."""
+
+from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
+
+# fmt: off
+ENVIRONMENTS: tuple[EnvRow, ...] = ()
+
+AGENTS: tuple[AgentRow, ...] = ()
+
+STUDIES: tuple[StudyRow, ...] = ()
+# fmt: on

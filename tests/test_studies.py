@@ -1,0 +1,76 @@
+import importlib
+import json
+
+import numpy as np
+import pytest
+
+from counterplay import cli, registry
+from counterplay.studies import claims
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.cooperative import aware_planning, optimal_follower
+from counterplay.studies.lab import Findings, curves
+
+
+@pytest.mark.parametrize(
+    ("samples", "verdict"),
+    [
+        ([1, 1.1, 0.9], "supported"),
+        ([-1, -1.1, -0.9], "contradicted"),
+        ([0, 0, 0], "contradicted"),
+        ([2, -1, 1], "inconclusive"),
+        ([5], "inconclusive"),
+    ],
+)
+def test_a_verdict_follows_the_interval(samples, verdict):
+    assert claims.within("x", samples, low=0).verdict == verdict
+
+
+def test_a_comparison_is_paired_and_the_worst_part_decides():
+    base = np.array([0.0, 100, -50, 70])
+    good, bad = (claims.lower(base, base + sign * np.array([1, 1.1, 0.9, 1])) for sign in (1, -1))
+    unsure = claims.lower(base, base[::-1])
+    assert claims.all_of({"a": good}).verdict == "supported"
+    assert claims.all_of({"a": good, "b": unsure}).verdict == "inconclusive"
+    assert claims.all_of({"a": good, "b": unsure, "c": bad}).verdict == "contradicted"
+
+
+@pytest.mark.parametrize("row", registry.STUDIES, ids=lambda row: row.name)
+def test_every_study_states_its_method(row):
+    module = importlib.import_module(f"counterplay.studies.{row.module}")
+    assert callable(module.run)
+    assert module.__doc__.split("\n\n")[1]
+
+
+def duels(lab):
+    results = lab.evaluate("DuelingBandit-v0", ["dts", "random"], lab.pick(8, 5), horizon=500)
+    lines = {agent: curves(results, agent) for agent in ("dts", "random")}
+    last = [line[:, -1] for line in lines.values()]
+    found = [
+        claims.Claim("<b>dts</b> wins", *claims.lower(*last)),
+        claims.Claim("random wins", *claims.lower(*last[::-1])),
+    ]
+    return Findings("Few.", found, {"Regret": chart([Panel("Duels", range(500), lines, {})])})
+
+
+def test_reproduce_adds_each_study_to_the_claims(tmp_path, monkeypatch, capsys):
+    for module in (aware_planning, optimal_follower):
+        monkeypatch.setattr(module, "run", duels)
+    for name in ("aware-planning", "optimal-follower", "aware-planning"):
+        assert cli.main(["reproduce", name, "--quick", "--jobs", "1", "--out", str(tmp_path)]) == 0
+    found = json.loads((tmp_path / "claims.json").read_text())
+    assert [claim["study"] for claim in found] == ["optimal-follower"] * 2 + ["aware-planning"] * 2
+    assert [claim["verdict"] for claim in found] == ["supported", "contradicted"] * 2
+    assert list(found[0]) == ["study", "claim", "verdict", "measured"]
+    assert len(list(tmp_path.glob("aware-planning/runs/*.npz"))) == 10
+
+    (tmp_path / "report.html").unlink()
+    (tmp_path / "optimal-follower/study.json").write_text("{")
+    assert cli.main(["report", str(tmp_path)]) == 0
+    assert "optimal-follower/study.json cannot be read" in capsys.readouterr().err
+    assert "&lt;b&gt;dts&lt;/b&gt; wins" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_unknown_study_is_refused_before_any_runs(tmp_path, capsys):
+    assert cli.main(["reproduce", "reward-maps", "reward-map", "--out", str(tmp_path)]) == 2
+    assert "'reward-maps'" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
