@@ -4,6 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from counterplay.core.checks import Floats
 from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import Estimate, estimate
 
@@ -53,3 +56,8 @@ def all_of(checks: Mapping[str, Check]) -> Check:
     verdicts = {check.verdict for check in checks.values()}
     verdict = next(v for v in (CONTRADICTED, INCONCLUSIVE, SUPPORTED) if v in verdicts)
     return Check(verdict, "; ".join(f"{name}: {check.measured}" for name, check in checks.items()))
+
+
+def slopes(x: Any, samples: Any) -> Floats:
+    """`[seed]`, the exponent of `x` fitted to each seed's positive `samples[seed, x]`."""
+    return np.polyfit(np.log(x), np.log(samples).T, 1)[0]
