@@ -14,7 +14,7 @@ PAGES = Path(__file__).with_name("studies")
 INDEX = """# Claims
 
 Each study repeats an experiment of the papers, or tests a theorem at sizes that can be run. A claim
-is *supported* if its whole 95% interval agrees with it, *contradicted* if none of the interval does,
+is *supported* if its whole 95% interval agrees with it, *contradicted* if none of it does,
 and otherwise *inconclusive*. Intervals are Student's, over seeds, with no correction for the number
 of claims. Tests and seeds are fixed in each study's source.
 

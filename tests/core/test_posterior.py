@@ -36,7 +36,16 @@ def test_a_known_beta_matches_quadrature(method, shown):
 @pytest.mark.parametrize("method", METHODS)
 def test_an_inferred_beta_matches_quadrature(method):
     betas = stats.expon(scale=6).ppf((np.arange(120) + 0.5) / 120)
-    posterior = sample_rewards(SHOWN, 0.6, None, 8000, 0, method, beta_mean=6)
+    posterior = sample_rewards(
+        SHOWN,
+        0.6,
+        None,
+        24_000 if method == "hamiltonian" else 6000,
+        0,
+        method,
+        beta_mean=6,
+        warm_up=100,
+    )
     assert_matches(posterior, moments(SHOWN, 0.6, simplex_grid(24), betas))
 
 

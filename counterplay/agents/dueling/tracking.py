@@ -1,0 +1,124 @@
+"""Double Thompson Sampling that notices change, with no window to choose.
+
+A settled DTS duels its winner against itself, and so would never see a change. This agent adds:
+
+- *Probes.* Now and then it sends a random arm against the winner, at a rate that grows with the
+  square root of the rate at which it has met changes.
+- *Streaks.* When an arm wins a duel that it was all but sure to lose, the pair plays on for as long
+  as that arm stays ahead. A worse arm soon falls back, so a streak is cheap at any gap. A better
+  one may never do so, and when its lead is beyond chance the agent forgets all but the streak.
+
+It carries no guarantee. Its constants were set on other seeds than those of the study `tracking`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner
+from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
+from counterplay.core import checks
+from counterplay.core.checks import Integers
+from counterplay.core.jit import lean_kernel
+from counterplay.core.problems import DuelProblem
+from counterplay.core.streams import Purpose, Words, argmax, below, stream, uniform, words
+
+_ALPHA = 0.51  # as in DTS
+_SURPRISE = 0.01  # a win starts a streak if the winner was less likely than this to be the better
+
+
+class TrackingLearner(NamedTuple):
+    """The learner behind `TrackingDts`."""
+
+    vigilance: float
+    patience: float  # the rounds for which one change is assumed before any is seen
+    threshold: float  # on lead² / (2 · duels), the log-odds of a streak's lead against chance
+    beliefs: Beliefs
+    streak: Integers  # [4], the underdog, the favourite, and the wins of each; no wins if none
+    restarts: Integers  # [2], how many there were, and the round of the latest
+    rng: Words
+
+    @lean_kernel
+    def act(self, t: int) -> Pair:
+        """Go on with a streak, or probe, or choose as DTS does."""
+        if self.streak[2]:
+            return self.streak[0], self.streak[1]
+        level = _ALPHA * math.log(t - self.restarts[1] + 1)
+        first, second = double_sample(self.beliefs, level, self.rng)
+        hazard = (self.restarts[0] + 1) / (t + self.patience)
+        if first != second or uniform(self.rng) >= self.vigilance * math.sqrt(hazard):
+            return first, second
+        # If some arm seems to beat the winner, it is that arm's losses that may be out of date.
+        if uniform(self.rng) < 0.5:
+            first = argmax(self.rng, self.beliefs.chances[:, first])
+        second = below(self.rng, len(self.beliefs.wins) - 1)
+        return first, second + (second >= first)
+
+    @lean_kernel
+    def observe(self, t: int, pair: Pair, outcome: int) -> None:
+        """Count the win: towards the streak if it starts or continues one, and else at once."""
+        winner, loser, streak = pair[1 - outcome], pair[outcome], self.streak
+        if winner == loser:
+            return
+        if not streak[2] and self.beliefs.chances[winner, loser] < _SURPRISE:
+            streak[0], streak[1], streak[2] = winner, loser, 1
+        elif streak[2] and (pair == (streak[0], streak[1]) or pair == (streak[1], streak[0])):
+            streak[2 if winner == streak[0] else 3] += 1
+            lead = streak[2] - streak[3]
+            changed = lead * lead >= 2 * self.threshold * (streak[2] + streak[3])
+            if changed:
+                _forget(self.beliefs)
+                self.restarts[0], self.restarts[1] = self.restarts[0] + 1, t
+            if changed or not lead:
+                _close(streak, self.beliefs)
+        else:
+            record(self.beliefs, winner, loser, 1)
+
+    def recommend(self) -> int:
+        """The empirical Copeland winner since the latest restart."""
+        return empirical_winner(self.beliefs.wins)
+
+
+@lean_kernel
+def _forget(beliefs: Beliefs) -> None:
+    for arm in range(len(beliefs.wins)):
+        for other in range(len(beliefs.wins)):
+            beliefs.wins[arm, other], beliefs.chances[arm, other] = 0, 0.5
+            beliefs.evidence[arm, other] = -1
+
+
+@lean_kernel
+def _close(streak: Integers, beliefs: Beliefs) -> None:
+    """Add a streak's duels to the beliefs."""
+    for side in range(2):
+        for _ in range(streak[2 + side]):
+            record(beliefs, streak[side], streak[1 - side], 1)
+        streak[2 + side] = 0
+
+
+class TrackingDts(DuelAgent):
+    """The agent to start with when preferences may change. It is told only K and the horizon.
+
+    Args:
+        vigilance: Scales the rate of probes. More finds changes sooner, and costs more without.
+    """
+
+    def __init__(
+        self, problem: DuelProblem, seed: int | None = None, *, vigilance: float = 1.0
+    ) -> None:
+        learner = TrackingLearner(
+            vigilance=checks.positive("vigilance", vigilance) * 0.6 * math.sqrt(problem.arms),
+            patience=problem.horizon / 10,
+            threshold=max(math.log(problem.horizon), 8) / 2,
+            beliefs=Beliefs.uniform(problem.arms),
+            streak=np.zeros(4, np.int64),
+            restarts=np.zeros(2, np.int64),
+            rng=words(stream(seed, Purpose.AGENT)),
+        )
+        super().__init__(problem, learner)
+
+    @property
+    def restarts(self) -> int:
+        """How many changes it has found."""
+        return int(self.learner.restarts[0])

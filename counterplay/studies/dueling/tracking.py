@@ -1,0 +1,63 @@
+"""The targets set for tracking-dts.
+
+It is told only K and the horizon, and is compared with DTS on windows of T/10 and T/50 rounds. Its
+constants were set on the reference instance with seeds from 1,000, and never on drifting
+preferences. The seeds here start at 0, and comparisons are paired by seed. These are this project's
+claims and not the paper's.
+"""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from counterplay.core.checks import Floats
+from counterplay.evaluation.report import interval, number
+from counterplay.evaluation.statistics import estimate
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, all_of, within
+from counterplay.studies.lab import Findings, Lab, curves
+
+NAMES = ("tracking-dts", "window T/10", "window T/50")
+SWITCHING, DRIFTING = "SwitchingDuelingBandit-v0", "DriftingDuelingBandit-v0"
+# What is claimed, where, and the most that the regret may be as a multiple of the yardstick's.
+CASES = (
+    ("With no switch", SWITCHING, {"switches": 0}, 0.5),
+    ("With 4 switches", SWITCHING, {"switches": 4}, 1.5),
+    ("With 24 switches", SWITCHING, {"switches": 24}, 1.5),
+    ("Under slow drift", DRIFTING, {"variation": 2}, 1.5),
+    ("Under fast drift", DRIFTING, {"variation": 10}, 1.5),
+)
+
+
+def run(lab: Lab) -> Findings:
+    """Compare the dynamic regret in every case, at each K and T."""
+    seeds, horizons = lab.pick((10, (10**5, 10**6)), (5, (10**5,)))
+    claims, panels, table = [], [], [["Preferences", "K", "T", *NAMES]]
+    for case, env_id, change, limit in CASES:
+        checks = {}
+        for arms, horizon in product((5, 10), horizons):
+            steps, lines = _regrets(lab, env_id, seeds, arms=arms, horizon=horizon, **change)
+            ours, *windows = (line[:, -1] for line in lines.values())
+            best = windows[1] if limit < 1 else min(windows, key=np.mean)
+            # To first order, the ratio of two means varies as the mean of these does.
+            ratio = ours.mean() / best.mean()
+            spread = ratio + (ours - ratio * best) / best.mean()
+            checks[f"K = {arms}, T = {horizon:,}"] = within("ratio", spread, high=limit)
+            cells = (estimate(regret) for regret in (ours, *windows))
+            figures = [f"{number(c.mean)} ({interval(c.low, c.high)})" for c in cells]
+            table.append([case, str(arms), f"{horizon:,}", *figures])
+        yardstick = "window T/50" if limit < 1 else "the better window"
+        claims.append(Claim(f"{case}, at most {limit}× the regret of {yardstick}", *all_of(checks)))
+        panels.append(Panel(case, steps, lines, {"xlabel": "round", "ylim": (0, None)}))
+    caption = f"Dynamic regret at K = 10 and T = {horizons[-1]:,}, with 95% intervals."
+    return Findings(
+        f"{seeds} seeds.", claims, {caption: chart([*panels[:2], *panels[2::2]], 2)}, table
+    )
+
+
+def _regrets(lab: Lab, env_id: str, seeds: int, **setting: Any) -> tuple[Any, dict[str, Floats]]:
+    windows = [f"dts(window={setting['horizon'] // share})" for share in (10, 50)]
+    agents = dict(zip(NAMES, [NAMES[0], *windows], strict=True))
+    results = lab.evaluate(env_id, agents, seeds, **setting)
+    return results.runs[0].record.steps, {name: curves(results, name) for name in NAMES}
