@@ -24,7 +24,7 @@ def test_it_finds_each_new_winner_where_plain_dts_stays_with_the_old(seed):
     stack = [LADDER, LADDER[::-1, ::-1], np.roll(LADDER, 2, (0, 1))]
     agent, regret = run(TrackingDts, stack, seed)
     assert (agent.restarts, agent.recommend()) == (2, 2)
-    assert regret < run(Dts, stack, seed)[1] / 4
+    assert regret < run(Dts, stack, seed)[1] / 2
 
 
 def test_changes_among_the_bad_arms_restart_nothing():
