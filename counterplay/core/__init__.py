@@ -1,6 +1,9 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
+from counterplay.core.changes import Nonstationarity, nonstationarity
 from counterplay.core.commitments import Plan, approximate_value_iteration, plan_commitment
+from counterplay.core.drift import Drift
+from counterplay.core.duel_examples import bad_arms_example, reversal_example
 from counterplay.core.feasible import FeasibleRewards, max_margin_reward
 from counterplay.core.followers import Follower, commitment_value
 from counterplay.core.game import Dynamics, Game
@@ -30,6 +33,7 @@ __all__ = [
     "MDP",
     "CommitmentProblem",
     "ControlProblem",
+    "Drift",
     "DuelProblem",
     "Dynamics",
     "FeasibleRewards",
@@ -37,6 +41,7 @@ __all__ = [
     "Game",
     "Likelihood",
     "MixingWarning",
+    "Nonstationarity",
     "Phases",
     "Plan",
     "Posterior",
@@ -45,6 +50,7 @@ __all__ = [
     "RewardSampler",
     "approximate_value_iteration",
     "arm_regrets",
+    "bad_arms_example",
     "borda_scores",
     "borda_winners",
     "bradley_terry",
@@ -58,10 +64,12 @@ __all__ = [
     "is_transitive",
     "max_margin_reward",
     "maze_maker",
+    "nonstationarity",
     "plan_commitment",
     "random_game",
     "read_phases",
     "read_preferences",
+    "reversal_example",
     "sample_rewards",
     "satisfies_sst",
     "satisfies_sti",

@@ -1,14 +1,35 @@
 """Preferences over time, stored by phase and never round by round."""
 
-from collections.abc import Sequence
-from typing import Any
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.frozen import Frozen
-from counterplay.core.preferences import Preferences, preference_matrix
+from counterplay.core.preferences import MAX_ARMS, Preferences, bradley_terry, preference_matrix
+from counterplay.core.winners import condorcet_winners
+
+MAX_ENTRIES = 50_000_000  # in all the matrices of a generated schedule
+
+
+class Runs(NamedTuple):
+    """Consecutive runs of rounds, each with one matrix."""
+
+    matrices: Floats  # [run, a, b]
+    winners: Integers  # [run], the Condorcet winner
+    ends: Integers  # [run], the first round after it
+
+    @classmethod
+    def of(cls, matrices: Floats, ends: Integers) -> "Runs":
+        """Find the winners of runs that begin in round 0."""
+        winners = condorcet_winners(matrices)
+        if winners.min() < 0:
+            t = np.append(0, ends)[winners.argmin()]
+            raise ValueError(f"matrices must each have a Condorcet winner, but round {t} has none")
+        return cls(matrices, winners, ends)
 
 
 class Phases(Frozen):
@@ -47,6 +68,10 @@ class Phases(Frozen):
         """The preference matrix of round `t`, counted from 0."""
         return self.matrices[np.searchsorted(self.switch_at, t, side="right")]
 
+    def runs(self) -> Iterator[Runs]:
+        """The whole schedule, a run a phase."""
+        yield Runs.of(self.matrices.copy(), np.append(self.switch_at, self.horizon))
+
     def to_arrays(self) -> dict[str, Any]:
         """The arguments that give `DuelingBandit-v0` this schedule."""
         return {
@@ -54,6 +79,27 @@ class Phases(Frozen):
             "switch_at": self.switch_at.copy(),
             "horizon": self.horizon,
         }
+
+
+def reference_utilities(arms: int) -> Floats:
+    """Utilities evenly spaced from 0 to −2."""
+    return np.linspace(0, -2, arms)
+
+
+def reshuffled(utilities: Floats, rng: np.random.Generator) -> Floats:
+    """A uniform shuffle among those that change the winner."""
+    while True:
+        shuffled = rng.permutation(utilities)
+        if shuffled.argmax() != utilities.argmax():
+            return shuffled
+
+
+def random_phases(arms: int, switches: int, horizon: int, rng: np.random.Generator) -> Phases:
+    """The reference instance: a new winner at each of `switches` equally spaced times."""
+    utilities = [rng.permutation(reference_utilities(arms))]
+    for _ in range(switches):
+        utilities.append(reshuffled(utilities[-1], rng))
+    return Phases([bradley_terry(phase) for phase in utilities], horizon)
 
 
 def matrix_stack(matrices: Any, name: str = "preferences") -> Floats:
@@ -64,6 +110,12 @@ def matrix_stack(matrices: Any, name: str = "preferences") -> Floats:
         stacked = False
     if not stacked:
         return preference_matrix(matrices, name)[None]
+    with contextlib.suppress(ValueError):  # all at once; the loop below names any fault
+        whole = checks.array(name, matrices, (None, None, None), low=0, high=1)
+        if 2 <= whole.shape[1] == whole.shape[2] <= MAX_ARMS:
+            sums = whole + whole.transpose(0, 2, 1)
+            if abs(sums - 1).max() <= checks.SUM_TOLERANCE:
+                return whole / sums
     stack = [preference_matrix(matrix, f"{name}[{n}]") for n, matrix in enumerate(matrices)]
     for n, matrix in enumerate(stack):
         if len(matrix) != len(stack[0]):

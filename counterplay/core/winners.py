@@ -37,6 +37,12 @@ def condorcet_winner(matrix: Any) -> int | None:
     return int(scores.argmax()) if scores.max() == 1 else None
 
 
+def condorcet_winners(matrices: Floats) -> Integers:
+    """The same for each of a valid stack `[n, a, b]`, with −1 for none."""
+    beats_all = (matrices > 0.5 + _TIE).sum(axis=2) == matrices.shape[1] - 1
+    return np.where(beats_all.any(axis=1), beats_all.argmax(axis=1), -1)
+
+
 def copeland_winners(matrix: Any) -> Integers:
     """The arms that beat the most others."""
     return _leaders(copeland_scores(matrix))

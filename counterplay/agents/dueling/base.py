@@ -25,15 +25,24 @@ class DuelAgent(KernelAgent):
         return np.array(self.learner.act(self.t))
 
     def observe(self, action: Any, reward: float | None, observation: Any) -> None:
-        """Learn the outcome of a duel: `observation` is 1 if its first arm won, and else 0."""
-        outcome = int(observation) if isinstance(observation, np.bool_) else observation
-        outcome = checks.index("the outcome of a duel", outcome, 2)
-        self.learner.observe(self.t, self.problem.pair(action), outcome)
+        """Learn the outcome of a duel: `observation` is 1 if its first arm won, and else 0.
+
+        Of a vector of statistics, only the first entry is read.
+        """
+        self.learner.observe(self.t, self.problem.pair(action), _outcome(observation))
         self.t += 1
 
     def recommend(self) -> int:
         """The arm that now looks best."""
         return self.learner.recommend()
+
+
+def _outcome(observation: Any) -> int:
+    if isinstance(observation, np.ndarray) and observation.ndim == 1 and observation.size:
+        observation = observation[0]
+    if isinstance(observation, np.bool_ | np.floating | float) and observation in (0, 1):
+        return int(observation)
+    return checks.index("the outcome of a duel", observation, 2)
 
 
 @lean_kernel

@@ -1,20 +1,24 @@
 """The dueling bandit as a Gymnasium environment."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
+import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
+from counterplay.core.changes import Nonstationarity, nonstationarity
+from counterplay.core.drift import Drift
 from counterplay.core.problems import DuelProblem
 from counterplay.core.schedules import Phases
 from counterplay.core.winners import REGRETS
 from counterplay.envs.base import KernelEnv, Step
 from counterplay.envs.dueling import picture
 from counterplay.envs.dueling.sources import PreferenceSource
-from counterplay.envs.dueling.worlds import PhasedDuels, phase_regrets
+from counterplay.envs.dueling.worlds import DriftingDuels, PhasedDuels, phase_regrets
 
 
-class DuelingBanditEnv(KernelEnv[Phases]):
+class DuelingBanditEnv(KernelEnv[Phases | Drift]):
     """Find the arm that is preferred, from comparisons of two arms at a time.
 
     Args:
@@ -33,8 +37,8 @@ class DuelingBanditEnv(KernelEnv[Phases]):
         to pair the best arm with the worst.
     """
 
-    source_type = PreferenceSource
-    source: PreferenceSource
+    source_type: ClassVar[Callable[..., Any]] = PreferenceSource
+    source: Any
 
     def __init__(
         self,
@@ -49,7 +53,7 @@ class DuelingBanditEnv(KernelEnv[Phases]):
         self.action_space = spaces.MultiDiscrete([self.source.arms] * 2)
         self.observation_space = spaces.Discrete(2)
         self._problem = DuelProblem(self.source.arms, **self._told())
-        if self.source.fixed is not None:
+        if isinstance(self.source.fixed, Phases):
             phase_regrets(self.source.fixed.matrices, regret)  # refuse now, and not at reset
 
     @property
@@ -70,9 +74,20 @@ class DuelingBanditEnv(KernelEnv[Phases]):
         arm = checks.index("the recommended arm", recommendation, self.source.arms)
         return self.world.score(arm)
 
-    def _start(self) -> int:
-        self._enter(PhasedDuels.of(self.instance, self.regret, self._noise))
+    def nonstationarity(self) -> Nonstationarity:
+        """The five measures of the whole schedule. They are computed only when asked for."""
+        return nonstationarity(self.instance)
+
+    def _start(self) -> Any:
+        self._enter(self._world())
         return 0
+
+    def _world(self) -> Any:
+        schedule = self.instance
+        if isinstance(schedule, Drift):
+            return DriftingDuels.of(schedule, self.regret, self._noise)
+        ends = np.append(schedule.switch_at, schedule.horizon)
+        return PhasedDuels.of(schedule.matrices, ends, self.regret, self._noise)
 
     def _render(self) -> Any:
         matrix = self.instance.matrix_at(max(self.t - 1, 0))

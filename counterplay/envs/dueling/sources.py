@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 
 from counterplay.core import checks
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.drift import MAX_VARIATION, Drift, random_drift
 from counterplay.core.preferences import MAX_ARMS, Preferences, bradley_terry
-from counterplay.core.readers import UNRANKED, UNSEEN, read_preferences
-from counterplay.core.schedules import Phases
+from counterplay.core.readers import UNRANKED, UNSEEN, read_phases, read_preferences
+from counterplay.core.schedules import MAX_ENTRIES, Phases, random_phases
 from counterplay.envs.base import Source
+
+MAX_SWITCHES = 100_000
 
 
 class PreferenceSource(Source[Phases]):
@@ -17,12 +21,17 @@ class PreferenceSource(Source[Phases]):
 
     Args:
         arms: The number of generated arms: 10 by default.
-        preferences: A matrix, a stack of matrices, a file, or what `read_preferences` returned.
+        preferences: A matrix, a stack of matrices, a file, what `read_preferences` returned, or
+            a list of those results.
         switch_at: With a stack, the first round of each new phase, counted from 0. By default
             the phases are equally long.
+        phases: Cut a log with a time column into this many phases, and replay them in order. By
+            default each lasts for its share of the log's comparisons.
         unranked, unseen: How to read a file: see `core.read_preferences`.
         instance_seed: Fixes generated preferences, to those that this seed draws at a reset.
     """
+
+    default_arms = 10
 
     def __init__(
         self,
@@ -31,30 +40,131 @@ class PreferenceSource(Source[Phases]):
         arms: int | None = None,
         preferences: Any = None,
         switch_at: Any = None,
+        phases: int | None = None,
         unranked: str = "skip",
         unseen: str = "error",
         instance_seed: int | None = None,
     ) -> None:
         self.horizon, self.switch_at = horizon, switch_at
-        self.arms = 10 if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)
+        self.arms = self.default_arms if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)
         checks.choice("unranked", unranked, UNRANKED)
         checks.choice("unseen", unseen, UNSEEN)
-        if isinstance(preferences, str | os.PathLike):
-            preferences = read_preferences(preferences, unranked, unseen)
-        if isinstance(preferences, Preferences):
-            self.fixed = Phases(preferences.matrix, horizon, switch_at, preferences.names)
-        elif preferences is not None:
-            self.fixed = Phases(preferences, horizon, switch_at)
+        if phases is not None:
+            preferences, shares = _replayed(preferences, phases, unseen)
+            switch_at = _shared_out(shares, horizon) if switch_at is None else switch_at
+        if preferences is not None:
+            matrices, names = named_matrices(preferences, unranked, unseen)
+            self.fixed = Phases(matrices, horizon, switch_at, names)
         elif switch_at is not None:
             raise ValueError(
                 f"switch_at={checks.shown(switch_at)} needs a stack of matrices as preferences"
             )
         if self.fixed is not None:
-            self.arms = len(self.fixed.names)
-            if arms not in (None, self.arms):
-                raise ValueError(f"arms={arms} does not match the {self.arms} arms of preferences")
+            self.arms = matching_arms(arms, self.fixed.names, "preferences")
         self._fix(instance_seed)
 
     def draw(self, rng: np.random.Generator) -> Phases:
         """Stationary Bradley-Terry preferences."""
         return Phases(bradley_terry(rng.standard_normal(self.arms)), self.horizon)
+
+
+class SwitchingSource(Source[Phases]):
+    """The reference instance: utilities evenly spaced from 0 to −2, shuffled at each switch.
+
+    Args:
+        arms: The number of arms.
+        switches: How often the winner changes, at equally spaced times.
+        instance_seed: Fixes the shuffles, to those that this seed draws at a reset.
+    """
+
+    def __init__(
+        self, horizon: int, *, arms: int = 10, switches: int = 4, instance_seed: int | None = None
+    ) -> None:
+        self.horizon = checks.integer("horizon", horizon, 1)
+        self.arms = checks.integer("arms", arms, 2, MAX_ARMS)
+        most = min(self.horizon - 1, MAX_ENTRIES // self.arms**2 - 1, MAX_SWITCHES)
+        name = f"switches, with horizon={self.horizon} and arms={self.arms},"
+        self.switches = checks.integer(name, switches, 0, most)
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> Phases:
+        """New shuffles."""
+        return random_phases(self.arms, self.switches, self.horizon, rng)
+
+
+class DriftSource(Source[Drift]):
+    """The user's waypoints, or else shuffles of utilities evenly spaced from 0 to −2.
+
+    Args:
+        arms: The number of generated arms: 10 by default.
+        variation: The budget for the total variation V of generated arms: 4 by default.
+        utilities, period: The user's own waypoints: see `core.Drift`.
+        instance_seed: Fixes generated waypoints, to those that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        horizon: int,
+        *,
+        arms: int | None = None,
+        variation: float | None = None,
+        utilities: Any = None,
+        period: float | None = None,
+        instance_seed: int | None = None,
+    ) -> None:
+        self.horizon = horizon
+        self.arms = 10 if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)
+        budget = 4 if variation is None else variation
+        self.variation = checks.number("variation", budget, 0, MAX_VARIATION)
+        if utilities is not None:
+            if variation is not None:
+                raise ValueError(f"variation={variation} cannot be given with utilities")
+            self.fixed = Drift(utilities, horizon, period)
+            self.arms = matching_arms(arms, self.fixed.names, "utilities")
+        elif period is not None:
+            raise ValueError(f"period={checks.shown(period)} needs utilities")
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> Drift:
+        """New waypoints."""
+        return random_drift(self.arms, self.variation, self.horizon, rng)
+
+
+def named_matrices(
+    preferences: Any, unranked: str, unseen: str
+) -> tuple[Any, tuple[str, ...] | None]:
+    """The matrices in any form of the argument `preferences`, and their arms' names if it has any."""
+    if isinstance(preferences, str | os.PathLike):
+        preferences = read_preferences(preferences, unranked, unseen)
+    parts = preferences if isinstance(preferences, list | tuple) else [preferences]
+    if not parts or not all(isinstance(part, Preferences) for part in parts):
+        return preferences, None
+    for n, part in enumerate(parts):
+        if part.names != parts[0].names:
+            raise ValueError(
+                f"preferences[{n}] has the arms {checks.shown(part.names)}, "
+                f"but preferences[0] has {checks.shown(parts[0].names)}"
+            )
+    return [part.matrix for part in parts], parts[0].names
+
+
+def matching_arms(arms: int | None, names: tuple[str, ...], owner: str) -> int:
+    """The number of arms in the user's model, which the argument `arms` may only repeat."""
+    if arms not in (None, len(names)):
+        raise ValueError(f"arms={arms} does not match the {len(names)} arms of {owner}")
+    return len(names)
+
+
+def _replayed(log: Any, phases: int, unseen: str) -> tuple[Any, Floats]:
+    if not isinstance(log, str | os.PathLike):
+        raise ValueError(
+            f"phases={checks.shown(phases)} needs the path of a log as preferences, "
+            f"got {checks.shown(log)}"
+        )
+    return read_phases(log, phases, unseen)
+
+
+def _shared_out(shares: Floats, horizon: int) -> Integers:
+    """The switch times that give each phase its share of the horizon, and at least one round."""
+    spare = checks.integer("horizon", horizon, 1) - len(shares)
+    return np.arange(1, len(shares)) + (np.cumsum(shares)[:-1] * spare).round().astype(np.int64)

@@ -1,14 +1,17 @@
 """One round of a dueling bandit, as a kernel for both loops."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.drift import Drift, place
 from counterplay.core.jit import lean_kernel
-from counterplay.core.schedules import Phases
 from counterplay.core.streams import Words, uniform
-from counterplay.core.winners import arm_regrets
+from counterplay.core.winners import REGRETS, arm_regrets
+
+_CONDORCET, _COPELAND, _BORDA, _VON_NEUMANN = range(len(REGRETS))
 
 
 class PhasedDuels(NamedTuple):
@@ -20,18 +23,20 @@ class PhasedDuels(NamedTuple):
     phase: Integers  # [1], the present phase
     totals: Floats  # [k], Σ (δ(k, a) + δ(k, b)) / 2; kept where regret is measured in hindsight
     latest: Integers  # [2], the winner and the loser of the latest duel
+    wins: Floats  # [a, b], how often a beat b; empty unless the observation shows it
     rng: Words
 
     @classmethod
-    def of(cls, phases: Phases, regret: str, rng: Words) -> "PhasedDuels":
+    def of(cls, matrices: Floats, ends: Integers, regret: str, rng: Words) -> "PhasedDuels":
         """Start a schedule at round 0."""
         return cls(
-            matrices=phases.matrices.copy(),
-            regrets=phase_regrets(phases.matrices, regret),
-            ends=np.append(phases.switch_at, phases.horizon),
+            matrices=matrices.copy(),
+            regrets=phase_regrets(matrices, regret),
+            ends=ends,
             phase=np.zeros(1, np.int64),
-            totals=np.zeros(len(phases.names)),
+            totals=np.zeros(matrices.shape[1]),
             latest=np.zeros(2, np.int64),
+            wins=np.zeros((0, 0)),
             rng=rng,
         )
 
@@ -50,6 +55,8 @@ class PhasedDuels(NamedTuple):
         matrix = self.matrices[phase]
         outcome = int(uniform(self.rng) < matrix[first, second])
         self.latest[1 - outcome], self.latest[outcome] = pair
+        if len(self.wins):
+            self.wins[pair[1 - outcome], pair[outcome]] += 1
         if len(self.regrets):
             return outcome, self.regrets[phase, first] + self.regrets[phase, second]
         before = after = -np.inf
@@ -58,6 +65,71 @@ class PhasedDuels(NamedTuple):
             self.totals[arm] += (1 - matrix[first, arm] - matrix[second, arm]) / 2
             after = max(after, self.totals[arm])
         return outcome, after - before
+
+
+class DriftingDuels(NamedTuple):
+    """Duels under utilities that move in every round."""
+
+    utilities: Floats  # [waypoint, arm]
+    period: float
+    regret: int  # an index into `REGRETS`
+    now: Floats  # [arm], the utilities of the latest round
+    totals: Floats  # as in `PhasedDuels`
+    latest: Integers
+    rng: Words
+
+    @classmethod
+    def of(cls, drift: Drift, regret: str, rng: Words) -> "DriftingDuels":
+        """Start a schedule at round 0."""
+        return cls(
+            utilities=drift.utilities.copy(),
+            period=drift.period,
+            regret=REGRETS.index(regret),
+            now=drift.utilities[0].copy(),
+            totals=np.zeros(len(drift.names)),
+            latest=np.zeros(2, np.int64),
+            rng=rng,
+        )
+
+    def score(self, arm: int) -> float:
+        """The regret, in the latest round, of pairing an arm with itself."""
+        return 2 * _cost(self.now, self.regret, int(self.now.argmax()), arm)
+
+    @lean_kernel
+    def step(self, t: int, pair: tuple[int, int]) -> tuple[int, float]:
+        """Return 1 if the first arm wins and else 0, and the regret."""
+        (first, second), now = pair, self.now
+        winner = place(self.utilities, self.period, t, now)
+        outcome = int(uniform(self.rng) < _chance(now, first, second))
+        self.latest[1 - outcome], self.latest[outcome] = pair
+        if self.regret != _VON_NEUMANN:
+            cost = _cost(now, self.regret, winner, first)
+            return outcome, cost + _cost(now, self.regret, winner, second)
+        before = after = -np.inf
+        for arm in range(len(now)):
+            before = max(before, self.totals[arm])
+            self.totals[arm] += (_chance(now, arm, first) + _chance(now, arm, second) - 1) / 2
+            after = max(after, self.totals[arm])
+        return outcome, after - before
+
+
+@lean_kernel
+def _chance(utilities: Floats, arm: int, other: int) -> float:
+    return 1 / (1 + math.exp(utilities[other] - utilities[arm]))
+
+
+@lean_kernel
+def _cost(utilities: Floats, regret: int, winner: int, arm: int) -> float:
+    """An entry of `arm_regrets`, without the matrix."""
+    if regret in (_CONDORCET, _VON_NEUMANN):
+        return (_chance(utilities, winner, arm) - 0.5) / 2
+    lead = 0.0
+    for other in range(len(utilities)):
+        if regret == _COPELAND:
+            lead += utilities[arm] <= utilities[other] < utilities[winner]
+        else:
+            lead += _chance(utilities, winner, other) - _chance(utilities, arm, other)
+    return lead / (len(utilities) - 1)
 
 
 def phase_regrets(matrices: Floats, regret: str) -> Floats:

@@ -1,0 +1,66 @@
+"""Short dueling bandits, for an RL agent that learns how to explore."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from counterplay.core import checks
+from counterplay.envs.base import Step
+from counterplay.envs.dueling.bandit import DuelingBanditEnv
+from counterplay.envs.dueling.sources import PreferenceSource
+
+MAX_ARMS = 100
+
+
+class _FewArms(PreferenceSource):
+    default_arms = 3
+
+
+class DuelingBanditMetaEnv(DuelingBanditEnv):
+    """Learn a dueling algorithm: each short episode draws new arms, and terminates.
+
+    Args:
+        arms: 3 by default, and 100 at most.
+        horizon, regret, preferences, …: See `DuelingBanditEnv`.
+
+    Action:
+        `MultiDiscrete([K, K])`: two arms. An arm may meet itself.
+
+    Observation:
+        `Box(−1, 1)`: the latest outcome and t / T. Then the mean (wins − losses) / (duels + 2) of
+        each arm and of each pair a < b, and their counts √(duels / T) in the same order. A duel
+        of an arm with itself is not counted.
+
+    Reward:
+        The negative regret, hidden in evaluation.
+    """
+
+    source_type = _FewArms
+
+    def __init__(self, *, horizon: int = 100, **arguments: Any) -> None:
+        super().__init__(horizon=horizon, **arguments)
+        arms = checks.integer("arms", self.source.arms, 2, MAX_ARMS)
+        self._pairs = np.triu_indices(arms, 1)
+        self.observation_space = spaces.Box(-1, 1, (2 + arms * (arms + 1),), np.float32)
+        self._problem = replace(self._problem, observation_space=self.observation_space)
+
+    def step(self, action: Any) -> Step:
+        """Play one duel."""
+        outcome, reward, _, ended, info = super().step(action)
+        return self._statistics(outcome), reward, ended, False, info
+
+    def _start(self) -> NDArray[np.float32]:
+        self._enter(self._world()._replace(wins=np.zeros((self.source.arms,) * 2)))
+        return self._statistics(0)
+
+    def _statistics(self, outcome: int) -> NDArray[np.float32]:
+        wins = self.world.wins - np.diag(self.world.wins.diagonal())
+        leads, duels = (
+            np.append(table.sum(axis=1), table[self._pairs])
+            for table in (wins - wins.T, wins + wins.T)
+        )
+        parts = [outcome, self.t / self.horizon], leads / (duels + 2), np.sqrt(duels / self.horizon)
+        return np.concatenate(parts, dtype=np.float32)
