@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from counterplay.registry import bandits, cooperative, dueling
+from counterplay.registry import airl, bandits, cooperative, design, dueling
 from counterplay.registry.rows import ANY, APIS, NAMESPACE, AgentRow, EnvRow, StudyRow
 
 __all__ = [
@@ -20,7 +20,7 @@ __all__ = [
     "register",
 ]
 
-_FAMILIES = (cooperative, dueling, bandits)
+_FAMILIES = (cooperative, design, airl, dueling, bandits)
 
 ENVIRONMENTS: tuple[EnvRow, ...] = tuple(row for f in _FAMILIES for row in f.ENVIRONMENTS)
 AGENTS: tuple[AgentRow, ...] = (
