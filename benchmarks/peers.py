@@ -16,6 +16,22 @@ def duelpy_round(name, matrix):
     return getattr(algorithms, name)(feedback, time_horizon=10**9, random_state=rng).step
 
 
+def smpybandits_round(name, means):
+    """The policy's choice and update, on Bernoulli rewards that cost it one uniform draw."""
+    from SMPyBandits import Policies
+
+    np.random.seed(0)
+    options = {"horizon": 10**7} if name.endswith("WithHorizon") else {}
+    policy = getattr(Policies, name)(len(means), **options)
+    policy.startGame()
+
+    def step():
+        arm = policy.choice()
+        policy.getReward(arm, float(np.random.random() < means[arm]))
+
+    return step
+
+
 def seconds(step, rounds=2000):
     times = []
     for _ in range(4):
@@ -28,4 +44,5 @@ def seconds(step, rounds=2000):
 
 if __name__ == "__main__":
     library, name = sys.argv[1].split(".")
-    print(seconds({"duelpy": duelpy_round}[library](name, json.loads(sys.argv[2]))))
+    rounds = {"duelpy": duelpy_round, "SMPyBandits": smpybandits_round}
+    print(seconds(rounds[library](name, json.loads(sys.argv[2]))))

@@ -1,6 +1,7 @@
 """One agent in one environment: the stepped loop, and its compiled twin."""
 
 import functools
+import math
 import types
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -96,24 +97,40 @@ class _CompiledLoop:
         if not env.running:
             raise env.out_of_turn()
         self.env, self.agent = env, agent
-        self.rounds = _specialised_rounds(_layout(agent.learner), _layout(env.world))
+        self.rounds = compiled_rounds(agent.learner, env.world)
         self.t, self.regret, self.ended = 0, 0.0, False
 
     def run_until(self, stop: int) -> None:
         env, agent = self.env, self.agent
         count = min(stop - self.t, env.horizon - env.t)
-        self.regret = self.rounds(agent.learner, agent.t, env.world, env.t, count, self.regret)
-        self.t, env.t, agent.t = self.t + count, env.t + count, agent.t + count
+        done, self.regret, refused = self.rounds(
+            agent.learner, agent.t, env.world, env.t, count, self.regret
+        )
+        self.t, env.t, agent.t = self.t + done, env.t + done, agent.t + done
+        if done < count:
+            env.t += 1
+            agent.checked_reward(refused)
         self.ended = not env.running
 
 
-def _rounds(learner: Any, seen: int, world: Any, played: int, count: int, regret: float) -> float:
+def compiled_rounds(learner: Any, world: Any) -> Callable[..., tuple[int, float, float]]:
+    """`_rounds`, compiled for states like these."""
+    return _specialised_rounds(_layout(learner), _layout(world))
+
+
+def _rounds(
+    learner: Any, seen: int, world: Any, played: int, count: int, regret: float
+) -> tuple[int, float, float]:
+    """Return the rounds completed, the regret, and any reward that the learner refused."""
     for n in range(count):
         action = learner.act(seen + n)
         feedback, loss = world.step(played + n, action)
+        refused = learner.refused_reward(feedback)
+        if not math.isnan(refused):
+            return n, regret, refused
         learner.observe(seen + n, action, feedback)
         regret += loss
-    return regret
+    return count, regret, math.nan
 
 
 def _layout(state: Any) -> tuple[type, ...]:
@@ -123,7 +140,7 @@ def _layout(state: Any) -> tuple[type, ...]:
 
 
 @functools.cache
-def _specialised_rounds(learner: tuple[type, ...], world: tuple[type, ...]) -> Callable[..., float]:
+def _specialised_rounds(learner: tuple[type, ...], world: tuple[type, ...]) -> Callable[..., Any]:
     """Compile `_rounds` under a name for these classes.
 
     Numba numbers the cached versions of one function without a lock, so that workers compiling
@@ -132,18 +149,20 @@ def _specialised_rounds(learner: tuple[type, ...], world: tuple[type, ...]) -> C
     """
     rounds = types.FunctionType(_rounds.__code__, globals())
     rounds.__qualname__ = "_".join(part.__name__ for part in learner + world)
-    return jit.compiled(rounds, cache=all(map(_is_ours, learner + world)), **jit.LEAN)
+    return jit.compiled(rounds, cache=all(map(is_ours, learner + world)), **jit.LEAN)
 
 
 def _has_kernels(env: Any, agent: Any) -> bool:
-    """Whether the kernels tell the whole story: no wrapper, and no method overridden."""
+    """Whether the kernels tell the whole story: no wrapper, override or user's function."""
     return (
         isinstance(env, KernelEnv)
+        and not getattr(env, "calls_python", False)
         and isinstance(agent, KernelAgent)
-        and all(map(_is_ours, (env.step, agent.act, agent.observe)))  # type: ignore[attr-defined]
+        and all(map(is_ours, (env.step, agent.act, agent.observe)))  # type: ignore[attr-defined]
         and agent.problem.fits(env.problem)
     )
 
 
-def _is_ours(code: Any) -> bool:
+def is_ours(code: Any) -> bool:
+    """Whether a class or a method is this package's own."""
     return getattr(code, "__module__", "").startswith("counterplay.")

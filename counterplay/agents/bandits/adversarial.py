@@ -1,0 +1,203 @@
+"""Adversarial bandits, each built from a full-information learner, an estimator and exploration.
+
+Farina, "Learning in games: Bandit feedback", MIT 6.S890, lecture 7, 2024, section 2. The three
+Exp3 algorithms are from Auer, Cesa-Bianchi, Freund and Schapire, "The nonstochastic multiarmed
+bandit problem", 2002, and Tsallis-INF from Zimmert and Seldin, "Tsallis-INF: An optimal algorithm
+for stochastic and adversarial bandits", 2021.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.agents.bandits.base import BanditAgent, agent_words
+from counterplay.agents.bandits.full_information import FixedShare, Hedge, Tsallis
+from counterplay.core import checks
+from counterplay.core.bandits import BanditProblem
+from counterplay.core.checks import Floats
+from counterplay.core.jit import lean_kernel
+from counterplay.core.streams import Words, categorical
+
+
+class Importance(NamedTuple):
+    """The importance sampling estimator, g̃ = (w − baseline) e_a / p_a + β / p.
+
+    Without β its mean is g − baseline (Theorem 2.1), and no learner minds a shift of all arms.
+    """
+
+    baseline: float  # 0 weights the gain, and 1 the loss
+    optimism: float  # β
+
+    @lean_kernel
+    def estimate_gradient(self, chances: Floats, arm: int, reward: float, gradient: Floats) -> None:
+        """Write g̃."""
+        for other in range(len(gradient)):
+            gradient[other] = self.optimism / chances[other] if self.optimism else 0.0
+        gradient[arm] += (reward - self.baseline) / chances[arm]
+
+
+class Reduction(NamedTuple):
+    """The lecture's bandit regret minimiser."""
+
+    full: Any  # see `full_information`
+    estimator: Importance
+    exploration: float  # γ
+    strategy: Floats  # y
+    chances: Floats  # p = (1 − γ) y + γ / K
+    gradient: Floats  # g̃
+    rng: Words
+
+    @lean_kernel
+    def act(self, t: int) -> int:
+        """Sample an arm from p."""
+        return categorical(self.rng, self.chances)
+
+    @lean_kernel
+    def observe(self, t: int, arm: int, reward: float) -> None:
+        """Estimate the gradient, pass it on, and mix exploration into the next strategy."""
+        self.estimator.estimate_gradient(self.chances, arm, reward, self.gradient)
+        self.full.observe_utility(self.gradient)
+        self.full.next_strategy(t + 1, self.strategy)
+        floor = self.exploration / len(self.chances)
+        for other in range(len(self.chances)):
+            self.chances[other] = (1 - self.exploration) * self.strategy[other] + floor
+
+    def standing(self) -> Floats:
+        """The full-information learner's strategy."""
+        return self.strategy
+
+
+class AdversarialAgent(BanditAgent):
+    """A bandit agent made of the lecture's parts."""
+
+    def __init__(
+        self,
+        problem: BanditProblem,
+        seed: int | None,
+        full: Any,
+        estimator: Importance,
+        exploration: float = 0.0,
+        reward_range: Any = None,
+    ) -> None:
+        uniform, rng = np.full(problem.arms, 1 / problem.arms), agent_words(seed)
+        parts = Reduction(full, estimator, exploration, uniform, uniform.copy(), 0 * uniform, rng)
+        super().__init__(problem, parts, reward_range)
+
+    @property
+    def probabilities(self) -> Floats:
+        """`[arm]`, the chance that it is pulled next."""
+        return self.learner.inner.chances.copy()
+
+
+class Exp3(AdversarialAgent):
+    """Exp3: multiplicative weights on importance-weighted losses (Theorem 2.2).
+
+    Args:
+        rate: η, by default √(ln K / KT).
+        estimate: `"loss"`, or `"gain"` as the lecture prints it, which can lock on to a bad arm.
+        reward_range: By default the problem's.
+    """
+
+    def __init__(
+        self,
+        problem: BanditProblem,
+        seed: int | None = None,
+        *,
+        rate: float | None = None,
+        estimate: str = "loss",
+        reward_range: Any = None,
+    ) -> None:
+        hedge = Hedge.of(problem.arms, _option("rate", rate, _tuned_rate(problem), 1e-15, 1e6))
+        super().__init__(problem, seed, hedge, _unbiased(estimate), 0.0, reward_range)
+
+
+class Exp3P(AdversarialAgent):
+    """Exp3.P: exploration and optimism, for a bound that holds with high probability.
+
+    Args:
+        rate: η, by default √(ln K / KT).
+        exploration: γ, by default √(K ln K / T).
+        optimism: β, by default √(ln K / KT). Theorem 2.4 has none, and γ = √(K / T).
+        reward_range: By default the problem's.
+    """
+
+    def __init__(
+        self,
+        problem: BanditProblem,
+        seed: int | None = None,
+        *,
+        rate: float | None = None,
+        exploration: float | None = None,
+        optimism: float | None = None,
+        reward_range: Any = None,
+    ) -> None:
+        tuned = _tuned_rate(problem)
+        hedge = Hedge.of(problem.arms, _option("rate", rate, tuned, 1e-15, 1e6))
+        estimator = Importance(0.0, _option("optimism", optimism, tuned, 0, 1))
+        exploration = _option("exploration", exploration, min(problem.arms * tuned, 1.0), 0, 1)
+        super().__init__(problem, seed, hedge, estimator, exploration, reward_range)
+
+
+class Exp3S(AdversarialAgent):
+    """Exp3.S, which competes with the best sequence of arms that switches a few times.
+
+    Args:
+        switches: How often that sequence may switch. It has S = `switches` + 1 segments.
+        exploration: γ, by default √(K (S ln KT + e) / ((e − 1) T)). The rate is γ / K.
+        share: α, by default 1 / T. Each round every arm gains e α / K of the total weight.
+        reward_range: By default the problem's.
+    """
+
+    def __init__(
+        self,
+        problem: BanditProblem,
+        seed: int | None = None,
+        *,
+        switches: int = 4,
+        exploration: float | None = None,
+        share: float | None = None,
+        reward_range: Any = None,
+    ) -> None:
+        arms, horizon = problem.arms, problem.horizon
+        segments = checks.integer("switches", switches, 0, 10**12) + 1
+        tuned = arms * (segments * math.log(arms * horizon) + math.e) / ((math.e - 1) * horizon)
+        exploration = _option("exploration", exploration, min(math.sqrt(tuned), 1.0), 1e-15, 1)
+        share = _option("share", share, 1 / horizon, 1e-100, 1)
+        full = FixedShare(exploration / arms, math.e * share / arms, np.full(arms, 1 / arms))
+        super().__init__(problem, seed, full, _unbiased("gain"), exploration, reward_range)
+
+
+class TsallisInf(AdversarialAgent):
+    """Tsallis-INF: √(KT) against an adversary (Theorem 2.3), and ln T on stochastic arms.
+
+    Args:
+        rate: A constant η. By default it is 1/√t, which the bound on stochastic arms needs.
+        estimate: `"loss"`, or `"gain"` as the lecture prints it.
+        reward_range: By default the problem's.
+    """
+
+    def __init__(
+        self,
+        problem: BanditProblem,
+        seed: int | None = None,
+        *,
+        rate: float | None = None,
+        estimate: str = "loss",
+        reward_range: Any = None,
+    ) -> None:
+        rate = _option("rate", rate, 0.0, 1e-15, 1e6)
+        full = Tsallis(rate, np.zeros(problem.arms), np.zeros(1))
+        super().__init__(problem, seed, full, _unbiased(estimate), 0.0, reward_range)
+
+
+def _tuned_rate(problem: BanditProblem) -> float:
+    return math.sqrt(math.log(problem.arms) / (problem.arms * problem.horizon))
+
+
+def _unbiased(estimate: str) -> Importance:
+    return Importance(float(checks.choice("estimate", estimate, ("loss", "gain")) == "loss"), 0.0)
+
+
+def _option(name: str, value: Any, default: float, low: float, high: float) -> float:
+    return default if value is None else checks.number(name, value, low, high)

@@ -1,0 +1,175 @@
+"""SCRiBLe: follow the leader regularised by a self-concordant barrier, on any convex domain.
+
+The algorithm is that of Abernethy, Hazan and Rakhlin, 2008. The barrier R is −ln(1 − |x|²) on the
+ball and −Σ ln(slack) on a polytope. Its Hessian H defines the Dikin ellipsoid, which lies inside
+the domain however near the boundary its centre is.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.agents.bandits.base import ScalarAgent, agent_words
+from counterplay.core import checks
+from counterplay.core.bandits import LinearProblem
+from counterplay.core.checks import Floats
+from counterplay.core.domains import dot
+from counterplay.core.jit import lean_kernel
+from counterplay.core.streams import Words, below
+
+_DECREMENT = 1e-6
+_NEWTON_STEPS = 500  # a round takes three; the limit only guards against rounding
+
+
+class ScribleLearner(NamedTuple):
+    """Its action is a tuple of one array, because a lean kernel cannot return a bare one."""
+
+    rate: float  # η
+    normals: Floats  # [facet, i]; empty on the ball
+    offsets: Floats  # [facet]
+    totals: Floats  # [i], η Σ g̃
+    leader: Floats  # [i], the x that maximises ⟨totals, x⟩ − R(x)
+    factor: Floats  # [i, j], the lower triangular L with L Lᵀ = H at the leader
+    point: Floats  # [i], the latest action
+    scratch: Floats  # [i]
+    rng: Words
+
+    @lean_kernel
+    def act(self, t: int) -> tuple[Floats]:
+        """One of the 2d points x ± L⁻ᵀ e_i, the ends of conjugate axes of the Dikin ellipsoid."""
+        end = below(self.rng, 2 * len(self.point))
+        self.point[:] = 0
+        self.point[end // 2] = 1 - 2 * (end % 2)
+        _solve_transposed(self.factor, self.point)
+        for i in range(len(self.point)):
+            self.point[i] += self.leader[i]
+        return (self.point,)
+
+    @lean_kernel
+    def observe(self, t: int, action: tuple[Floats], reward: float) -> None:
+        """Add the estimate g̃ = d w H (point − x), with w in [−1, 1], and follow the leader."""
+        size = len(self.point)
+        weight = self.rate * size * (2 * reward - 1)
+        for j in range(size):
+            along = 0.0
+            for i in range(j, size):
+                along += self.factor[i, j] * (action[0][i] - self.leader[i])
+            for i in range(j, size):
+                self.totals[i] += weight * along * self.factor[i, j]
+        _follow_leader(self)
+
+
+@lean_kernel
+def _barrier(learner: ScribleLearner) -> None:
+    """Write totals − ∇R into `scratch`, and the lower half of H into `factor`."""
+    x, ascent, hessian = learner.leader, learner.scratch, learner.factor
+    bend = 0.0 if len(learner.offsets) else 2 / (1 - dot(x, x))
+    for i in range(len(x)):
+        ascent[i] = learner.totals[i] - bend * x[i]
+        for j in range(i + 1):
+            hessian[i, j] = bend * bend * x[i] * x[j]
+        hessian[i, i] += bend
+    for facet in range(len(learner.offsets)):
+        normal = learner.normals[facet]
+        force = 1 / (learner.offsets[facet] - dot(normal, x))
+        for i in range(len(x)):
+            ascent[i] -= force * normal[i]
+            for j in range(i + 1):
+                hessian[i, j] += force * force * normal[i] * normal[j]
+
+
+@lean_kernel
+def _factorise(matrix: Floats, vector: Floats) -> None:
+    """Replace the lower half of H by its Cholesky factor L, and v by L⁻¹ v."""
+    for i in range(len(vector)):
+        for j in range(i + 1):
+            rest = matrix[i, j]
+            for k in range(j):
+                rest -= matrix[i, k] * matrix[j, k]
+            if j < i:
+                matrix[i, j] = rest / matrix[j, j]
+                vector[i] -= matrix[i, j] * vector[j]
+            else:  # rounding must not make a pivot negative
+                matrix[i, i] = math.sqrt(max(rest, 1e-15 * matrix[i, i]))
+        vector[i] /= matrix[i, i]
+
+
+@lean_kernel
+def _solve_transposed(factor: Floats, vector: Floats) -> None:
+    """Replace v by L⁻ᵀ v."""
+    for i in range(len(vector) - 1, -1, -1):
+        for j in range(i + 1, len(vector)):
+            vector[i] -= factor[j, i] * vector[j]
+        vector[i] /= factor[i, i]
+
+
+@lean_kernel
+def _follow_leader(learner: ScribleLearner) -> None:
+    """Damped Newton steps, which never leave the domain, until the decrement vanishes."""
+    for steps in range(_NEWTON_STEPS + 1):
+        _barrier(learner)
+        _factorise(learner.factor, learner.scratch)
+        decrement = math.sqrt(dot(learner.scratch, learner.scratch))
+        if decrement < _DECREMENT or steps == _NEWTON_STEPS:
+            break
+        _solve_transposed(learner.factor, learner.scratch)
+        for i in range(len(learner.leader)):
+            learner.leader[i] += learner.scratch[i] / (1 + decrement)
+
+
+class Scrible(ScalarAgent):
+    """SCRiBLe, whose pseudoregret is of the order d √(ν T ln T).
+
+    ν, the barrier's parameter, is 1 on the ball and the number of facets on a polytope.
+
+    Args:
+        rate: η, by default √(ν ln T / 2T) / d. It is at most 1 / 4d.
+        reward_range: By default the problem's.
+    """
+
+    problem: LinearProblem
+
+    def __init__(
+        self,
+        problem: LinearProblem,
+        seed: int | None = None,
+        *,
+        rate: float | None = None,
+        reward_range: Any = None,
+    ) -> None:
+        domain, size, horizon = problem.domain, problem.domain.dimension, problem.horizon
+        if rate is None:
+            parameter = max(len(domain.offsets), 1)
+            rate = min(math.sqrt(parameter * math.log(horizon) / (2 * horizon)), 0.25) / size
+        learner = ScribleLearner(
+            rate=checks.number("rate", rate, 0, 0.25 / size),
+            normals=domain.normals.copy(),
+            offsets=domain.offsets.copy(),
+            totals=np.zeros(size),
+            leader=domain.centre.copy(),
+            factor=np.zeros((size, size)),
+            point=np.full(size, np.nan),
+            scratch=np.zeros(size),
+            rng=agent_words(seed),
+        )
+        _follow_leader(learner)
+        super().__init__(problem, learner, reward_range)
+
+    def act(self, observation: Any = None) -> Floats:
+        """The point to play next."""
+        self._act.call(self.t)
+        return self.learner.inner.point.copy()
+
+    def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
+        """Learn what the latest action paid. The estimate holds for no other point."""
+        point, latest = self.problem.domain.point("action", action), self.learner.inner.point
+        if not (abs(point - latest) <= 1e-6 * (1 + abs(latest))).all():
+            raise ValueError(f"action must be what act() last gave, got {checks.shown(action)}")
+        self._observe.call(self.t, (latest,), self.checked_reward(reward))
+        latest[:] = np.nan
+        self.t += 1
+
+    def recommend(self) -> Floats:
+        """The regularised leader."""
+        return self.learner.inner.leader.copy()

@@ -1,0 +1,63 @@
+"""Thompson sampling: pull the arm whose draw from its posterior is highest."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.agents.bandits.base import BanditAgent, agent_words
+from counterplay.core.bandits import BanditProblem
+from counterplay.core.checks import Floats
+from counterplay.core.jit import lean_kernel
+from counterplay.core.streams import Words, argmax, beta, normal, uniform
+
+
+class ThompsonLearner(NamedTuple):
+    """Beta posteriors from a uniform prior, or normal ones from a flat prior."""
+
+    gaussian: bool
+    pulls: Floats
+    sums: Floats
+    draws: Floats  # scratch
+    rng: Words
+
+    @lean_kernel
+    def act(self, t: int) -> int:
+        """The arm with the highest draw."""
+        for arm in range(len(self.pulls)):
+            pulls, total = self.pulls[arm], self.sums[arm]
+            if not self.gaussian:
+                self.draws[arm] = beta(self.rng, 1 + total, 1 + pulls - total)
+            elif pulls:
+                self.draws[arm] = (total + normal(self.rng) * math.sqrt(pulls) / 2) / pulls
+            else:
+                self.draws[arm] = math.inf
+        return argmax(self.rng, self.draws)
+
+    @lean_kernel
+    def observe(self, t: int, arm: int, reward: float) -> None:
+        """Count the reward. One between 0 and 1 is the chance of a success."""
+        if not self.gaussian and 0 < reward < 1:
+            reward = 1.0 if uniform(self.rng) < reward else 0.0
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+
+    def standing(self) -> Floats:
+        """Each arm's share of the pulls."""
+        return self.pulls / max(self.pulls.sum(), 1)
+
+
+class Thompson(BanditAgent):
+    """Thompson sampling, for stochastic arms.
+
+    Args:
+        reward_range: By default the problem's. Given one, Gaussian arms too get Beta posteriors.
+    """
+
+    def __init__(
+        self, problem: BanditProblem, seed: int | None = None, *, reward_range: Any = None
+    ) -> None:
+        gaussian = problem.noise is not None and reward_range is None
+        pulls, sums, draws = (np.zeros(problem.arms) for _ in range(3))
+        learner = ThompsonLearner(gaussian, pulls, sums, draws, agent_words(seed))
+        super().__init__(problem, learner, reward_range, gaussian)

@@ -1,0 +1,77 @@
+"""Upper confidence bounds: the index of UCB1, mean + √(α ln t / pulls)."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.agents.bandits.base import BanditAgent, agent_words
+from counterplay.core import checks
+from counterplay.core.bandits import BanditProblem
+from counterplay.core.checks import Floats
+from counterplay.core.jit import lean_kernel
+from counterplay.core.streams import Words, argmax
+
+
+class UcbLearner(NamedTuple):
+    """An arm's index is `means + √(α ln t) · widths`."""
+
+    alpha: float
+    pulls: Floats
+    sums: Floats
+    means: Floats  # infinite before the first pull
+    widths: Floats  # 1 / √pulls
+    indices: Floats  # scratch
+    rng: Words
+
+    @classmethod
+    def of(cls, arms: int, alpha: float, rng: Words) -> "UcbLearner":
+        """Before the first pull."""
+        pulls, sums, widths, indices = (np.zeros(arms) for _ in range(4))
+        return cls(alpha, pulls, sums, np.full(arms, np.inf), widths, indices, rng)
+
+    @lean_kernel
+    def act(self, t: int) -> int:
+        """The arm with the highest index. Ties fall at random, infinite ones too."""
+        return highest_index(self, math.sqrt(self.alpha * math.log(t + 1)))
+
+    @lean_kernel
+    def observe(self, t: int, arm: int, reward: float) -> None:
+        """Refresh the arm's mean and width."""
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+        inverse = 1 / self.pulls[arm]
+        self.means[arm], self.widths[arm] = self.sums[arm] * inverse, math.sqrt(inverse)
+
+    def standing(self) -> Floats:
+        """Each arm's share of the pulls."""
+        return self.pulls / max(self.pulls.sum(), 1)
+
+
+@lean_kernel
+def highest_index(learner: UcbLearner, radius: float) -> int:
+    """The arm with the highest `means + radius · widths`."""
+    for arm in range(len(learner.indices)):
+        learner.indices[arm] = learner.means[arm] + radius * learner.widths[arm]
+    return argmax(learner.rng, learner.indices)
+
+
+class Ucb(BanditAgent):
+    """UCB1, for stochastic arms.
+
+    Args:
+        alpha: α. The width is in units of the reward range, or of twice the Gaussian noise.
+        reward_range: By default the problem's.
+    """
+
+    def __init__(
+        self,
+        problem: BanditProblem,
+        seed: int | None = None,
+        *,
+        alpha: float = 2.0,
+        reward_range: Any = None,
+    ) -> None:
+        alpha = checks.number("alpha", alpha, 0, 1e100)
+        learner = UcbLearner.of(problem.arms, alpha, agent_words(seed))
+        super().__init__(problem, learner, reward_range, gaussian=True)

@@ -1,0 +1,92 @@
+"""Sparring: each arm of a duel is chosen by a bandit learner of its own, which is paid for wins."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from counterplay import registry
+from counterplay.agents.bandits.base import BanditAgent
+from counterplay.agents.dueling.base import DuelAgent, Pair
+from counterplay.core import checks
+from counterplay.core.bandits import BanditProblem
+from counterplay.core.jit import lean_kernel
+from counterplay.core.problems import DuelProblem
+from counterplay.core.streams import Purpose, stream
+
+
+class Spar(NamedTuple):
+    """Two bandit learners in a constant-sum game."""
+
+    first: Any
+    second: Any
+
+    @lean_kernel
+    def act(self, t: int) -> Pair:
+        """One arm from each."""
+        return self.first.act(t), self.second.act(t)
+
+    @lean_kernel
+    def observe(self, t: int, pair: Pair, outcome: int) -> None:
+        """Pay the winner 1 and the loser 0."""
+        self.first.observe(t, pair[0], float(outcome))
+        self.second.observe(t, pair[1], 1.0 - outcome)
+
+    def recommend(self) -> int:
+        """The arm that the two favour most together."""
+        return int((self.first.inner.standing() + self.second.inner.standing()).argmax())
+
+
+class Sparring(DuelAgent):
+    """Any two bandit learners. Each faces the other as an adversary.
+
+    Args:
+        first, second: The names of bandit agents, or classes such as `Exp3`. The second is by
+            default the same as the first, options included.
+        first_options, second_options: Their arguments, as dicts.
+    """
+
+    def __init__(
+        self,
+        problem: DuelProblem,
+        seed: int | None = None,
+        *,
+        first: Any = "exp3",
+        second: Any = None,
+        first_options: Mapping[str, Any] | None = None,
+        second_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        if second is None:
+            second = first
+            second_options = first_options if second_options is None else second_options
+        side = BanditProblem(problem.arms, horizon=problem.horizon)
+        seeds = stream(seed, Purpose.AGENT).integers(2**63, size=2).tolist()
+        learner = Spar(
+            _learner("first", first, first_options, side, seeds[0]),
+            _learner("second", second, second_options, side, seeds[1]),
+        )
+        super().__init__(problem, learner)
+
+
+class Dex3S(Sparring):
+    """Two copies of Exp3.S.
+
+    Args:
+        switches: The number of times that the preferences switch, which it must be told.
+    """
+
+    def __init__(self, problem: DuelProblem, seed: int | None = None, *, switches: int = 4) -> None:
+        super().__init__(problem, seed, first="exp3s", first_options={"switches": switches})
+
+
+def _learner(seat: str, agent: Any, options: Any, problem: BanditProblem, seed: int) -> Any:
+    if not callable(agent):
+        rows = registry.agents_for(problem.kind)
+        agent = rows[checks.choice(f"{seat} learner", agent, rows)].load()
+    if not isinstance(options, Mapping | None):
+        raise ValueError(f"{seat}_options must be a dict, got {checks.shown(options)}")
+    checks.arguments(f"{seat} learner's", options or {}, checks.keywords(agent))
+    built = agent(problem, seed, **(options or {}))
+    if not isinstance(built, BanditAgent):
+        raise ValueError(f"{seat} must build a BanditAgent, got {checks.shown(built)}")
+    for outcome in (0, 1):
+        built.checked_reward(outcome)
+    return built.learner

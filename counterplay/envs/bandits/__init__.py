@@ -1,0 +1,1 @@
+"""Stochastic, adversarial and linear bandits, and repeated matrix games."""

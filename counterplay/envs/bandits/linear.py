@@ -1,0 +1,139 @@
+"""The linear bandit as a Gymnasium environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from counterplay.core import checks
+from counterplay.core.bandits import LinearProblem, LinearUtilities, stated_range
+from counterplay.core.checks import Floats
+from counterplay.core.domains import Domain
+from counterplay.envs.bandits import files, pictures
+from counterplay.envs.bandits.adversarial import reward_space
+from counterplay.envs.bandits.worlds import LinearPayoffs
+from counterplay.envs.base import KernelEnv, Source, Step
+
+
+class UtilitySource(Source[LinearUtilities]):
+    """The user's gradients, or else one in a random direction, as steep as the range allows.
+
+    Args:
+        domain: `"ball"`, `"cube"`, `"simplex"`, or `(A, b)` for the polytope A x ≤ b.
+        dimension: That of a named domain: the width of `utilities`, or else 3.
+        utilities: One gradient, or `[t, i]`, or a file. The horizon is by default its length.
+        reward_range: What the learner is told of ⟨g, x⟩ on the domain.
+        instance_seed: Fixes a drawn gradient, to the one that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        horizon: int | None,
+        *,
+        domain: Any = "ball",
+        dimension: int | None = None,
+        utilities: Any = None,
+        reward_range: Any = (-1.0, 1.0),
+        instance_seed: int | None = None,
+    ) -> None:
+        self.horizon = 10_000 if horizon is None else horizon
+        self.reward_range = low, high = stated_range(reward_range)
+        if utilities is None:
+            self.domain = _domain(domain, dimension, 3)
+            if not low < 0 < high:
+                raise ValueError(
+                    f"reward_range must lie around 0 for drawn utilities, got {self.reward_range}"
+                )
+        else:
+            table = np.atleast_1d(files.numbers("utilities", utilities))
+            if table.ndim > 1:
+                self.horizon = files.rounds("utilities", table, horizon)
+                table = table[: self.horizon]
+            self.domain = _domain(domain, dimension, table.shape[-1])
+            self.fixed = LinearUtilities(table, self.domain, self.reward_range)
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> LinearUtilities:
+        """One gradient for all rounds."""
+        direction = rng.standard_normal(self.domain.dimension)
+        reach = self.domain.support(np.array([-direction, direction])) / np.abs(self.reward_range)
+        return LinearUtilities(direction / reach.max(), self.domain, self.reward_range)
+
+
+def _domain(domain: Any, dimension: int | None, default: int) -> Domain:
+    if isinstance(domain, str):
+        return Domain.named(domain, default if dimension is None else dimension)
+    if not isinstance(domain, Domain):
+        if not (isinstance(domain, list | tuple) and len(domain) == 2):
+            raise ValueError(f"domain must be a name or a pair (A, b), got {checks.shown(domain)}")
+        domain = Domain(*domain)
+    if dimension not in (None, domain.dimension):
+        raise ValueError(f"dimension={dimension} does not match the domain's {domain.dimension}")
+    return domain
+
+
+class LinearBanditEnv(KernelEnv[LinearUtilities]):
+    """Climb linear utilities on a convex domain, seeing only the value at the point played.
+
+    Args:
+        horizon: The number of rounds: 10,000, or the length of `utilities`.
+        noise: Each reward is off by a uniform draw of at most this. The stated range widens by it.
+
+    Action:
+        `Box(d)`, the smallest around the domain. A point outside the domain is projected onto it.
+
+    Observation:
+        `Box(1)`: the latest reward. 0 at reset.
+
+    Reward:
+        ⟨g, x⟩ and the noise. The regret, free of that noise, is against the best point in
+        hindsight.
+    """
+
+    source_type = UtilitySource
+    source: UtilitySource
+
+    def __init__(
+        self,
+        *,
+        horizon: int | None = None,
+        noise: float = 0.0,
+        render_mode: str | None = None,
+        **utilities: Any,
+    ) -> None:
+        source = self.source_type(horizon, **utilities)
+        super().__init__(source, source.horizon, render_mode)
+        self.noise = checks.number("noise", noise, 0, 1e50)
+        stated = source.reward_range[0] - self.noise, source.reward_range[1] + self.noise
+        self.action_space = spaces.Box(*source.domain.box, dtype=np.float64)
+        self.observation_space = reward_space(stated)
+        self._problem = LinearProblem(source.domain, stated, **self._told())
+
+    @property
+    def problem(self) -> LinearProblem:
+        """The domain, the horizon and the range of the rewards."""
+        return self._problem
+
+    def step(self, action: Any) -> Step:
+        """Play a point."""
+        if self.t >= self._last:
+            raise self.out_of_turn()
+        reward, regret = self._step.call(self.t, (self.source.domain.point("action", action),))
+        self.t += 1
+        return np.array((reward,)), reward, False, self.t == self._last, {"regret": regret}
+
+    def score(self, recommendation: Any) -> float:
+        """How much less a point was worth in the latest round than that round's best."""
+        domain, gradient = self.source.domain, self._gradient()
+        return float(domain.support(gradient[None])[0] - gradient @ domain.project(recommendation))
+
+    def _gradient(self) -> Floats:
+        utilities = self.instance.utilities
+        return utilities[min(max(self.t, 1), len(utilities)) - 1]
+
+    def _start(self) -> Any:
+        self._enter(LinearPayoffs.of(self.instance, self.noise, self._noise))
+        return np.zeros(1)
+
+    def _render(self) -> Any:
+        return pictures.linear(self.source.domain, self.world.point, self._gradient(), self.t)

@@ -1,0 +1,161 @@
+"""Bandits whose arms pay independent draws."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from counterplay.core import checks
+from counterplay.core.bandits import Arms, BanditProblem
+from counterplay.core.preferences import MAX_ARMS
+from counterplay.envs.bandits import files, pictures
+from counterplay.envs.bandits.worlds import StochasticArms
+from counterplay.envs.base import KernelEnv, Source, Step
+
+
+class ArmSource(Source[Arms]):
+    """The user's means, or else uniform draws from [0, 1].
+
+    Args:
+        arms: The number of drawn arms.
+        means: One an arm, or a file of them.
+        distribution: `"bernoulli"` or `"gaussian"`.
+        noise: The standard deviation of Gaussian arms, which the learner is told: 1 by default.
+        instance_seed: Fixes drawn means, to those that this seed draws at a reset.
+    """
+
+    arms = 10
+
+    def __init__(
+        self,
+        *,
+        arms: int | None = None,
+        means: Any = None,
+        distribution: str = "bernoulli",
+        noise: float | None = None,
+        instance_seed: int | None = None,
+    ) -> None:
+        if checks.choice("distribution", distribution, ("bernoulli", "gaussian")) == "gaussian":
+            noise = 1.0 if noise is None else checks.number("noise", noise, 1e-100, 1e100)
+        elif noise is not None:
+            raise ValueError(f"noise={checks.shown(noise)} needs distribution='gaussian'")
+        self.noise = noise
+        if arms is not None:
+            self.arms = checks.integer("arms", arms, 2, MAX_ARMS)
+        if means is not None:
+            self.fixed = Arms(files.numbers("means", means), noise)
+            self.arms = len(self.fixed.means)
+            if arms not in (None, self.arms):
+                raise ValueError(f"arms={arms} does not match the {self.arms} means")
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> Arms:
+        """Uniform means."""
+        return Arms(rng.random(self.arms), self.noise)
+
+
+class _FewArms(ArmSource):
+    arms = 3
+
+
+class BanditEnv(KernelEnv[Arms]):
+    """Find the arm with the highest mean, while paying for each pull of another.
+
+    Args:
+        horizon: The number of pulls.
+
+    Action:
+        `Discrete(K)`: the arm.
+
+    Observation:
+        `Box(1)`: the latest reward. 0 at reset.
+
+    Reward:
+        A draw from the arm. The regret is the gap between the best mean and the arm's.
+    """
+
+    source_type = ArmSource
+    source: ArmSource
+
+    def __init__(self, *, horizon: int = 10_000, render_mode: str | None = None, **arms: Any):
+        super().__init__(self.source_type(**arms), horizon, render_mode)
+        self.action_space = spaces.Discrete(self.source.arms)
+        self.observation_space = self._space(*((-np.inf, np.inf) if self.source.noise else (0, 1)))
+        self._problem = BanditProblem(self.source.arms, noise=self.source.noise, **self._told())
+
+    @property
+    def problem(self) -> BanditProblem:
+        """The number of arms, the horizon, and the range or the noise of the rewards."""
+        return self._problem
+
+    def step(self, action: Any) -> Step:
+        """Pull an arm."""
+        if self.t >= self._last:
+            raise self.out_of_turn()
+        reward, regret = self._step.call(self.t, checks.index("action", action, self.source.arms))
+        self.t += 1
+        return self._shown(reward), reward, *self._ends(), {"regret": regret}
+
+    def score(self, recommendation: Any) -> float:
+        """The gap of an arm."""
+        arm = checks.index("the recommended arm", recommendation, self.source.arms)
+        return float(self.world.gaps[arm])
+
+    def metrics(self) -> dict[str, float]:
+        """The sum of the rewards, and the share of the pulls that went to a best arm."""
+        best = self.world.pulls[self.world.gaps == 0].sum()
+        return {"earned": float(self.world.sums.sum()), "best_share": float(best / max(self.t, 1))}
+
+    def _space(self, low: float, high: float) -> spaces.Box:
+        return spaces.Box(low, high, (1,), np.float64)
+
+    def _shown(self, reward: float) -> Any:
+        return np.array((reward,))
+
+    def _ends(self) -> tuple[bool, bool]:
+        return False, self.t == self._last
+
+    def _start(self) -> Any:
+        self._enter(StochasticArms.of(self.instance, self._noise))
+        return self._shown(0.0)
+
+    def _render(self) -> Any:
+        pulls = self.world.pulls
+        seen = {"mean of its rewards so far": self.world.sums / np.where(pulls, pulls, np.nan)}
+        return pictures.arms("True means", self.instance.means, pulls, seen)
+
+
+class BanditMetaEnv(BanditEnv):
+    """Short bandits, redrawn at each reset, on which a policy can learn how to explore.
+
+    Args:
+        horizon: The number of pulls, after which the episode terminates.
+
+    Action:
+        `Discrete(K)`: the arm. There are 3 by default.
+
+    Observation:
+        `Box(2K + 2)`: the latest reward; each arm's pulls over the horizon; each arm's mean
+        reward, 1/2 before its first pull; and the share of the horizon that has passed.
+
+    Reward:
+        A draw from the arm. The regret is the gap between the best mean and the arm's.
+    """
+
+    source_type = _FewArms
+
+    def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **arms: Any):
+        super().__init__(horizon=horizon, render_mode=render_mode, **arms)
+
+    def _space(self, low: float, high: float) -> spaces.Box:
+        arms = self.source.arms
+        bounds = np.repeat([(low, high), (0, 1), (low, high), (0, 1)], [1, arms, arms, 1], axis=0)
+        return spaces.Box(bounds[:, 0], bounds[:, 1], dtype=np.float64)
+
+    def _shown(self, reward: float) -> Any:
+        pulls, sums, horizon = self.world.pulls.tolist(), self.world.sums.tolist(), self.horizon
+        means = [total / n if n else 0.5 for total, n in zip(sums, pulls, strict=True)]
+        return np.array([reward, *[n / horizon for n in pulls], *means, self.t / horizon])
+
+    def _ends(self) -> tuple[bool, bool]:
+        return self.t == self._last, False
