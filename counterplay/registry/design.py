@@ -2,8 +2,24 @@
 
 from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 
+_TINY_MAZE = {"layout": ["S.G", ".L.", "G.."], "horizon": 3, "length": 5, "tests": 4}
+_TINY_FAMILY = {"states": 6, "actions": 2, "choices": 3, "horizon": 3, "length": 5, "tests": 4}
+
 # fmt: off
-ENVIRONMENTS: tuple[EnvRow, ...] = ()
+ENVIRONMENTS = (
+    EnvRow("DesignMaze-v0", "gymnasium", "design.designer:DesignMazeEnv",
+           "Add walls to a lava maze, see how the expert walks it", _TINY_MAZE),
+    EnvRow("DesignMaze-v0", "aec", "design.games:DesignMazeTurns",
+           "The designer adds walls, then the expert walks", _TINY_MAZE),
+    EnvRow("DesignMDP-v0", "gymnasium", "design.designer:DesignMDPEnv",
+           "Choose each state's transitions, see how the expert acts", _TINY_FAMILY),
+    EnvRow("DesignMDP-v0", "aec", "design.games:DesignMDPTurns",
+           "The designer chooses transitions, then the expert acts", _TINY_FAMILY),
+    EnvRow("LavaMaze-v0", "gymnasium", "design.members:LavaMazeEnv",
+           "Walk through a lava maze", deterministic=True),
+    EnvRow("TabularMDP-v0", "gymnasium", "design.members:TabularMDPEnv",
+           "Act in a random MDP or your own", {"states": 12}),
+)
 
 AGENTS: tuple[AgentRow, ...] = ()
 

@@ -1,0 +1,1 @@
+"""Designers, who choose where the expert demonstrates, and estimate the reward."""

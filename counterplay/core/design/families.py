@@ -1,0 +1,154 @@
+"""The sets 𝒯 of environments from which a designer chooses. None holds a reward."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.frozen import Frozen
+from counterplay.core.grids import STAY, grid_transitions
+from counterplay.core.transitions import start_distribution
+
+Cells = NDArray[np.bool_]
+
+MAX_CELLS = 2500
+MAX_CHOICE_ENTRIES = 50_000_000
+WALL_CHANCE = 0.3
+
+
+class Family(Frozen):
+    """Environments with the same states and actions. A *design*, one option a state, names one.
+
+    Attributes:
+        options: The number of options in each state.
+        start: `[s]`, the distribution of the first state.
+    """
+
+    states: int
+    actions: int
+    options: int
+    start: Floats
+
+    def base(self) -> Integers:
+        """The design of the base environment."""
+        return np.zeros(self.states, np.int64)
+
+    def design(self, action: Any) -> Integers:
+        """Validate a design."""
+        return checks.indices("action", action, self.options, self.states)
+
+    def transitions(self, action: Any) -> sparse.csr_array:
+        """`(S·A, S)`, the transitions of a design."""
+        raise NotImplementedError
+
+    def sample(self, rng: np.random.Generator) -> Integers:
+        """A design as domain randomisation draws it."""
+        return rng.integers(self.options, size=self.states)
+
+    def candidates(self, count: int, rng: np.random.Generator) -> Integers:
+        """`[n, s]`: every design if there are `count` at most, or else the base and random ones."""
+        count = checks.integer("count", count, 1, MAX_CHOICE_ENTRIES // self.states)
+        if self.options**self.states <= count:
+            return np.array(list(itertools.product(range(self.options), repeat=self.states)))
+        return np.array([self.base(), *(self.sample(rng) for _ in range(count - 1))])
+
+
+class MazeFamily(Family):
+    """A grid to which walls are added. The actions are north, east, south, west and stay.
+
+    Args:
+        walls: `[row, column]`, those that are always there.
+        start: (x, y), the column and the row, counted from 1.
+    """
+
+    fixed_walls: Cells
+    origin: int
+
+    def __init__(self, walls: Any, start: Any = (1, 1)) -> None:
+        fixed = cells("walls", walls)
+        x, y = checks.array("start", start, (2,))
+        column = checks.integer("the x of start", x, 1, fixed.shape[1]) - 1
+        row = checks.integer("the y of start", y, 1, fixed.shape[0]) - 1
+        fixed[row, column], origin = False, row * fixed.shape[1] + column
+        self._set(fixed_walls=fixed, origin=origin, start=start_distribution(origin, fixed.size))
+        self._set(states=fixed.size, actions=STAY + 1, options=2)
+
+    def design(self, action: Any) -> Integers:
+        """Validate walls, given flat or as `[row, column]`."""
+        grid = checks.array("action", action)
+        return super().design(grid.ravel() if grid.shape == self.fixed_walls.shape else grid)
+
+    def walls(self, action: Any) -> Cells:
+        """`[row, column]`, all the walls of a design. One on the start is ignored."""
+        added = self.design(action).astype(bool)
+        added[self.origin] = False
+        return self.fixed_walls | added.reshape(self.fixed_walls.shape)
+
+    def transitions(self, action: Any) -> sparse.csr_array:
+        """`(S·5, S)`, the transitions of a design."""
+        return grid_transitions(self.walls(action))
+
+    def sample(self, rng: np.random.Generator, wall_chance: float = WALL_CHANCE) -> Integers:
+        """Independent walls."""
+        return (rng.random(self.states) < wall_chance).astype(np.int64)
+
+
+class ChoiceFamily(Family):
+    """Environments put together state by state (section II.4.2).
+
+    Args:
+        choices: `[s, c, a, s']`, the transitions of each choice. Choice 0 is the base.
+        start: A state, or a distribution over the states.
+
+    Attributes:
+        matrix: The choices as sparse rows `(S·C·A, S)`.
+    """
+
+    matrix: sparse.csr_array
+
+    def __init__(self, choices: Any, start: Any = 0) -> None:
+        check_choice_entries(getattr(choices, "size", 0))
+        dense = checks.distributions("choices", choices, (None,) * 4)
+        states, options, actions, targets = dense.shape
+        if states != targets or not dense.size:
+            raise ValueError(f"choices must have shape (S, C, A, S), got {dense.shape}")
+        self._set(matrix=sparse.csr_array(dense.reshape(-1, states)))
+        self._set(states=states, actions=actions, options=options)
+        self._set(start=start_distribution(start, states))
+
+    @property
+    def choices(self) -> Floats:
+        """`[s, c, a, s']`, as a fresh array."""
+        return self.matrix.toarray().reshape(self.states, self.options, self.actions, -1)
+
+    def transitions(self, action: Any) -> sparse.csr_array:
+        """`(S·A, S)`, the transitions of a design."""
+        first = (np.arange(self.states) * self.options + self.design(action)) * self.actions
+        return self.matrix[(first[:, None] + np.arange(self.actions)).ravel()]
+
+
+def cells(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Cells:
+    """Validate a grid `[row, column]` of flags. If its shape is known it may also be flat."""
+    grid = checks.array(name, value)
+    if shape is not None and grid.shape == (math.prod(shape),):
+        grid = grid.reshape(shape)
+    grid = checks.array(name, grid, shape or (None, None))
+    if not 0 < grid.size <= MAX_CELLS:
+        raise ValueError(f"{name} must have from 1 to {MAX_CELLS:,} cells, got {grid.size:,}")
+    for where in np.argwhere((grid != 0) & (grid != 1))[:1]:
+        raise ValueError(f"{checks.entry(name, where)} must be 0 or 1, got {grid[*where]:g}")
+    return grid.astype(bool)
+
+
+def check_choice_entries(entries: int) -> None:
+    """Refuse a family too large to hold, before it is built."""
+    if entries > MAX_CHOICE_ENTRIES:
+        raise ValueError(
+            f"states × choices × actions × states may be {MAX_CHOICE_ENTRIES:,} at most, "
+            f"got {entries:,}"
+        )

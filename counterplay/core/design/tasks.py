@@ -1,0 +1,113 @@
+"""The truth behind a design problem: the reward, and the environments in which it is tested."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.design.families import ChoiceFamily, Family
+from counterplay.core.design.holdout import Holdout
+from counterplay.core.design.layouts import Layout
+from counterplay.core.design.perturbed import perturb
+from counterplay.core.frozen import Frozen
+from counterplay.core.grids import grid_transitions
+from counterplay.core.mdp import MAX_REWARD, MDP
+
+
+class Task(Frozen):
+    """A family with its true reward. The test environments are drawn and solved on first use.
+
+    Attributes:
+        rewards: `[s]`, R*.
+        stops: `[s]`, whether the recording of a demonstration ends in a state.
+        tests, test_seed: The number of test environments, and the seed that draws them.
+    """
+
+    family: Family
+    rewards: Floats
+    discount: float
+    stops: NDArray[np.bool_]
+    tests: int
+    test_seed: int
+
+    def mdp(self, action: Any) -> MDP:
+        """The expert's MDP in a design."""
+        return MDP(self.family.transitions(action), self.rewards, self.discount, self.family.start)
+
+    def test_transitions(self) -> sparse.csr_array:
+        """`(n·S·A, S)`, the test environments, one below the other."""
+        raise NotImplementedError
+
+    def test_loss(self, estimate: Any) -> float:
+        """The value lost by planning for `estimate[s]`, on average over the test environments."""
+        shape = (self.family.states,)
+        rewards = checks.array("the estimate", estimate, shape, -MAX_REWARD, MAX_REWARD)
+        return float(self._holdout.losses(rewards).mean())
+
+    @cached_property
+    def _holdout(self) -> Holdout:
+        actions, start = self.family.actions, self.family.start
+        return Holdout(self.test_transitions(), actions, self.rewards, self.discount, start)
+
+
+class MazeTask(Task):
+    """A lava maze, tested among random walls that leave a way to a goal."""
+
+    layout: Layout
+    lava_reward: float
+
+    def __init__(
+        self, layout: Layout, lava_reward: float, discount: float, tests: int, test_seed: int
+    ) -> None:
+        self._set(layout=layout, lava_reward=lava_reward, rewards=layout.rewards(lava_reward))
+        self._set(family=layout.family, stops=(layout.goals | layout.lava).ravel())
+        self._set(discount=discount, tests=tests, test_seed=test_seed)
+
+    def test_transitions(self) -> sparse.csr_array:
+        """`(n·S·5, S)`."""
+        rng = np.random.default_rng(self.test_seed)
+        return grid_transitions(
+            np.array([self.layout.solvable_walls(rng) for _ in range(self.tests)])
+        )
+
+    def to_arrays(self) -> dict[str, Any]:
+        """The arguments that give `DesignMaze-v0` or `LavaMaze-v0` this maze."""
+        numbers = {"lava_reward": self.lava_reward, "discount": self.discount}
+        return self.layout.to_arrays() | numbers
+
+
+class ChoiceTask(Task):
+    """A family of choices, tested in fresh perturbations of its base, within `rho_test` of it."""
+
+    family: ChoiceFamily
+    rho_test: float
+
+    def __init__(
+        self,
+        family: ChoiceFamily,
+        rewards: Floats,
+        discount: float,
+        rho_test: float,
+        tests: int,
+        test_seed: int,
+    ) -> None:
+        self._set(family=family, rewards=rewards, stops=np.zeros(family.states, bool))
+        self._set(discount=discount, rho_test=rho_test, tests=tests, test_seed=test_seed)
+
+    def test_transitions(self) -> sparse.csr_array:
+        """`(n·S·A, S)`."""
+        base = self.family.transitions(self.family.base())
+        return perturb(base, self.tests, self.rho_test, np.random.default_rng(self.test_seed))
+
+    def to_arrays(self) -> dict[str, Any]:
+        """The arguments that give `DesignMDP-v0` this family and this reward."""
+        return {
+            "choices": self.family.choices,
+            "rewards": self.rewards.copy(),
+            "discount": self.discount,
+            "start": self.family.start.copy(),
+        }

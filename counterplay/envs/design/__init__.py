@@ -1,0 +1,1 @@
+"""Designing environments for an expert, and acting in one of them."""

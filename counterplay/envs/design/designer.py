@@ -1,0 +1,104 @@
+"""The designer's view: one step is one designed environment, with the expert's answer."""
+
+import math
+from typing import Any
+
+from counterplay.core.checks import Integers
+from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.tasks import Task
+from counterplay.core.followers import Follower
+from counterplay.core.streams import categorical
+from counterplay.envs.base import Env, Step
+from counterplay.envs.design.rounds import Rounds
+from counterplay.envs.design.sources import MAZE_METADATA, ChoiceTasks, MazeTasks, TaskSource
+
+
+class DesignEnv(Env[Task]):
+    """Framework 5, with a Boltzmann-rational expert."""
+
+    source: TaskSource
+
+    def __init__(self, *, horizon: int = 10, render_mode: str | None = None, **task: Any) -> None:
+        super().__init__(self.source_type(**task), horizon, render_mode)
+        self.action_space = self.source.action_space()
+        self.observation_space = self.source.observation_space()
+
+    @property
+    def problem(self) -> DesignProblem:
+        """The family and the expert's terms, without the rewards or the test environments."""
+        family = self.source.family or self.instance.family
+        return DesignProblem(family, **self.source.terms, **self._told())
+
+    def step(self, action: Any) -> Step:
+        """Have the expert demonstrate in a design."""
+        if self.t >= self._last:
+            raise self.out_of_turn()
+        rounds = self._rounds
+        rounds.begin(action)
+        policy = Follower("boltzmann", rounds.problem.beta).respond(rounds.mdp)
+        while not rounds.complete:
+            rounds.move(categorical(self._noise, policy[rounds.state]))
+        self._loss, self._scored = rounds.finish(), math.nan
+        self.t += 1
+        return rounds.observation(), -self._loss, False, not self.running, {"regret": self._loss}
+
+    def score(self, recommendation: Any) -> float:
+        """The test loss of an estimate `[s]` of the reward."""
+        self._scored = self.instance.test_loss(recommendation)
+        return self._scored
+
+    def metrics(self) -> dict[str, float]:
+        """The test loss of the estimate scored since the last step, and of the fixed estimator."""
+        return {"test_loss": self._scored, "last_regret": self._loss}
+
+    def _start(self) -> Integers:
+        self._rounds = Rounds(self.instance, self.problem, self._noise)
+        self._loss = self._scored = math.nan
+        return self._rounds.observation()
+
+    def _render(self) -> Any:
+        shown = self._rounds.design, self._rounds.paths(), f"Round {self.t} of {self.horizon}"
+        return self.source.picture(self.render_mode, self.instance, *shown)
+
+
+class DesignMazeEnv(DesignEnv):
+    """Add walls to a maze, so that the expert's way through it shows where goals and lava are.
+
+    Args:
+        horizon: The number of rounds.
+        layout, beta, …: See `MazeTasks`.
+
+    Action:
+        `MultiBinary`: the walls, row by row. One on the start is ignored.
+
+    Observation:
+        `MultiDiscrete`: the round's demonstrations. `problem.trajectories` reads them.
+
+    Reward:
+        Minus the regret: the test loss of a fixed estimator on all demonstrations so far. Hidden
+        in evaluation.
+    """
+
+    metadata = MAZE_METADATA
+    source_type = MazeTasks
+
+
+class DesignMDPEnv(DesignEnv):
+    """Choose each state's transitions, so as to learn a reward that holds in other dynamics.
+
+    Args:
+        horizon: The number of rounds.
+        choices, rewards, …: See `ChoiceTasks`.
+
+    Action:
+        `MultiDiscrete`: a choice for each state. Choice 0 is the base environment's.
+
+    Observation:
+        `MultiDiscrete`: the round's demonstrations. `problem.trajectories` reads them.
+
+    Reward:
+        Minus the regret: the test loss of a fixed estimator on all demonstrations so far. Hidden
+        in evaluation.
+    """
+
+    source_type = ChoiceTasks

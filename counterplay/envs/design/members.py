@@ -1,0 +1,146 @@
+"""One member of a family, or any tabular MDP, played step by step."""
+
+from typing import Any
+
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.core.design import perturbed
+from counterplay.core.design.layouts import Layout
+from counterplay.core.grids import grid_transitions
+from counterplay.core.mdp import MDP
+from counterplay.core.transitions import start_distribution
+from counterplay.envs.base import Source
+from counterplay.envs.design import pictures
+from counterplay.envs.design.sources import MAZE_METADATA, check_shape, maze_layout, random_shape
+from counterplay.envs.tabular import TabularEnv
+
+
+class _Members(Source[MDP]):
+    shape: tuple[int, int]
+    discount: float
+
+
+class MazeMember(_Members):
+    """One lava maze. Arguments as for `MazeTasks`; `walls` may be an action of `DesignMaze-v0`."""
+
+    layout: Layout
+
+    def __init__(
+        self,
+        *,
+        layout: Any = None,
+        goals: Any = None,
+        lava: Any = None,
+        walls: Any = None,
+        start: Any = None,
+        lava_reward: float = -1.0,
+        discount: float = 0.9,
+    ) -> None:
+        self.layout = maze_layout(layout, goals, lava, walls, start)
+        family = self.layout.family
+        rewards = self.layout.rewards(checks.number("lava_reward", lava_reward, -1e6, 0))
+        self.fixed = mdp = MDP(
+            grid_transitions(family.fixed_walls), rewards, discount, family.start
+        )
+        self.shape, self.discount = (mdp.states, mdp.actions), mdp.discount
+
+
+class TabularMember(_Members):
+    """The user's MDP, or else a random one: the base that `DesignMDP-v0` draws from that seed.
+
+    Args:
+        states, actions: The size of a random MDP: 50 and 4 by default.
+        transitions: Dense `[s, a, s']` or sparse `(S·A, S)`.
+        rewards: `[s]` or `[s, a]`, given together with `transitions`.
+        discount: γ, which may be 1.
+        start: A state, or a distribution over the states.
+        instance_seed: Fixes a random MDP, to the one that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        *,
+        states: int | None = None,
+        actions: int | None = None,
+        transitions: Any = None,
+        rewards: Any = None,
+        discount: float = 0.9,
+        start: Any = 0,
+        instance_seed: int | None = None,
+    ) -> None:
+        self.discount = checks.number("discount", discount, 0, 1)
+        if transitions is None and rewards is None:
+            self.shape = random_shape(states, actions)
+        elif transitions is None or rewards is None:
+            missing = "rewards" if rewards is None else "transitions"
+            raise ValueError(f"your own MDP needs transitions and rewards, got {missing}=None")
+        else:
+            self.fixed = MDP(transitions, rewards, discount, start)
+            self.shape = self.fixed.states, self.fixed.actions
+            check_shape(states, actions, self.shape, "transitions")
+        self.start = start_distribution(start, self.shape[0])
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> MDP:
+        """A random MDP."""
+        return MDP(*perturbed.random_model(*self.shape, rng), self.discount, self.start)
+
+
+class _MemberEnv(TabularEnv):
+    def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **model: Any) -> None:
+        source = self.source_type(**model)
+        super().__init__(source, source.shape, source.discount, horizon, render_mode)
+
+    def _journey(self) -> tuple[list[list[int]], str]:
+        path = [state for state, _ in self.history] + [self.state]
+        return [path], f"Step {self.t} of {self.horizon}"
+
+
+class LavaMazeEnv(_MemberEnv):
+    """Walk through a lava maze. Goals and lava end nothing: they pay at every step spent there.
+
+    Args:
+        horizon: The number of moves.
+        layout, walls, …: See `MazeMember`.
+
+    Action:
+        `Discrete(5)`: move north, east, south or west, or stay.
+
+    Observation:
+        `Discrete`: the cell, numbered row by row.
+
+    Reward:
+        That of the cell in which the action is taken: 1 in a goal, `lava_reward` in lava.
+    """
+
+    metadata = MAZE_METADATA
+    source_type = MazeMember
+    source: MazeMember
+
+    def _render(self) -> Any:
+        layout = self.source.layout
+        return pictures.maze(self.render_mode, layout, layout.family.fixed_walls, *self._journey())
+
+
+class TabularMDPEnv(_MemberEnv):
+    """Act in a random MDP, or in your own.
+
+    Args:
+        horizon: The number of steps.
+        transitions, rewards, …: See `TabularMember`.
+
+    Action:
+        `Discrete`.
+
+    Observation:
+        `Discrete`: the state.
+
+    Reward:
+        That of the state in which the action is taken, or of the pair.
+    """
+
+    source_type = TabularMember
+
+    def _render(self) -> Any:
+        return pictures.ring(self.instance.action_rewards().max(axis=1), *self._journey())

@@ -1,0 +1,92 @@
+"""A maze as a picture or as text, and any MDP as a ring of states."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from counterplay.core.checks import Floats
+from counterplay.core.design.families import Cells
+from counterplay.core.design.layouts import Layout
+from counterplay.envs.canvas import BLUE, INK, ORANGE, PALE, Frame, frame
+
+_GOAL, _LAVA = "#38a169", "#f0592b"
+_PATHS = (BLUE, "#805ad5")
+_MAX_LABELS = 64
+_MAX_ARROWS = 20
+
+
+def maze(mode: str | None, layout: Layout, walls: Cells, paths: Sequence[Any], title: str) -> Any:
+    """Text in mode `ansi`, and else pixels."""
+    if mode == "ansi":
+        return _text(layout, walls, paths, title)
+
+    def draw(axes: Any) -> None:
+        from matplotlib.patches import Patch
+
+        draw_maze(axes, layout, walls, paths)
+        colours = {"wall": INK, "lava": _LAVA, "goal": _GOAL, "path": BLUE}
+        keys = [Patch(color=colour, label=name) for name, colour in colours.items()]
+        axes.figure.legend(
+            handles=keys, loc="outside lower center", ncols=4, frameon=False, handlelength=1
+        )
+        axes.set_title(title, color=INK, size=11)
+
+    return frame(draw, size=(4, 4.5))
+
+
+def draw_maze(axes: Any, layout: Layout, walls: Cells, paths: Sequence[Any]) -> None:
+    """Draw on Matplotlib axes. A dot on a wall shows the goal or the lava that it covers."""
+    from matplotlib.colors import ListedColormap
+
+    (rows, columns), scale = walls.shape, min(7 / max(walls.shape), 1.5)
+    kinds = np.select([walls, layout.lava, layout.goals], [1, 2, 3])
+    colours = ListedColormap([PALE, INK, _LAVA, _GOAL])
+    axes.pcolormesh(kinds, cmap=colours, vmin=0, vmax=3, edgecolors="white", linewidth=scale / 2)
+    for covered, colour in (layout.goals, _GOAL), (layout.lava, _LAVA):
+        y, x = np.nonzero(covered & walls)
+        axes.plot(x + 0.5, y + 0.5, "o", color=colour, markersize=5 * scale)
+    for number, path in enumerate(paths):
+        offset = 0.5 + 0.4 * (number - (len(paths) - 1) / 2) / len(paths)
+        y, x = np.add(np.divmod(path, columns), offset)
+        style = {"color": _PATHS[number % 2], "linewidth": 2.2 * scale, "markersize": 7 * scale}
+        axes.plot(x, y, "-o", markevery=[-1], markeredgecolor="white", **style)
+    y, x = np.add(divmod(layout.family.origin, columns), 0.5)
+    axes.plot(x, y, "s", color="white", markeredgecolor=INK, markersize=8 * scale)
+    axes.set(xlim=(0, columns), ylim=(rows, 0), aspect=1, xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, color=INK)
+
+
+def _text(layout: Layout, walls: Cells, paths: Sequence[Any], title: str) -> str:
+    marks = np.full(walls.size, ".")
+    for path in paths:
+        marks[path] = "*"
+    marks[layout.family.origin] = "S"
+    grid = np.select([walls, layout.lava, layout.goals], list("#LG"), marks.reshape(walls.shape))
+    grid.flat[[path[-1] for path in paths]] = "@"
+    legend = "# wall   L lava   G goal   S start   * path   @ its end"
+    return "\n".join([title, *map("".join, grid), legend]) + "\n"
+
+
+def ring(rewards: Floats, paths: Sequence[Any], title: str) -> Frame:
+    """The states, clockwise from the top and coloured by reward. Arrows show how each path ends."""
+    angles = np.arange(len(rewards)) * 2 * np.pi / len(rewards)
+    places = np.column_stack([np.sin(angles), np.cos(angles)])
+
+    def draw(axes: Any) -> None:
+        size = min(750 / len(rewards), 24) ** 2 + 4
+        dots = axes.scatter(*places.T, size, rewards, cmap="Blues", edgecolors=INK, linewidths=0.4)
+        axes.figure.colorbar(dots, shrink=0.7, label="reward")
+        for state in range(0, len(rewards), -(-len(rewards) // _MAX_LABELS)):
+            axes.text(*1.14 * places[state], str(state), size=7, ha="center", va="center")
+        arrow = {"arrowstyle": "-|>", "color": ORANGE, "shrinkA": 7, "shrinkB": 7, "lw": 1.4}
+        for path in paths:
+            for here, there in pairwise(path[-_MAX_ARROWS - 1 :]):
+                axes.annotate("", places[there], places[here], arrowprops=arrow)
+            axes.plot(*places[path[-1]], "o", color=ORANGE, fillstyle="none", ms=18, mew=2)
+        axes.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect=1)
+        axes.set_title(title, color=INK, size=11)
+        axes.set_axis_off()
+
+    return frame(draw, size=(5.6, 5))

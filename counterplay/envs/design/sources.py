@@ -1,0 +1,246 @@
+"""Where the tasks come from: a lava maze, a random family of MDPs, or the user's own."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from counterplay.core import checks
+from counterplay.core.checks import Integers
+from counterplay.core.design import perturbed
+from counterplay.core.design.families import ChoiceFamily, Family, cells, check_choice_entries
+from counterplay.core.design.layouts import Layout, read_layout
+from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.tasks import ChoiceTask, MazeTask, Task
+from counterplay.core.transitions import MAX_ENTRIES, start_distribution
+from counterplay.envs.base import Source
+from counterplay.envs.design import pictures
+
+MAZE_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
+MAX_TEST_ROWS = 2_000_000
+MAX_RANDOM_STATES = 1000
+
+
+class TaskSource(Source[Task]):
+    """Tasks of one size, with the terms on which their expert demonstrates."""
+
+    states: int
+    actions: int
+    options: int
+    family: Family | None = None  # unless each task has its own
+
+    def action_space(self) -> Space:
+        """The space of designs."""
+        raise NotImplementedError
+
+    def observation_space(self) -> Space:
+        """The space of a round's demonstrations: see `DesignProblem`."""
+        steps = self.terms["demonstrations"] * self.terms["length"]
+        return spaces.MultiDiscrete([self.states + 1, self.actions + 1] * steps)
+
+    def picture(
+        self, mode: str | None, task: Any, design: Integers, paths: Sequence[Any], title: str
+    ) -> Any:
+        """Render a design, and paths of states through it."""
+        raise NotImplementedError
+
+    def _agree(self, tests: int, **terms: Any) -> None:
+        """Validate the number of tests, and the fields of the `DesignProblem`."""
+        problem = DesignProblem(Family(), **terms, horizon=1)
+        self.terms = {name: getattr(problem, name) for name in terms}
+        self.discount = float(problem.discount)
+        self.tests = checks.integer("tests", tests, 1, MAX_TEST_ROWS // self.states // self.actions)
+
+
+def maze_layout(layout: Any, goals: Any, lava: Any, walls: Any, start: Any) -> Layout:
+    """The layout of a name, a map or arrays, with `walls` added and `start` moved, if given."""
+    if goals is None and lava is not None:
+        raise ValueError("lava needs goals, got goals=None")
+    if goals is not None and layout is not None:
+        raise ValueError(f"give a layout or goals, not both, got layout={checks.shown(layout)}")
+    layout = "basic" if layout is None else layout
+    arrays = (read_layout(layout) if goals is None else Layout(goals, lava)).to_arrays()
+    if walls is not None:
+        arrays["walls"] |= cells("walls", walls, arrays["walls"].shape)
+    return Layout(**arrays | ({} if start is None else {"start": start}))
+
+
+class MazeTasks(TaskSource):
+    """A lava maze. Only its test environments are drawn at a reset.
+
+    Args:
+        layout: `"basic"` (the default), `"strips"`, or a text map: see `core.read_layout`.
+        goals, lava: Flags `[row, column]`, in place of a layout.
+        walls: Flags `[row, column]`: more walls that are always there.
+        start: (x, y) from 1: by default the layout's, or (1, 1).
+        lava_reward: What lava pays. A goal pays 1.
+        discount, beta, demonstrations, length: See `core.DesignProblem`.
+        tests: The number of test environments.
+        instance_seed: Fixes them, to those that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        *,
+        layout: Any = None,
+        goals: Any = None,
+        lava: Any = None,
+        walls: Any = None,
+        start: Any = None,
+        lava_reward: float = -1.0,
+        discount: float = 0.9,
+        beta: float = 30.0,
+        demonstrations: int = 2,
+        length: int = 18,
+        tests: int = 100,
+        instance_seed: int | None = None,
+    ) -> None:
+        self.layout = maze_layout(layout, goals, lava, walls, start)
+        self.lava_reward = checks.number("lava_reward", lava_reward, -1e6, 0)
+        self.family = family = self.layout.family
+        self.states, self.actions, self.options = family.states, family.actions, family.options
+        self._agree(
+            tests,
+            discount=discount,
+            beta=beta,
+            reward_range=(min(self.lava_reward, -1), 1),
+            demonstrations=demonstrations,
+            length=length,
+        )
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> MazeTask:
+        """The maze, with new test environments."""
+        seed = int(rng.integers(2**63))
+        return MazeTask(self.layout, self.lava_reward, self.discount, self.tests, seed)
+
+    def action_space(self) -> Space:
+        """A flag a cell."""
+        return spaces.MultiBinary(self.states)
+
+    def picture(
+        self, mode: str | None, task: Any, design: Integers, paths: Sequence[Any], title: str
+    ) -> Any:
+        """The walls, the lava, the goals and the paths."""
+        return pictures.maze(mode, self.layout, self.layout.family.walls(design), paths, title)
+
+
+class ChoiceTasks(TaskSource):
+    """Perturbations of a random MDP, or the user's own family.
+
+    Args:
+        states, actions: The size of a random MDP: 50 and 4 by default.
+        choices: How many each state has, or your own `choices[s, c, a, s']`. Choice 0 is the base.
+        rewards: `[s]`, given together with your own choices.
+        start: A state, or a distribution over the states.
+        rho_demo, rho_test: ρ, the largest L1 distance from a row of the base to that of a random
+            choice (0.5 by default), and to that of a test environment.
+        reward_range: By default (0, 1) for a random MDP. For your own it is (−m, m), with m the
+            first power of ten that no reward exceeds in size.
+        discount, beta, demonstrations, length: See `core.DesignProblem`.
+        tests: The number of test environments.
+        instance_seed: Fixes the task, to the one that this seed draws at a reset.
+    """
+
+    family: ChoiceFamily | None
+
+    def __init__(
+        self,
+        *,
+        states: int | None = None,
+        actions: int | None = None,
+        choices: Any = 15,
+        rewards: Any = None,
+        start: Any = 0,
+        rho_demo: float | None = None,
+        rho_test: float = 0.5,
+        reward_range: Any = None,
+        discount: float = 0.9,
+        beta: float = 30.0,
+        demonstrations: int = 1,
+        length: int = 10,
+        tests: int = 500,
+        instance_seed: int | None = None,
+    ) -> None:
+        if isinstance(choices, Real):
+            bounds = self._random(states, actions, choices, rewards, start, rho_demo)
+        else:
+            bounds = self._own(states, actions, choices, rewards, start, rho_demo)
+        self.rho_test = checks.number("rho_test", rho_test, 0, 2)
+        self._agree(
+            tests,
+            discount=discount,
+            beta=beta,
+            reward_range=bounds if reward_range is None else reward_range,
+            demonstrations=demonstrations,
+            length=length,
+        )
+        checks.integer("tests", tests, 1, MAX_ENTRIES // (self.states**2 * self.actions))
+        if self.family is not None:
+            checks.array("rewards", self.rewards, None, *self.terms["reward_range"])
+        self._fix(instance_seed)
+
+    def _random(
+        self, states: Any, actions: Any, choices: Any, rewards: Any, start: Any, rho_demo: Any
+    ) -> tuple[float, float]:
+        if rewards is not None:
+            raise ValueError(f"rewards need your own choices[s, c, a, s'], got choices={choices}")
+        self.states, self.actions = random_shape(states, actions)
+        self.options = checks.integer("choices", choices, 1)
+        check_choice_entries(self.states**2 * self.options * self.actions)
+        self.rho_demo = checks.number("rho_demo", 0.5 if rho_demo is None else rho_demo, 0, 2)
+        self.start = start_distribution(start, self.states)
+        return 0.0, 1.0
+
+    def _own(
+        self, states: Any, actions: Any, choices: Any, rewards: Any, start: Any, rho_demo: Any
+    ) -> tuple[float, float]:
+        if rewards is None:
+            raise ValueError("your own choices need rewards, got rewards=None")
+        if rho_demo is not None:
+            raise ValueError(f"rho_demo={rho_demo} limits random choices, not given ones")
+        self.family = family = ChoiceFamily(choices, start)
+        self.states, self.actions, self.options = family.states, family.actions, family.options
+        check_shape(states, actions, (self.states, self.actions), "choices")
+        self.rewards = checks.array("rewards", rewards, (self.states,), -1e6, 1e6)
+        size = 10.0 ** math.ceil(math.log10(abs(self.rewards).max() or 1))
+        return -size, size
+
+    def draw(self, rng: np.random.Generator) -> ChoiceTask:
+        """New test environments, and unless they are the user's a new family and reward."""
+        if self.family is None:
+            base, rewards = perturbed.random_model(self.states, self.actions, rng)
+            choices = perturbed.perturbed_choices(base, self.options, self.rho_demo, rng)
+            family = ChoiceFamily(choices, self.start)
+        else:
+            family, rewards = self.family, self.rewards
+        seed = int(rng.integers(2**63))
+        return ChoiceTask(family, rewards, self.discount, self.rho_test, self.tests, seed)
+
+    def action_space(self) -> Space:
+        """A choice a state."""
+        return spaces.MultiDiscrete(np.full(self.states, self.options))
+
+    def picture(
+        self, mode: str | None, task: Any, design: Integers, paths: Sequence[Any], title: str
+    ) -> Any:
+        """The rewards and the paths."""
+        return pictures.ring(task.rewards, paths, title)
+
+
+def random_shape(states: int | None, actions: int | None) -> tuple[int, int]:
+    """Validate the size of a random MDP."""
+    return (
+        checks.integer("states", 50 if states is None else states, 1, MAX_RANDOM_STATES),
+        checks.integer("actions", 4 if actions is None else actions, 1, 100),
+    )
+
+
+def check_shape(states: Any, actions: Any, shape: tuple[int, int], owner: str) -> None:
+    """Refuse sizes, if given, that are not those of the user's arrays."""
+    for name, given, size in ("states", states, shape[0]), ("actions", actions, shape[1]):
+        if given is not None and checks.integer(name, given) != size:
+            raise ValueError(f"{name}={given} does not match the {size} of {owner}")
