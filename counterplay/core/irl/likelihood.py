@@ -26,6 +26,9 @@ ACCURACY = 1e-3
 MAX_DISCOUNT = 0.9999
 MAX_SCALED_REWARD = 1e12
 
+# A gradient that may err by `_ROUGH` or more leaves out transitions less likely than `_RARE`.
+_ROUGH, _RARE = 0.02, 1e-3
+
 
 class _Evidence(NamedTuple):
     """What was seen in one environment."""
@@ -53,6 +56,7 @@ class Likelihood:
         self.states = self._added = 0
         self.neighbours: Any = 0
         self._evidence: dict[bytes, _Evidence] = {}
+        self._sketches: dict[bytes, _Evidence] = {}
         if not isinstance(demonstrations, Iterable):
             raise ValueError(f"demonstrations must be a list, got {checks.shown(demonstrations)}")
         for demonstration in demonstrations:
@@ -78,6 +82,10 @@ class Likelihood:
         self._evidence[key] = _Evidence(
             Equations.of(matrix, self.discount), seen, counts[seen], lanes.table(self.states)
         )
+        self._sketches[key] = self._evidence[key]
+        if (sketch := _without_rare(matrix)).nnz < matrix.nnz:
+            equations = Equations.of(sketch, self.discount)
+            self._sketches[key] = self._evidence[key]._replace(equations=equations)
 
     def __call__(self, scaled_rewards: Any) -> Any:
         """The log-likelihood of βR `[s]`, or of each row of `[n, s]`."""
@@ -92,24 +100,25 @@ class Likelihood:
         steps = sum(evidence.counts.sum() for evidence in self._evidence.values())
         # An error of e in every value moves the log-chance of a step by 2e at most.
         tolerance = ACCURACY * (1 - self.discount) / (2 * max(steps, 1))
-        return self._evaluate(table, tolerance, 0.0, restart=False)[0]
+        return self._evaluate(self._evidence, table, tolerance, 0.0)[0]
 
     def gradients(self, table: Floats, error: float) -> Floats:
         """`[s, lane]`, the derivatives, from values right to `error`. Lanes are independent."""
         tolerance = error * (1 - self.discount)
-        return self._evaluate(table, tolerance, tolerance / 30, restart=True)[1]
+        evidence = self._sketches if error >= _ROUGH else self._evidence
+        return self._evaluate(evidence, table, tolerance, tolerance / 30)[1]
 
     def _evaluate(
-        self, table: Floats, on_values: float, on_slopes: float, restart: bool
+        self, seen: dict[bytes, _Evidence], table: Floats, on_values: float, on_slopes: float
     ) -> tuple[Floats, Floats]:
         rewards, slopes, gradient = lanes.table(3 * self.states).reshape(3, -1, WIDTH)
         # A constant changes no choice. Without it the values start nearer to where they end.
         np.subtract(table, table.mean(axis=0), out=rewards)
         rounding = 1e-14 * abs(rewards).max() / (1 - self.discount)
         total, tolerances = np.zeros(WIDTH), (max(on_values, rounding), on_slopes)
-        for evidence in self._evidence.values():
+        for evidence in seen.values():
             scratch = np.empty((evidence.equations.actions, WIDTH))
-            _add_terms(evidence, rewards, tolerances, restart, total, gradient, slopes, scratch)
+            _add_terms(evidence, rewards, tolerances, total, gradient, slopes, scratch)
         return total, gradient - gradient.mean(axis=0)
 
     def _by_rows(self, scaled_rewards: Any, function: Any) -> Any:
@@ -126,12 +135,22 @@ class Likelihood:
         return found[:count] if rows.ndim == 2 else found[0]
 
 
+def _without_rare(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Drop the rare transitions of each row in which they add up to little."""
+    sketch, rare = matrix.copy(), matrix.data < _RARE
+    lost = np.add.reduceat(matrix.data * rare, matrix.indptr[:-1]).repeat(np.diff(matrix.indptr))
+    sketch.data = np.where(
+        lost < 10 * _RARE, matrix.data * ~rare / (1 - lost.clip(max=0.5)), matrix.data
+    )
+    sketch.eliminate_zeros()
+    return sketch
+
+
 @lean_kernel
 def _add_terms(
     evidence: _Evidence,
     rewards: Floats,
     tolerances: tuple[float, float],
-    restart: bool,
     total: Floats,
     gradient: Floats,
     slopes: Floats,
@@ -141,7 +160,7 @@ def _add_terms(
     equations, values, actions = evidence.equations, evidence.values, len(q)
     for state in range(len(values)):
         store(slopes, state, spread(0.0))
-        if restart:
+        if tolerances[1]:  # a gradient must not depend on the solve before
             store(values, state, spread(0.0))
     optimise(equations, rewards, values, tolerances[0])
     for seen, state in enumerate(evidence.states):
