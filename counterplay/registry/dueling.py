@@ -22,7 +22,24 @@ AGENTS = (
     AgentRow("random", "duel", "dueling.base:RandomDuels", "Uniformly random pairs"),
     AgentRow("rucb", "duel", "dueling.rucb:Rucb", "Relative upper confidence bounds"),
     AgentRow("dts", "duel", "dueling.dts:Dts", "Double Thompson sampling, with an optional window"),
+    AgentRow("rmed", "duel", "dueling.rmed:Rmed", "Relative minimum empirical divergence (RMED1)"),
+    AgentRow("anaconda", "duel", "dueling.anaconda:Anaconda",
+             "Elimination with random replays and restarts (Algorithms 10 and 11)",
+             small="(constant=0.1)"),
+    AgentRow("anaconda-counts", "duel", "dueling.anaconda:AnacondaCounts",
+             "ANACONDA with an elimination rule on wins and losses"),
+    AgentRow("tracking-dts", "duel", "dueling.tracking:TrackingDts",
+             "Double Thompson sampling that follows changes, with no window to choose"),
 )
 
-STUDIES: tuple[StudyRow, ...] = ()
+STUDIES = (
+    StudyRow("dynamic-regret", "dueling.dynamic_regret",
+             "ANACONDA against the horizon, the switches and the arms (Corollary III.3.2)"),
+    StudyRow("winner-variation", "dueling.winner_variation",
+             "ANACONDA under drift (Corollary III.5.6)"),
+    StudyRow("harmless-changes", "dueling.harmless_changes",
+             "Changes that should cost nothing (Theorem III.5.4 and Remark III.2.2)"),
+    StudyRow("dueling-agents", "dueling.agents", "All dueling agents under switches"),
+    StudyRow("tracking", "dueling.tracking", "Tracking changes with no window to choose"),
+)
 # fmt: on

@@ -175,4 +175,4 @@ class AdversaryDuels(TurnGame[Menu]):
 
     def _render(self) -> Any:
         matrix = self.instance.matrices[self._world.phase[0]]
-        return picture.pixels(matrix, self.instance.names, self.t, self._world.latest)
+        return picture.pixels(matrix, self.instance.names, self.t, self._world.latest.tolist())

@@ -133,7 +133,7 @@ class DriftSource(Source[Drift]):
 def named_matrices(
     preferences: Any, unranked: str, unseen: str
 ) -> tuple[Any, tuple[str, ...] | None]:
-    """The matrices in any form of the argument `preferences`, and their arms' names if it has any."""
+    """The matrices in any form of the argument `preferences`, and any names of their arms."""
     if isinstance(preferences, str | os.PathLike):
         preferences = read_preferences(preferences, unranked, unseen)
     parts = preferences if isinstance(preferences, list | tuple) else [preferences]

@@ -9,7 +9,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.drift import Drift, place
 from counterplay.core.jit import lean_kernel
 from counterplay.core.streams import Words, uniform
-from counterplay.core.winners import REGRETS, arm_regrets
+from counterplay.core.winners import REGRETS, arm_regrets, condorcet_winners
 
 _CONDORCET, _COPELAND, _BORDA, _VON_NEUMANN = range(len(REGRETS))
 
@@ -134,6 +134,8 @@ def _cost(utilities: Floats, regret: int, winner: int, arm: int) -> float:
 
 def phase_regrets(matrices: Floats, regret: str) -> Floats:
     """`[phase, arm]`, what each arm costs. Empty where regret is measured in hindsight."""
+    if regret == "condorcet" and (winners := condorcet_winners(matrices)).min() >= 0:
+        return (matrices[np.arange(len(matrices)), winners] - 0.5) / 2  # all phases at once
     regrets = np.zeros((0 if regret == "von-neumann" else len(matrices), matrices.shape[1]))
     for phase in range(len(regrets)):
         try:

@@ -1,0 +1,141 @@
+"""Relative minimum empirical divergence.
+
+Komiyama, Honda, Kashima and Nakagawa, "Regret Lower Bound and Optimal Algorithm in Dueling Bandit
+Problem", 2015: RMED1.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from counterplay.agents.dueling.base import DuelAgent, Pair
+from counterplay.core import checks
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.jit import lean_kernel
+from counterplay.core.problems import DuelProblem
+from counterplay.core.streams import Purpose, stream
+
+
+class RmedLearner(NamedTuple):
+    """The learner behind `Rmed`. Its tables number the arms by their place in `order`."""
+
+    slack: float
+    order: Integers  # [place], the arm; it fixes the order of a loop and breaks ties
+    places: Integers  # [arm], the inverse
+    wins: Floats  # [a, b], how often a beat b
+    terms: Floats  # [a, b], N·d(μ̂, 1/2) where μ̂ ≤ 1/2, and else 0
+    divergences: Floats  # [a], I_a, the sum of its terms
+    remaining: NDArray[np.bool_]  # [a], L_R
+    following: NDArray[np.bool_]  # [a], L_N
+
+    @lean_kernel
+    def act(self, t: int) -> Pair:
+        """Each pair once. Then the loop's next arm, against the likeliest to beat it."""
+        if t < _pairs(self):
+            arm = int((1 + math.sqrt(1 + 8 * t)) / 2)
+            return self.order[arm], self.order[t - arm * (arm - 1) // 2]
+        arm = _next(self)
+        return self.order[arm], self.order[_target(self, arm)]
+
+    @lean_kernel
+    def observe(self, t: int, pair: Pair, outcome: int) -> None:
+        """Count the win, and put every possible winner that has had its turn in the next loop."""
+        winner, loser = self.places[pair[1 - outcome]], self.places[pair[outcome]]
+        if winner != loser:
+            self.wins[winner, loser] += 1
+            _refresh(self, winner, loser)
+            _refresh(self, loser, winner)
+        if t < _pairs(self):
+            return
+        self.remaining[_next(self)] = False
+        limit, left = self.divergences[_best(self)] + math.log(t + 1) + self.slack, 0
+        for arm in range(len(self.order)):
+            left += self.remaining[arm]
+            if not self.remaining[arm] and self.divergences[arm] <= limit:
+                self.following[arm] = True
+        if not left:
+            for arm in range(len(self.order)):
+                self.remaining[arm], self.following[arm] = self.following[arm], False
+
+    def recommend(self) -> int:
+        """The arm with the least empirical divergence."""
+        return int(self.order[self.divergences.argmin()])
+
+
+@lean_kernel
+def _pairs(learner: RmedLearner) -> int:
+    return len(learner.order) * (len(learner.order) - 1) // 2
+
+
+@lean_kernel
+def _next(learner: RmedLearner) -> int:
+    """The first arm of L_R, which is never empty: i* joins each loop."""
+    arm = 0
+    while not learner.remaining[arm]:
+        arm += 1
+    return arm
+
+
+@lean_kernel
+def _best(learner: RmedLearner) -> int:
+    """i*, the arm with the least divergence."""
+    best = 0
+    for arm in range(len(learner.divergences)):
+        if learner.divergences[arm] < learner.divergences[best]:
+            best = arm
+    return best
+
+
+@lean_kernel
+def _target(learner: RmedLearner, arm: int) -> int:
+    """i* if the arm does not lead it or leads all others, and else its hardest opponent."""
+    best, wins = _best(learner), learner.wins
+    if best != arm and wins[arm, best] <= wins[best, arm]:
+        return best
+    target, least = best, math.inf
+    for other in range(len(wins)):
+        if other != arm and wins[arm, other] <= wins[other, arm]:
+            duels = wins[arm, other] + wins[other, arm]
+            mean = wins[arm, other] / duels if duels else 0.5
+            if mean < least:
+                target, least = other, mean
+    return target
+
+
+@lean_kernel
+def _refresh(learner: RmedLearner, arm: int, other: int) -> None:
+    won, lost, term = learner.wins[arm, other], learner.wins[other, arm], 0.0
+    if won < lost:
+        term = lost * math.log(2 * lost / (won + lost))
+        term += won * math.log(2 * won / (won + lost)) if won else 0.0
+    learner.terms[arm, other], learner.divergences[arm] = term, 0
+    for term in learner.terms[arm]:
+        learner.divergences[arm] += term
+
+
+class Rmed(DuelAgent):
+    """RMED1, for stationary preferences with a Condorcet winner.
+
+    Args:
+        slack: f(K), by how much more than ln t an arm's divergence may exceed the least and the
+            arm still be played. By default 0.3·K^1.01, as in the paper's experiments.
+    """
+
+    def __init__(
+        self, problem: DuelProblem, seed: int | None = None, *, slack: float | None = None
+    ) -> None:
+        arms = problem.arms
+        order = stream(seed, Purpose.AGENT).permutation(arms)
+        learner = RmedLearner(
+            slack=0.3 * arms**1.01 if slack is None else checks.number("slack", slack, 0),
+            order=order,
+            places=order.argsort(),
+            wins=np.zeros((arms, arms)),
+            terms=np.zeros((arms, arms)),
+            divergences=np.zeros(arms),
+            remaining=np.ones(arms, bool),
+            following=np.zeros(arms, bool),
+        )
+        super().__init__(problem, learner)

@@ -1,0 +1,69 @@
+"""All the dueling agents on the reference instance, with four switches.
+
+Every agent has its default options, except where its name shows others. Only dex3s is told the
+number of switches, and the windows of dts are fractions of the horizon. Differences are paired by
+seed, and a claim must hold at every size.
+"""
+
+from counterplay.evaluation.statistics import estimate
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, all_of, lower
+from counterplay.studies.lab import Findings, Lab, curves, finals
+
+SWITCHES = 4
+DRAWN = ("random", "anaconda", "anaconda-counts", "dts", "dex3s", "tracking-dts")
+COMPARISONS = {
+    "anaconda has less regret than uniform play": ("anaconda", "random"),
+    "anaconda has less than rucb, which assumes that nothing changes": ("anaconda", "rucb"),
+    "anaconda has less than dex3s, which is told the switches": ("anaconda", "dex3s"),
+    "anaconda-counts has less than anaconda": ("anaconda-counts", "anaconda"),
+    "A window of T/10 improves dts": ("dts, window T/10", "dts"),
+    "tracking-dts has less than anaconda-counts": ("tracking-dts", "anaconda-counts"),
+    "tracking-dts has less than dex3s": ("tracking-dts", "dex3s"),
+}
+
+
+def agents(horizon: int) -> dict[str, str]:
+    """The agents, by their names in the table."""
+    plain = ("random", "anaconda", "anaconda-counts", "rucb", "dts", "rmed", "sparring")
+    return {name: name for name in plain} | {
+        "anaconda-counts, replay rate 0.1": "anaconda-counts(replay_rate=0.1)",
+        "dex3s": f"dex3s(switches={SWITCHES})",
+        "dts, window T/10": f"dts(window={horizon // 10})",
+        "dts, window T/50": f"dts(window={horizon // 50})",
+        "tracking-dts": "tracking-dts",
+    }
+
+
+def run(lab: Lab) -> Findings:
+    """Play every agent at two numbers of arms and two horizons."""
+    seeds, horizons = lab.pick((10, (10**5, 10**6)), (3, (10**4, 3 * 10**4)))
+    sizes = {
+        f"K = {arms}, T = {horizon:,}": lab.evaluate(
+            "SwitchingDuelingBandit-v0",
+            agents(horizon),
+            seeds,
+            arms=arms,
+            switches=SWITCHES,
+            horizon=horizon,
+        )
+        for horizon in horizons
+        for arms in (5, 10)
+    }
+    claims = [
+        Claim(text, *all_of({n: lower(finals(r, a), finals(r, b)) for n, r in sizes.items()}))
+        for text, (a, b) in COMPARISONS.items()
+    ]
+    found = {a: [estimate(finals(r, a)) for r in sizes.values()] for a in agents(horizons[0])}
+    table = [["Agent", *sizes]] + [
+        [agent, *(f"{e.mean:,.0f} ± {e.high - e.mean:,.0f}" for e in found[agent])]
+        for agent in sorted(found, key=lambda agent: found[agent][-1].mean)
+    ]
+    look = {"xlabel": "round", "ylabel": "dynamic regret"}
+    panels = [
+        Panel(name, r.runs[0].record.steps, {agent: curves(r, agent) for agent in DRAWN}, look)
+        for name, r in sizes.items()
+    ]
+    caption = "Mean cumulative regret of six of the agents, with 95% intervals."
+    setting = f"{seeds} seeds. The table holds mean final regrets with 95% intervals."
+    return Findings(setting, claims, {caption: chart(panels, 2)}, table)
