@@ -9,13 +9,18 @@ from typing import TYPE_CHECKING, Any
 from counterplay import registry
 
 if TYPE_CHECKING:
-    from counterplay.evaluation.naming import make_agent
+    from counterplay.evaluation.auditing import audit
     from counterplay.evaluation.runner import evaluate
+    from counterplay.wrappers.naming import make_agent
 
-__all__ = ["evaluate", "make_agent"]
+__all__ = ["audit", "evaluate", "make_agent"]
 __version__ = metadata.version(__name__)
 
-_HOMES = {"evaluate": "evaluation.runner", "make_agent": "evaluation.naming"}
+_HOMES = {
+    "audit": "evaluation.auditing",
+    "evaluate": "evaluation.runner",
+    "make_agent": "wrappers.naming",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -91,6 +91,39 @@ def run(
 
 
 @commands.command()
+@click.argument("mechanism")
+@click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="An argument of ClickBandit-v0."
+)
+@click.option(
+    "--vendors", default="best-response", help="How they adapt: best-response, or gradient."
+)
+@click.option(
+    "--start", "starts", multiple=True, help="First rates: one, a list, or 'desired'. Repeatable."
+)
+@click.option("--epochs", type=int, help="The most epochs from each start.")
+@click.option("--tolerance", default=0.01, help="The gain, as a share of the rounds, to overlook.")
+@click.option("--seed", default=0)
+@click.option(
+    "--jobs", "n_jobs", default=-1, help="The number of processes. By default one a core."
+)
+@click.option("--out", metavar="DIR", help="A folder for the report.")
+def audit(
+    mechanism: str, settings: tuple[str, ...], starts: tuple[str, ...], **options: Any
+) -> None:
+    """Let vendors game a click-bandit mechanism, such as ucb-s or package.module:Class."""
+    from counterplay.evaluation import audit_report, auditing
+
+    sys.path.append(os.getcwd())
+    options |= {"starts": map(_literal, starts)} if starts else {}
+    result = auditing.audit(mechanism, dict(map(_setting, settings)), progress=True, **options)
+    _table(audit_report.table(result))
+    click.echo(f"\n{audit_report.verdict(result)}")
+    if options["out"] is not None:
+        click.echo(f"Report: {Path(options['out']) / 'report.html'}")
+
+
+@commands.command()
 @click.argument("names", metavar="[STUDY]...", nargs=-1)
 @click.option("--quick", is_flag=True, help="Small sizes and few seeds: a minute a study at most.")
 @click.option("--jobs", default=-1, help="The number of processes. By default one a core.")
@@ -159,8 +192,9 @@ def _summarise(results: Any) -> None:
     from counterplay.evaluation.report import describe, interval, number
 
     click.echo(_printable(f"{results.runs[0].setting.env_id}  {describe(results)}".rstrip()))
+    score = "Regret" if results.runs[0].record.has_regret else "Negative return"
     rows: list[Sequence[str]] = [
-        ("Agent", "Runs", "Regret", "95% interval", "From the best", "95% interval")
+        ("Agent", "Runs", score, "95% interval", "From the best", "95% interval")
     ]
     for row in results.summary().itertuples():
         name = row.agent if row.role == "learner" else f"{row.agent} ({row.role})"
@@ -187,7 +221,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 def _agent(text: str) -> Any:
     """Split off a label. Both may hold `=`, so the agent is the longest end that parses."""
-    from counterplay.evaluation.naming import AgentSpec
+    from counterplay.wrappers.naming import AgentSpec
 
     for start in [0, *(at + 1 for at, letter in enumerate(text) if letter == "=")]:
         with suppress(ValueError):

@@ -27,6 +27,7 @@ class Record:
         recommendation_regret: The regret of the agent's `recommend()` at each; NaN without one.
         metrics: The environment's own figures at the end.
         compiled: Whether the compiled loop was used.
+        has_regret: False where the problem has none, and `regret` holds the negative return.
     """
 
     steps: Integers
@@ -34,6 +35,7 @@ class Record:
     recommendation_regret: Floats
     metrics: dict[str, float]
     compiled: bool
+    has_regret: bool = True
 
 
 def checkpoints(horizon: int) -> Integers:
@@ -69,7 +71,14 @@ def play(
         if loop.ended:
             break
     read_at, regret, recommended = np.array(rows).T
-    return Record(read_at.astype(np.int64), regret, recommended, bare.metrics(), compiled)
+    return Record(
+        read_at.astype(np.int64),
+        regret,
+        recommended,
+        bare.metrics(),
+        compiled,
+        bare.problem.has_regret,
+    )
 
 
 class _SteppedLoop:
@@ -78,6 +87,7 @@ class _SteppedLoop:
     def __init__(self, env: Any, agent: Agent, observation: Any) -> None:
         self.env, self.agent, self.observation = env, agent, observation
         self.hidden = env.unwrapped.problem.reward_hidden
+        self.has_regret = env.unwrapped.problem.has_regret
         self.t, self.regret, self.ended = 0, 0.0, False
 
     def run_until(self, stop: int) -> None:
@@ -86,7 +96,7 @@ class _SteppedLoop:
             self.observation, reward, terminated, truncated, info = self.env.step(action)
             self.agent.observe(action, None if self.hidden else reward, self.observation)
             self.t += 1
-            self.regret += info["regret"]
+            self.regret += info["regret"] if self.has_regret else -reward
             self.ended = terminated or truncated
 
 

@@ -1,6 +1,7 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
 from counterplay.core.changes import Nonstationarity, nonstationarity
+from counterplay.core.clicks import Catalogue, ClickProblem
 from counterplay.core.commitments import Plan, approximate_value_iteration, plan_commitment
 from counterplay.core.drift import Drift
 from counterplay.core.duel_examples import bad_arms_example, reversal_example
@@ -16,6 +17,7 @@ from counterplay.core.problems import CommitmentProblem, ControlProblem, DuelPro
 from counterplay.core.random_game import influence, random_game
 from counterplay.core.readers import read_phases, read_preferences
 from counterplay.core.schedules import Phases
+from counterplay.core.utilities import AssumptionWarning, Utility
 from counterplay.core.winners import (
     arm_regrets,
     borda_scores,
@@ -31,6 +33,9 @@ from counterplay.core.winners import (
 
 __all__ = [
     "MDP",
+    "AssumptionWarning",
+    "Catalogue",
+    "ClickProblem",
     "CommitmentProblem",
     "ControlProblem",
     "Drift",
@@ -48,6 +53,7 @@ __all__ = [
     "Preferences",
     "Problem",
     "RewardSampler",
+    "Utility",
     "approximate_value_iteration",
     "arm_regrets",
     "bad_arms_example",

@@ -93,6 +93,8 @@ def _section(results: Results) -> dict[str, Any]:
         "setting": results.runs[0].setting,
         "label": describe(results),
         "summary": summary,
+        "has_regret": results.runs[0].record.has_regret,
+        "regrets": results.regrets(),
         "steps": max(int(run.record.steps[-1]) for run in results.runs),
         "failures": results.failures,
         "curves": plotting.png(figures.curves(results, summary)),

@@ -12,6 +12,7 @@ from counterplay.evaluation.store import Run
 
 _SUMMARY = ["agent", "role", "runs", "mean", "low", "high", "best"]
 _PAIRED = ["difference", "difference_low", "difference_high"]
+_REGRETS = ["agent", "runs", "pseudoregret", "expected_regret", "q90", "q99", "worst"]
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,26 @@ class Results:
                 )
             )
         return pd.DataFrame(rows, columns=_SUMMARY + _PAIRED)
+
+    def regrets(self) -> pd.DataFrame:
+        """A row an agent: the three kinds of regret against the best arm in hindsight.
+
+        Pseudoregret is that against the arm with the best mean total, max E. Expected regret is
+        the mean of each run's own regret, E max, and so never less. Its 90th and 99th percentiles
+        are NaN with fewer than 10 and 100 runs. Runs that keep no arm's total are left out.
+        """
+        totals = self.final.filter(regex=r"^total_\d+$")
+        if totals.empty or "earned" not in self.final:
+            return pd.DataFrame(columns=_REGRETS)
+        shortfalls = totals.sub(self.final["earned"], axis=0).dropna(how="all")
+        rows = []
+        for agent, own in shortfalls.groupby(self.final["agent"], sort=False):
+            regret, runs = own.max(axis=1), len(own)
+            tail = [regret.quantile(1 - 1 / n) if runs >= n else np.nan for n in (10, 100)]
+            rows.append((agent, runs, own.mean().max(), regret.mean(), *tail, regret.max()))
+        return pd.DataFrame(rows, columns=_REGRETS).sort_values(
+            "expected_regret", ignore_index=True
+        )
 
     def __repr__(self) -> str:
         return f"Results({len(self.runs)} runs, {len(self.failures)} failures)"

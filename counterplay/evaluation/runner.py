@@ -14,11 +14,11 @@ from tqdm import tqdm
 
 from counterplay.core import checks
 from counterplay.core.streams import MAX_SEED
-from counterplay.evaluation.naming import AgentSpec, agent_specs
 from counterplay.evaluation.results import Failure, Results
 from counterplay.evaluation.settings import Experiment, digest, fresh_token
 from counterplay.evaluation.store import Run, Store
 from counterplay.play import play
+from counterplay.wrappers.naming import AgentSpec, agent_specs
 
 MAX_SEEDS = 1_000_000
 

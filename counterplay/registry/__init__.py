@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from counterplay.registry import airl, bandits, cooperative, design, dueling
+from counterplay.registry import airl, bandits, clicks, cooperative, design, dueling
 from counterplay.registry.rows import ANY, APIS, NAMESPACE, AgentRow, EnvRow, StudyRow
 
 __all__ = [
@@ -20,7 +20,7 @@ __all__ = [
     "register",
 ]
 
-_FAMILIES = (cooperative, design, airl, dueling, bandits)
+_FAMILIES = (cooperative, design, airl, dueling, bandits, clicks)
 
 ENVIRONMENTS: tuple[EnvRow, ...] = tuple(row for f in _FAMILIES for row in f.ENVIRONMENTS)
 AGENTS: tuple[AgentRow, ...] = (
@@ -45,7 +45,8 @@ def agents_for(kind: str) -> dict[str, AgentRow]:
 def register() -> None:
     """Register every environment with Gymnasium or PettingZoo."""
     for row in ENVIRONMENTS:
-        entry_point = f"counterplay.envs.{row.entry_point}"
+        is_full = row.entry_point.startswith("counterplay.")
+        entry_point = row.entry_point if is_full else f"counterplay.envs.{row.entry_point}"
         if row.api == "gymnasium":
             # The environments check order and actions themselves, for less than the wrappers cost.
             gymnasium.register(row.id, entry_point, order_enforce=False, disable_env_checker=True)

@@ -15,7 +15,7 @@ class EnvRow:
     """One environment in one API.
 
     Attributes:
-        entry_point: `module:Class`, below `counterplay.envs`.
+        entry_point: `module:Class`, below `counterplay.envs` or in full.
         small: Arguments for a quick instance, used by the conformance checks.
         deterministic: Whether all seeds give the same episode.
     """

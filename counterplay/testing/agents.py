@@ -11,10 +11,10 @@ import gymnasium
 import numpy as np
 
 from counterplay import registry
-from counterplay.evaluation.naming import AgentSpec, make_agent
 from counterplay.play import play
 from counterplay.testing.environments import env_cases
 from counterplay.testing.episodes import EnvCase, require, same
+from counterplay.wrappers.naming import AgentSpec, make_agent
 
 # The parts of an instance that no problem may hold.
 _SECRETS = ("rewards", "matrices", "utilities", "means", "click_rates")

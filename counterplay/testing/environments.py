@@ -122,10 +122,12 @@ def refuses_misuse(case: EnvCase) -> None:
 def reports_floats(case: EnvCase) -> None:
     """Rewards and `info` hold finite Python floats, so that vector environments keep them."""
     if case.api == "gymnasium":
-        for _, reward, _, _, info in RandomPlay(case).episode(0)[1:]:
+        play = RandomPlay(case)
+        for _, reward, _, _, info in play.episode(0)[1:]:
             for value in (reward, *info.values()):
                 require(type(value) is float and np.isfinite(value), f"{value!r} must be a float")
-            require("regret" in info, "info must hold the regret")
+            has_regret = play.env.unwrapped.problem.has_regret
+            require("regret" in info or not has_regret, "info must hold the regret")
 
 
 ENV_CHECKS: tuple[Callable[[EnvCase], None], ...] = (

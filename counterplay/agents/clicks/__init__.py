@@ -1,0 +1,1 @@
+"""Mechanisms: the platform's agents in the strategic click-bandit."""

@@ -1,0 +1,207 @@
+"""UCB with screening (Mechanism 15), with and without its screen, and with KL intervals.
+
+Kleine Büning, Saha, Dimitrakakis and Xu, "Bandits Meet Mechanism Design to Combat Clickbait in
+Online Recommendation", 2024.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from counterplay.agents.clicks.base import Mechanism, Outcome
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.clicks import ClickProblem
+from counterplay.core.jit import lean_kernel
+from counterplay.core.streams import Purpose, Words, argmax, stream, words
+
+Interval = tuple[float, float]
+
+_GROWTH = 1.02  # KL bounds are renewed whenever an arm's pulls have grown by this factor
+
+
+class Screen(NamedTuple):
+    """What the platform has seen, and what it has concluded."""
+
+    desired: Floats  # s* at evenly spaced means; empty for a mechanism that eliminates nobody
+    tallies: Floats  # [arm, 3]: pulls, clicks and rewards
+    indices: Floats  # [arm], the upper bound on μ; −∞ once eliminated
+    rng: Words
+
+
+class HoeffdingScreening(NamedTuple):
+    """The learner behind `UcbS` and `Ucb`: intervals of radius √(`level` / count)."""
+
+    screen: Screen
+    level: float
+
+    @lean_kernel
+    def act(self, t: int) -> int:
+        """Lines 3 to 6: once every arm is eliminated, they all tie."""
+        return argmax(self.screen.rng, self.screen.indices)
+
+    @lean_kernel
+    def observe(self, t: int, arm: int, outcome: Outcome) -> None:
+        """Count the outcome, and screen the arm."""
+        pulls, clicks, rewards = _count(self.screen, arm, outcome)
+        mean, rate = _hoeffding(rewards, clicks, self.level), _hoeffding(clicks, pulls, self.level)
+        _judge(self.screen, arm, mean, rate)
+
+
+class KlScreening(NamedTuple):
+    """The learner behind `UcbSKl`: intervals of all p with count · KL(estimate, p) ≤ `level`."""
+
+    screen: Screen
+    level: float
+    due: Floats  # [arm], the pulls at which its bounds are next renewed
+
+    @lean_kernel
+    def act(self, t: int) -> int:
+        """As in `HoeffdingScreening`."""
+        return argmax(self.screen.rng, self.screen.indices)
+
+    @lean_kernel
+    def observe(self, t: int, arm: int, outcome: Outcome) -> None:
+        """Count the outcome, and screen the arm if that is due."""
+        pulls, clicks, rewards = _count(self.screen, arm, outcome)
+        if pulls >= self.due[arm]:
+            self.due[arm] = pulls * _GROWTH
+            mean, rate = (
+                kl_interval(rewards, clicks, self.level),
+                kl_interval(clicks, pulls, self.level),
+            )
+            _judge(self.screen, arm, mean, rate)
+
+
+@lean_kernel
+def _count(screen: Screen, arm: int, outcome: Outcome) -> tuple[float, float, float]:
+    own = screen.tallies[arm]
+    own[0], own[1], own[2] = own[0] + 1, own[1] + outcome[0], own[2] + outcome[1]
+    return own[0], own[1], own[2]
+
+
+@lean_kernel
+def _judge(screen: Screen, arm: int, mean: Interval, rate: Interval) -> None:
+    """Lines 10 and 11: eliminate an arm whose rate is desired of no mean that it may have."""
+    if screen.indices[arm] > -math.inf:
+        screen.indices[arm] = mean[1]
+        if len(screen.desired) and _apart(screen.desired, mean, rate):
+            screen.indices[arm] = -math.inf
+
+
+@lean_kernel
+def _apart(desired: Floats, mean: Interval, rate: Interval) -> bool:
+    """Whether s* over the interval of means misses the interval of rates."""
+    first, last = max(mean[0], 0) * (len(desired) - 1), min(mean[1], 1) * (len(desired) - 1)
+    ends = _between_knots(desired, first), _between_knots(desired, last)
+    low, high = min(ends), max(ends)
+    if rate[1] < low or rate[0] > high:  # a user's s* need not be monotone
+        for knot in range(math.ceil(first), int(last) + 1):
+            low, high = min(low, desired[knot]), max(high, desired[knot])
+    return rate[1] < low or rate[0] > high
+
+
+@lean_kernel
+def _between_knots(values: Floats, position: float) -> float:
+    knot = min(int(position), len(values) - 2)
+    return values[knot] + (position - knot) * (values[knot + 1] - values[knot])
+
+
+@lean_kernel
+def _hoeffding(total: float, count: float, level: float) -> Interval:
+    if count == 0:
+        return -math.inf, math.inf
+    share = 1 / count
+    radius = math.sqrt(level * share)
+    return total * share - radius, total * share + radius
+
+
+@lean_kernel
+def kl_interval(total: float, count: float, level: float) -> Interval:
+    """The p with count · KL(total / count, p) ≤ level, rounded outwards by 1e-5 at most."""
+    if count == 0:
+        return -math.inf, math.inf
+    mean, limit = total / count, level / count
+    return _kl_bound(mean, limit, 0.0), _kl_bound(mean, limit, 1.0)
+
+
+@lean_kernel
+def _kl_bound(mean: float, limit: float, outer: float) -> float:
+    inner, entropy = mean, 0.0
+    if 0 < mean < 1:
+        entropy = -mean * math.log(mean) - (1 - mean) * math.log(1 - mean)
+    while abs(outer - inner) > 1e-5:
+        middle = (inner + outer) / 2
+        if -mean * math.log(middle) - (1 - mean) * math.log(1 - middle) - entropy > limit:
+            outer = middle
+        else:
+            inner = middle
+    return outer
+
+
+def _screen(problem: ClickProblem, seed: int | None, desired: Floats) -> Screen:
+    rng = words(stream(seed, Purpose.AGENT))
+    return Screen(desired, np.zeros((problem.arms, 3)), np.full(problem.arms, np.inf), rng)
+
+
+def _desired(problem: ClickProblem, floor: float | None) -> Floats:
+    floor = problem.utility.floor if floor is None else checks.number("floor", floor, 0, 1)
+    return np.maximum(problem.utility.best_rates, floor)
+
+
+class _Screener(Mechanism):
+    @property
+    def eliminated(self) -> list[int]:
+        """The arms that are out."""
+        return np.flatnonzero(self.learner.screen.indices == -np.inf).tolist()
+
+    def recommend(self) -> int:
+        """The arm shown most often, of those that are left."""
+        screen = self.learner.screen
+        return int(np.lexsort((screen.tallies[:, 0], screen.indices > -np.inf))[-1])
+
+
+class UcbS(_Screener):
+    """UCB-S: optimism about the reward after a click, and elimination for an undesired rate.
+
+    Args:
+        floor: The least rate that it accepts: by default the utility's. With 0 it is the printed
+            rule, under which an arm that is never clicked is shown for ever.
+    """
+
+    def __init__(
+        self, problem: ClickProblem, seed: int | None = None, *, floor: float | None = None
+    ) -> None:
+        screen = _screen(problem, seed, _desired(problem, floor))
+        super().__init__(problem, HoeffdingScreening(screen, 2 * math.log(problem.horizon)))
+
+
+class Ucb(_Screener):
+    """The incentive-unaware baseline: UCB-S without its screen."""
+
+    def __init__(self, problem: ClickProblem, seed: int | None = None) -> None:
+        screen = _screen(problem, seed, np.zeros(0))
+        super().__init__(problem, HoeffdingScreening(screen, 2 * math.log(problem.horizon)))
+
+
+class UcbSKl(_Screener):
+    """UCB-S with KL intervals, for its screen and its index, which leave vendors less room.
+
+    Args:
+        floor: As for `UcbS`.
+        level: A bound fails with probability e^−level at most. By default ln max(T, 1000).
+    """
+
+    def __init__(
+        self,
+        problem: ClickProblem,
+        seed: int | None = None,
+        *,
+        floor: float | None = None,
+        level: float | None = None,
+    ) -> None:
+        level = math.log(max(problem.horizon, 1000)) if level is None else level
+        screen = _screen(problem, seed, _desired(problem, floor))
+        learner = KlScreening(screen, checks.positive("level", level), np.zeros(problem.arms))
+        super().__init__(problem, learner)

@@ -1,0 +1,129 @@
+"""The platform's view of the click-bandit."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.clicks import Catalogue, ClickProblem
+from counterplay.envs.base import KernelEnv, Step
+from counterplay.envs.clicks.world import Clicks, ClickSource, pixels
+
+
+class ClickBanditEnv(KernelEnv[Catalogue]):
+    """Recommend one of several items, whose vendors have chosen how clickable they are.
+
+    Args:
+        horizon: The number of rounds.
+
+    Action:
+        `Discrete`: the arm to show.
+
+    Observation:
+        `Box`: `[click, reward]`. The reward is 0 without a click, and both are 0 at reset.
+
+    Reward:
+        The platform's utility u(s, μ) of the arm, hidden in evaluation. The regret is its
+        shortfall from the best arm's at its best rate (equation V.2).
+    """
+
+    source_type = ClickSource
+    source: ClickSource
+
+    def __init__(
+        self, *, horizon: int = 50_000, render_mode: str | None = None, **catalogue: Any
+    ) -> None:
+        super().__init__(self.source_type(**catalogue), horizon, render_mode)
+        self.action_space = spaces.Discrete(self.source.arms)
+        self.observation_space = spaces.Box(0, 1, (2,), np.float64)
+
+    @property
+    def problem(self) -> ClickProblem:
+        """The number of arms, the horizon and the utility."""
+        return ClickProblem(self.source.arms, self.source.utility, **self._told())
+
+    def step(self, action: Any) -> Step:
+        """Show an arm."""
+        if self.t >= self._last:
+            raise self.out_of_turn()
+        arm = checks.index("action", action, self.source.arms)
+        outcome, regret = self._step.call(self.t, arm)
+        self.t += 1
+        utility = self._instance.best - regret  # type: ignore[union-attr]
+        return np.array(outcome), utility, False, self.t == self._last, {"regret": regret}
+
+    def restart(self, catalogue: Catalogue, seed: int) -> Floats:
+        """Reset, with other arms from now on. This is how a market opens an epoch."""
+        self.source.fixed = self._instance = catalogue
+        self._begin(seed)
+        return self._start()
+
+    def score(self, recommendation: Any) -> float:
+        """The regret of showing an arm."""
+        arm = checks.index("the recommended arm", recommendation, self.source.arms)
+        return float(self.world.regrets[arm])
+
+    def metrics(self) -> dict[str, float]:
+        """Each arm's pulls and clicks."""
+        rows = zip(("pulls", "clicks"), self.world.tallies.tolist(), strict=False)
+        return {f"{name}_{arm}": count for name, row in rows for arm, count in enumerate(row)}
+
+    def _start(self) -> Floats:
+        self._enter(Clicks.of(self.instance, self._noise))
+        return np.zeros(self.observation_space.shape)  # type: ignore[arg-type]
+
+    def _render(self) -> Any:
+        return pixels(self.instance, self.world.tallies, f"After {self.t:,} rounds")
+
+
+class _BaitedSource(ClickSource):
+    def draw(self, rng: np.random.Generator) -> Catalogue:
+        catalogue = super().draw(rng)
+        bait = rng.uniform(-1, 1, self.arms).clip(0) * (self.rates is None)
+        return catalogue.with_rates(catalogue.click_rates * (1 - bait) + bait)
+
+
+class ClickBanditMetaEnv(ClickBanditEnv):
+    """A short click-bandit, redrawn at each reset, whose observation lets a policy learn to learn.
+
+    Args:
+        horizon: The number of rounds, after which the episode terminates.
+        arms: The number of arms, whose means are drawn uniformly. Unless `click_rates` are given,
+            each arm is truthful or, with equal chance, draws a rate between the desired one and 1.
+
+    Action:
+        `Discrete`: the arm to show.
+
+    Observation:
+        `Box`: the click and the reward; then for all arms the share of the horizon for which each
+        was shown, its share of clicks, and its mean reward; and last the share of the horizon used.
+        Before any evidence a share of clicks or a mean is 1/2.
+
+    Reward:
+        As in `ClickBandit-v0`.
+    """
+
+    source_type = _BaitedSource
+
+    def __init__(self, *, horizon: int = 50, arms: int | None = None, **options: Any) -> None:
+        arms = 3 if arms is None and options.get("means") is None else arms
+        super().__init__(horizon=horizon, arms=arms, **options)
+        self.observation_space = spaces.Box(0, 1, (3 + 3 * self.source.arms,), np.float64)
+
+    def step(self, action: Any) -> Step:
+        """Show an arm."""
+        outcome, utility, _, ended, info = super().step(action)
+        return self._statistics(outcome), utility, ended, False, info
+
+    def _start(self) -> Floats:
+        super()._start()
+        return self._statistics([0, 0])
+
+    def _statistics(self, outcome: Any) -> Floats:
+        tallies = self.world.tallies
+        shares = (tallies[1:] + 0.5) / (tallies[:-1] + 1)
+        return np.concatenate(
+            [outcome, tallies[0] / self.horizon, *shares, [self.t / self.horizon]]
+        )

@@ -1,0 +1,41 @@
+"""Paper V: strategic click-bandits."""
+
+from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
+
+_SHORT = {"horizon": 300, "epochs": 5}
+
+# fmt: off
+ENVIRONMENTS = (
+    EnvRow("ClickBandit-v0", "gymnasium", "clicks.platform:ClickBanditEnv",
+           "Recommend items whose vendors chose their click rates", {"horizon": 300}),
+    EnvRow("ClickBandit-v0", "aec", "clicks.game:ClickGame",
+           "Each vendor picks a rate, then the platform plays", {"horizon": 60}),
+    EnvRow("ClickBanditMeta-v0", "gymnasium", "clicks.platform:ClickBanditMetaEnv",
+           "The same, short and redrawn, with statistics as the observation"),
+    EnvRow("ClickMarket-v0", "parallel", "counterplay.wrappers.market:ClickMarket",
+           "Vendors compete for clicks under a committed mechanism", _SHORT),
+    EnvRow("ClickVendor-v0", "gymnasium", "counterplay.wrappers.market:ClickVendorEnv",
+           "One vendor's seat in that market", _SHORT),
+)
+
+AGENTS = (
+    AgentRow("random", "click", "clicks.base:RandomMechanism", "Uniformly random arms"),
+    AgentRow("ucb-s", "click", "clicks.screening:UcbS", "UCB with screening (Mechanism 15)"),
+    AgentRow("ucb-s-kl", "click", "clicks.screening:UcbSKl", "The same with tighter, KL intervals"),
+    AgentRow("ucb", "click", "clicks.screening:Ucb", "UCB on the reward, blind to incentives"),
+    AgentRow("mu-oracle", "click", "clicks.base:MuOracle",
+             "The arm with the highest mean reward", oracle=True),
+    AgentRow("s-mu-oracle", "click", "clicks.base:SMuOracle",
+             "The arm with the highest utility", oracle=True),
+)
+
+STUDIES = (
+    StudyRow("click-vendors", "clicks.adapting",
+             "Vendors who learn by gradient ascent (Figures V.2 to V.4)"),
+    StudyRow("click-oracles", "clicks.oracles",
+             "Knowing the truth is not enough (Proposition V.4.1)"),
+    StudyRow("click-equilibria", "clicks.equilibria",
+             "Equilibria and regret under UCB-S (Theorems V.5.2 to V.5.5)"),
+    StudyRow("click-screening", "clicks.screening", "Tighter screening, and the floor"),
+)
+# fmt: on

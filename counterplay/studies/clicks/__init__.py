@@ -1,0 +1,26 @@
+"""Paper V: Kleine Büning, Saha, Dimitrakakis and Xu, "Bandits Meet Mechanism Design to Combat
+Clickbait in Online Recommendation", 2024.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from counterplay.core.checks import Floats
+from counterplay.evaluation import vendors
+from counterplay.wrappers.market import Market
+
+
+def equilibrium(mechanism: str, arguments: dict[str, Any], seed: int) -> tuple[Floats, float]:
+    """How far above the desired rates best responses to them end, and the regret there.
+
+    A worse vendor's clicks hardly depend on its rate, so it has many near-best rates. It is given
+    the highest, which is the worst for the platform.
+    """
+    market = Market(mechanism, **arguments)
+    rates = vendors.best_responses(market, "desired", 5, 2 * seed)[-1].rates
+    rates, means = rates.copy(), market.catalogue.means
+    for vendor in np.flatnonzero(means < means.max()).tolist():
+        rates[vendor] = vendors.boldest_rate(market, rates, vendor, 2 * seed)
+    regret = np.mean(vendors.regrets(market, rates, 2 * seed + 1, repeats=30))
+    return rates - market.profile("desired"), float(regret)

@@ -1,0 +1,150 @@
+"""Theorems V.5.2, V.5.3 and V.5.5, and Corollary V.5.4.
+
+Vendors play iterated best response against UCB-S, from the desired rates, for four rounds of moves
+at most. A worse arm's clicks hardly depend on its rate, so it then takes the highest rate that
+costs it under 1% of them. An arm's excess is its last rate less the desired one. Exponents are
+fitted to each seed on logarithmic axes. A slope of 1/2 is taken to hold if the fitted one is within
+0.15 of it. The theorems give bounds and not slopes: a regret far below its bound may grow faster
+than the bound does. So the bound itself is tested too, with L·H = 12.1 and no other constant, or 1
+for the utility s·μ.
+
+The lower-bound instance has utility s·μ, and means of 1/2 but for one that is higher by √(K / T).
+"""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.core.checks import Floats
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, all_of, lower, slopes, within
+from counterplay.studies.clicks import equilibrium
+from counterplay.studies.lab import Findings, Lab
+
+GAPS = np.array([0.025, 0.05, 0.1, 0.2, 0.4])
+LIPSCHITZ = 11 * 1.1  # L·H of s·μ − 5(s − μ)² on the unit square
+
+
+class Sweep(NamedTuple):
+    """`[seed, x]` each: the excess of the best arm and of the last, and the regret."""
+
+    best: Floats
+    last: Floats
+    regret: Floats
+
+
+def hard_instance(arms: int, horizon: int) -> dict[str, Any]:
+    """The instance of section E.6."""
+    means = 0.5 + np.sqrt(arms / horizon) * np.eye(arms)[0]
+    return {"means": means, "utility": "product", "horizon": horizon}
+
+
+def run(lab: Lab) -> Findings:
+    """Sweep the gap, the horizon and the number of arms."""
+    seeds, base = lab.pick((6, 10_000), (3, 3000))
+    horizons, arms = base * np.array([1, 2, 4, 8]) // 2, np.array([2, 4, 8])
+
+    def sweep(settings: list[dict[str, Any]]) -> Sweep:
+        jobs = [("ucb-s", setting, seed) for seed, setting in product(range(seeds), settings)]
+        rows = [(*excess[[0, -1]], regret) for excess, regret in lab.map(equilibrium, jobs)]
+        return Sweep(*np.reshape(np.transpose(rows), (3, seeds, -1)))
+
+    by_gap = sweep([{"means": [0.6, 0.6 - gap], "horizon": 2 * base} for gap in GAPS])
+    tied = sweep([{"means": [0.6, 0.6], "horizon": horizon} for horizon in horizons])
+    apart = sweep([{"means": [0.6, 0.4], "horizon": horizon} for horizon in horizons])
+    by_arms = sweep([{"means": [0.6] * count, "horizon": base} for count in arms])
+    hard = sweep([hard_instance(2, horizon) for horizon in horizons])
+    hard_by_arms = sweep([hard_instance(count, base) for count in arms])
+
+    def slope(x: Any, samples: Floats, low: float = -np.inf, high: float = np.inf) -> Any:
+        return within("exponent", slopes(x, samples), low, high)
+
+    sizes: list[Any] = [
+        (2, 2 * base),
+        (2, horizons),
+        (2, horizons),
+        (arms, base),
+        (2, horizons),
+        (arms, base),
+    ]
+    sweeps = by_gap, tied, apart, by_arms, hard, hard_by_arms
+    constants = [LIPSCHITZ] * 4 + [1, 1]
+    ratios = [
+        found.regret / (constant * np.sqrt(k * t * np.log(t)))
+        for found, constant, (k, t) in zip(sweeps, constants, sizes, strict=True)
+    ]
+    claims = [
+        Claim(
+            "A worse arm's excess grows with its gap (V.5.2)",
+            *within("linear slope", np.polyfit(GAPS, by_gap.last.T, 1)[0], 0),
+        ),
+        Claim(
+            "It grows more slowly than the gap (V.5.2)",
+            *lower(
+                by_gap.last[:, -1] / GAPS[-1],
+                by_gap.last[:, 0] / GAPS[0],
+                "excess / gap at 0.4 and at 0.025:",
+            ),
+        ),
+        Claim(
+            "A best arm's excess shrinks as 1/√T (V.5.2)", *slope(horizons, tied.best, -0.65, -0.35)
+        ),
+        Claim("It grows as √K among K best arms (V.5.2)", *slope(arms, by_arms.best, 0.35, 0.65)),
+        Claim(
+            "Regret stays below L·H·√(KT ln T) in every setting (V.5.4)",
+            *within("largest ratio", np.hstack(ratios).max(axis=1), high=1),
+        ),
+        Claim(
+            "Regret grows no faster than √T, with or without a gap (V.5.3, V.5.4)",
+            *all_of(
+                {
+                    "tied": slope(horizons, tied.regret, high=0.65),
+                    "gap 0.2": slope(horizons, apart.regret, high=0.65),
+                }
+            ),
+        ),
+        Claim(
+            "Among tied arms its slope in K is 1/2 at most", *slope(arms, by_arms.regret, high=0.65)
+        ),
+        Claim(
+            "A gap of 0.4 costs less than one of 0.05, as the term log T / Δ suggests (V.5.3)",
+            *lower(by_gap.regret[:, -1], by_gap.regret[:, 1]),
+        ),
+        Claim(
+            "On the lower-bound instance regret grows at least as √(KT) (V.5.5)",
+            *all_of(
+                {
+                    "T": slope(horizons, hard.regret, 0.35),
+                    "K": slope(arms, hard_by_arms.regret, 0.35),
+                }
+            ),
+        ),
+    ]
+    excesses = [
+        ("gap", GAPS, {"worse arm": by_gap.last, "best arm": by_gap.best}),
+        ("T", horizons, {"tied arms": tied.best, "worse arm": apart.last}),
+        ("K", arms, {"tied arms": by_arms.best}),
+    ]
+    regrets = [
+        ("gap", GAPS, {"two arms apart": by_gap.regret}),
+        (
+            "T",
+            horizons,
+            {"tied arms": tied.regret, "two arms apart": apart.regret, "lower bound": hard.regret},
+        ),
+        ("K", arms, {"tied arms": by_arms.regret, "lower bound": hard_by_arms.regret}),
+    ]
+    figures = {
+        f"{what.capitalize()} in equilibrium, with 95% intervals.": chart(
+            [
+                Panel(
+                    "", x, lines, {"xlabel": name, "ylabel": what, "xscale": "log", "yscale": scale}
+                )
+                for name, x, lines in panels
+            ]
+        )
+        for what, panels, scale in (("excess rate", excesses, "linear"), ("regret", regrets, "log"))
+    }
+    setting = f"{seeds} seeds. T is {2 * base:,} in the sweep of gaps and {base:,} in that of K."
+    return Findings(setting, claims, figures)

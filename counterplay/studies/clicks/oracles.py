@@ -1,0 +1,70 @@
+"""Proposition V.4.1.
+
+Vendors play iterated best response, from the desired rates, against an oracle that knows the means
+and one that knows the rates too. β is what the best arm's rate of 1 costs the platform in a round,
+and η what the second arm's best rate costs. The first instance is the paper's example, and the
+second has η < β. A regret counts as β or η if it is within 10% of it, since rates are searched on
+a grid of 0.004.
+"""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from counterplay.core import Catalogue
+from counterplay.evaluation import vendors
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, all_of, exactly
+from counterplay.studies.lab import Findings, Lab
+from counterplay.wrappers.market import Market
+
+ORACLES, INSTANCES, HORIZONS = (
+    ("mu-oracle", "s-mu-oracle"),
+    ((0.8, 0.7), (0.8, 0.78)),
+    (2000, 10_000, 50_000),
+)
+
+
+def settled_regret(oracle: str, means: tuple[float, float], horizon: int) -> float:
+    """The regret where best responses end."""
+    market = Market(oracle, means=means, horizon=horizon)
+    return vendors.best_responses(market, "desired", 100, 0)[-1].regret
+
+
+def gaps(means: tuple[float, float]) -> tuple[float, float]:
+    """β and η."""
+    catalogue = Catalogue(means)
+    beta, eta = catalogue.best - catalogue.with_rates([1, catalogue.click_rates[1]]).utilities
+    return beta, eta
+
+
+def run(lab: Lab) -> Findings:
+    """Find the equilibrium of each oracle, on each instance and at each horizon."""
+    regrets = np.reshape(lab.map(settled_regret, product(ORACLES, INSTANCES, HORIZONS)), (2, 2, -1))
+    claims = []
+    bounds: dict[str, Any] = {"β": lambda beta, eta: beta, "min(β, η)": min}
+    for oracle, (name, bound), table in zip(ORACLES, bounds.items(), regrets, strict=True):
+        ratios = {
+            f"means {means}, T = {horizon:,}": exactly(
+                "ratio", regret / horizon / bound(*gaps(means)), 0.9, 1.1
+            )
+            for means, row in zip(INSTANCES, table, strict=True)
+            for horizon, regret in zip(HORIZONS, row, strict=True)
+        }
+        claims.append(Claim(f"In equilibrium {oracle} has regret {name} · T", *all_of(ratios)))
+    for name, gap in zip("βη", gaps(INSTANCES[0]), strict=True):
+        claims.append(Claim(f"In the paper's example {name} ≥ 0.1", *exactly(name, gap, 0.1)))
+    look = {"xlabel": "T", "ylabel": "regret", "xscale": "log", "yscale": "log"}
+    panels = [
+        Panel(
+            f"Means {means}", HORIZONS, dict(zip(ORACLES, regrets[:, n, None], strict=True)), look
+        )
+        for n, means in enumerate(INSTANCES)
+    ]
+    caption = "Regret in equilibrium grows linearly. On the left the two lines coincide."
+    return Findings(
+        "One search each. At given rates an oracle's regret is exact, so there are no intervals.",
+        claims,
+        {caption: chart(panels)},
+    )

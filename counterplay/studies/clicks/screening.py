@@ -1,0 +1,68 @@
+"""The targets set for ucb-s-kl, and the arm that is never clicked.
+
+On the default instance, vendors play iterated best response from the desired rates against each
+mechanism, and the worse ones then take the highest rate that costs them under 1% of their clicks.
+Truthful arms are then run many times, on the default means and on means from 0.02 to
+0.99, and eliminations counted, with a Clopper-Pearson interval. Last, one vendor sets its rate to
+0. The first two claims are this project's, and the third is implied by the paper.
+"""
+
+from itertools import product
+
+import gymnasium
+import numpy as np
+from scipy.stats import binomtest
+
+from counterplay.evaluation.statistics import Estimate
+from counterplay.play import play
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, all_of, within
+from counterplay.studies.clicks import equilibrium
+from counterplay.studies.lab import Findings, Lab, finals
+from counterplay.wrappers.naming import make_agent
+
+MECHANISMS, ID = ("ucb-s", "ucb-s-kl"), "counterplay/ClickBandit-v0"
+MEANS = {"default means": None, "spread means": [0.02, 0.3, 0.6, 0.9, 0.99]}
+
+
+def eliminations(means: list[float] | None, runs: int) -> Estimate:
+    """The share of runs in which ucb-s-kl eliminates any truthful arm."""
+    env, count = gymnasium.make(ID, means=means), 0
+    for seed in range(runs):
+        observation, agent = env.reset(seed=seed)[0], make_agent("ucb-s-kl", env, seed)
+        play(env, agent, observation, steps=np.array([50_000]))
+        count += bool(agent.eliminated)  # type: ignore[attr-defined]
+    return Estimate(count / runs, *binomtest(count, runs).proportion_ci())
+
+
+def run(lab: Lab) -> Findings:
+    """Compare the equilibria, count false eliminations, and try to capture the mechanism."""
+    seeds, runs = lab.pick((8, 2000), (3, 500))
+    found = lab.map(equilibrium, product(MECHANISMS, [{}], range(seeds)))
+    excess, regret = (np.reshape(part, (2, seeds, -1)) for part in zip(*found, strict=True))
+    shares = lab.map(eliminations, [(means, runs) for means in MEANS.values()])
+    unjust = {name: within("share", s, high=0.01) for name, s in zip(MEANS, shares, strict=True)}
+    rules = {"printed": "ucb-s(floor=0)", "floor": "ucb-s"}
+    captured = lab.evaluate(ID, rules, seeds, means=[0.7, 0.5], click_rates=[0.77, 0])
+    claims = [
+        Claim(
+            "In equilibrium ucb-s-kl has at most 0.75 of the regret of ucb-s",
+            *within("ratio", (regret[1] / regret[0]).ravel(), high=0.75),
+        ),
+        Claim("It eliminates a truthful arm in under 1% of runs", *all_of(unjust)),
+        *(
+            Claim(
+                f"{rule} shows an arm that is never clicked in under 2% of the rounds",
+                *within("share", finals(captured, label, "pulls_1") / 50_000, high=0.02),
+            )
+            for label, rule in zip(rules, ("UCB-S as printed", "With the floor, it"), strict=True)
+        ),
+    ]
+    look = {
+        "xlabel": "vendor, from the best to the worst",
+        "ylabel": "excess rate",
+        "ylim": (0, None),
+    }
+    figure = chart([Panel("", range(4), dict(zip(MECHANISMS, excess, strict=True)), look)])
+    caption = "How far above its desired rate each vendor ends."
+    return Findings(f"{seeds} seeds, and {runs:,} truthful runs.", claims, {caption: figure})
