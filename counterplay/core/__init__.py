@@ -1,5 +1,6 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
+from counterplay.core.bandits import BanditProblem, LinearProblem
 from counterplay.core.changes import Nonstationarity, nonstationarity
 from counterplay.core.clicks import Catalogue, ClickProblem
 from counterplay.core.commitments import Plan, approximate_value_iteration, plan_commitment
@@ -34,6 +35,7 @@ from counterplay.core.winners import (
 __all__ = [
     "MDP",
     "AssumptionWarning",
+    "BanditProblem",
     "Catalogue",
     "ClickProblem",
     "CommitmentProblem",
@@ -45,6 +47,7 @@ __all__ = [
     "Follower",
     "Game",
     "Likelihood",
+    "LinearProblem",
     "MixingWarning",
     "Nonstationarity",
     "Phases",

@@ -38,5 +38,12 @@ AGENTS = (
              "Sparring Exp3.S, told the number of switches"),
 )
 
-STUDIES: tuple[StudyRow, ...] = ()
+STUDIES = (
+    StudyRow("bandit-rates", "bandits.rates",
+             "How pseudoregret grows with T and K (the lecture, Theorems 2.2 and 2.3)"),
+    StudyRow("bandit-tails", "bandits.tails",
+             "The upper tail of the regret (the lecture, Theorem 2.4)"),
+    StudyRow("average-play", "bandits.average_play",
+             "Average play under bandit feedback approaches equilibrium (the lecture)"),
+)
 # fmt: on

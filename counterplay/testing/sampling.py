@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.core.bandits import Adversary, Arms
 from counterplay.core.checks import Floats
 from counterplay.core.game import Game
 from counterplay.core.mdp import MDP
@@ -43,6 +44,10 @@ def _sampler(api: str, instance: Any) -> Callable[[RandomPlay, Any], Iterator[Dr
         return _walk
     if api == "gymnasium" and hasattr(instance, "matrix_at"):
         return _duels
+    if isinstance(instance, Arms) and instance.noise is None:
+        return _pulls
+    if isinstance(instance, Adversary) and instance.coins:
+        return _pulls
     if isinstance(instance, Game):
         return {"parallel": _joint_walk, "aec": _drive}.get(api)
     return None
@@ -75,6 +80,17 @@ def _drive(play: RandomPlay, shown: Any) -> Iterator[Draw]:
         play.step(action)
         if agent == "follower":
             yield _row(play, state, commitment[state], action), play.env.observe("follower")[0]
+
+
+def _pulls(play: RandomPlay, shown: Any) -> Iterator[Draw]:
+    env = play.env.unwrapped
+    while not play.ended:
+        arm, model = play.sample(), env.instance
+        if isinstance(model, Arms):
+            chance = model.means[arm]
+        else:
+            chance = model.rewards[np.searchsorted(model.ends, env.t, side="right"), arm]
+        yield np.array([1 - chance, chance]), int(play.step(arm)[1])
 
 
 def _duels(play: RandomPlay, shown: Any) -> Iterator[Draw]:

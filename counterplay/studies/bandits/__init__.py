@@ -1,0 +1,21 @@
+"""The lecture: Farina, "Learning in games: Bandit feedback", MIT 6.S890, lecture 7, 2024."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from counterplay.core.checks import Floats
+from counterplay.play import play
+from counterplay.registry import NAMESPACE
+from counterplay.wrappers.naming import make_agent
+
+
+def final_regrets(env_id: str, agent: str, seeds: int, arguments: dict[str, Any]) -> Floats:
+    """`[seed]`. Reading no curve keeps thousands of short runs cheap."""
+    env: Any = gymnasium.make(f"{NAMESPACE}/{env_id}", **arguments)
+    regrets, last = np.zeros(seeds), np.array([env.horizon])
+    for seed in range(seeds):
+        observation, _ = env.reset(seed=seed)
+        regrets[seed] = play(env, make_agent(agent, env, seed), observation, steps=last).regret[-1]
+    return regrets

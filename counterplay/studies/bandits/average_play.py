@@ -1,0 +1,72 @@
+"""Sections 1 and 2: bandit feedback still allows convergence to equilibria.
+
+Two copies of an agent play each other, each seeing its own payoff alone. Each seed draws a
+zero-sum game with five actions a side, where the exploitability of the average strategies is the
+sum of the two regrets over T. Regret of the order √T thus gives the exponent −1/2, and the claims
+ask for one below −0.4. Each horizon is a run of its own, tuned to it.
+
+Shapley's game is not zero-sum. There no regret promises a coarse correlated equilibrium only.
+"""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pettingzoo
+
+from counterplay.registry import NAMESPACE
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, lower, slopes, within
+from counterplay.studies.lab import Findings, Lab
+from counterplay.wrappers import Seat, play_seats
+from counterplay.wrappers.naming import make_agent
+
+AGENTS = ("exp3", "exp3p", "tsallis-inf")
+
+
+def self_play(agent: str, seeds: int, metric: str, arguments: dict[str, Any]) -> list[float]:
+    """A metric of average play at the horizon, for each seed."""
+    game = pettingzoo.make("parallel", f"{NAMESPACE}/MatrixGame-v0", **arguments)
+    seats: dict[str, Any] = {name: Seat(game, name) for name in game.possible_agents}
+    values = []
+    for seed in range(seeds):
+        agents = {
+            name: make_agent(agent, seats[name], 2 * seed + n) for n, name in enumerate(seats)
+        }
+        values.append(play_seats(game, agents, seed)[-1][metric])
+    return values
+
+
+def run(lab: Lab) -> Findings:
+    """Measure the distance from equilibrium at each horizon."""
+    seeds, horizons = lab.pick((30, [10**3, 10**4, 10**5, 10**6]), (6, [10**3, 10**4, 10**5]))
+
+    def measure(metric: str, **game: Any) -> dict[str, Any]:
+        points = itertools.product(AGENTS, horizons)
+        jobs = [(agent, seeds, metric, game | {"horizon": horizon}) for agent, horizon in points]
+        values = np.reshape(lab.map(self_play, jobs), (len(AGENTS), len(horizons), seeds))
+        return dict(zip(AGENTS, values.swapaxes(1, 2), strict=True))
+
+    zero_sum, shapley = measure("exploitability", actions=5), measure("cce_gap", payoffs="shapley")
+    claims = [
+        Claim(
+            f"{agent}: in zero-sum games exploitability falls with an exponent below −0.4",
+            *within("exponent", slopes(horizons, values), high=-0.4),
+        )
+        for agent, values in zero_sum.items()
+    ]
+    claims += [
+        Claim(
+            f"{agent}: in Shapley's game the gap falls below a tenth of the shortest horizon's",
+            *lower(gaps[:, -1], gaps[:, 0] / 10),
+        )
+        for agent, gaps in shapley.items()
+    ]
+    look = {"xscale": "log", "xlabel": "horizon T"}
+    nash = look | {"ylabel": "exploitability", "yscale": "log"}
+    panels = [
+        Panel("Random zero-sum games", horizons, zero_sum, nash),
+        Panel("Shapley's game", horizons, shapley, look | {"ylabel": "coarse correlated gap"}),
+    ]
+    caption = "How far average play is from equilibrium, with 95% intervals."
+    return Findings(f"{seeds} seeds at each horizon.", claims, {caption: chart(panels)})
