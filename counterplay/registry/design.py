@@ -4,6 +4,7 @@ from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 
 _TINY_MAZE = {"layout": ["S.G", ".L.", "G.."], "horizon": 3, "length": 5, "tests": 4}
 _TINY_FAMILY = {"states": 6, "actions": 2, "choices": 3, "horizon": 3, "length": 5, "tests": 4}
+_FEW_SAMPLES = "(samples=8, warm_up=0)"
 
 # fmt: off
 ENVIRONMENTS = (
@@ -21,7 +22,20 @@ ENVIRONMENTS = (
            "Act in a random MDP or your own", {"states": 12}),
 )
 
-AGENTS: tuple[AgentRow, ...] = ()
+AGENTS = (
+    AgentRow("ed-birl", "design", "design.bayesian:EdBirl",
+             "Bayesian inverse RL in environments of maximin regret (Algorithm 6)",
+             small="(samples=8, warm_up=0, evaluations=20)"),
+    AgentRow("domain-randomisation", "design", "design.bayesian:DomainRandomisation",
+             "Bayesian inverse RL in random environments", small=_FEW_SAMPLES),
+    AgentRow("fixed-environment", "design", "design.bayesian:FixedEnvironment",
+             "Bayesian inverse RL in the base environment", small=_FEW_SAMPLES),
+)
 
-STUDIES: tuple[StudyRow, ...] = ()
+STUDIES = (
+    StudyRow("designed-mazes", "design.designed_mazes",
+             "Recovering goals and lava from designed mazes (Figure II.2)"),
+    StudyRow("robust-rewards", "design.robust_rewards",
+             "Rewards that hold in other dynamics (Figure II.3)"),
+)
 # fmt: on

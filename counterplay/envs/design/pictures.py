@@ -33,14 +33,16 @@ def maze(mode: str | None, layout: Layout, walls: Cells, paths: Sequence[Any], t
         )
         axes.set_title(title, color=INK, size=11)
 
-    return frame(draw, size=(4, 4.5))
+    return frame(draw, size=(4, 4.8))
 
 
-def draw_maze(axes: Any, layout: Layout, walls: Cells, paths: Sequence[Any]) -> None:
+def draw_maze(
+    axes: Any, layout: Layout, walls: Cells, paths: Sequence[Any], zoom: float = 1
+) -> None:
     """Draw on Matplotlib axes. A dot on a wall shows the goal or the lava that it covers."""
     from matplotlib.colors import ListedColormap
 
-    (rows, columns), scale = walls.shape, min(7 / max(walls.shape), 1.5)
+    (rows, columns), scale = walls.shape, zoom * min(7 / max(walls.shape), 1.5)
     kinds = np.select([walls, layout.lava, layout.goals], [1, 2, 3])
     colours = ListedColormap([PALE, INK, _LAVA, _GOAL])
     axes.pcolormesh(kinds, cmap=colours, vmin=0, vmax=3, edgecolors="white", linewidth=scale / 2)

@@ -1,0 +1,3 @@
+"""Paper II: Kleine Büning and Dimitrakakis, "Environment Design for Inverse Reinforcement
+Learning", 2022.
+"""
