@@ -64,6 +64,7 @@ def inspect(file: str, unranked: str, unseen: str | None) -> None:
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="An argument of the environment."
 )
 @click.option("--jobs", default=-1, help="The number of processes. By default one a core.")
+@click.option("--episodes", default=1, help="Episodes to average in each run, after one planning.")
 @click.option("--compiled/--stepped", default=True, help="Which loop to use. Results are the same.")
 @click.option("--out", required=True, metavar="DIR", help="The folder for runs and the report.")
 def run(
@@ -72,6 +73,7 @@ def run(
     seeds: str,
     settings: tuple[str, ...],
     jobs: int,
+    episodes: int,
     compiled: bool,
     out: str,
 ) -> None:
@@ -81,7 +83,9 @@ def run(
     sys.path.append(os.getcwd())  # so that --agent finds the user's modules
     chosen = _literal(seeds)
     arguments = dict(map(_setting, settings))
-    results = evaluate(env_id, map(_agent, agents), chosen, arguments, out, jobs, compiled, True)
+    results = evaluate(
+        env_id, map(_agent, agents), chosen, arguments, out, jobs, compiled, True, episodes=episodes
+    )
     if results.runs:
         _summarise(results)
         click.echo(f"\n{len(results.runs)} runs, {results.resumed} of them resumed.")

@@ -4,7 +4,7 @@ import functools
 import math
 import types
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium
@@ -79,6 +79,32 @@ def play(
         compiled,
         bare.problem.has_regret,
     )
+
+
+def play_episodes(
+    env: gymnasium.Env, agent: Agent, observation: Any, episodes: int, *, compiled: bool = True
+) -> Record:
+    """The mean record of episodes by one agent, whose `reset()` is called between them."""
+    total = first = play(env, agent, observation, compiled=compiled)
+    for count in range(2, episodes + 1):
+        observation, _ = env.reset()
+        getattr(agent, "reset", lambda: None)()
+        total = _blend(
+            total, play(env, agent, observation, compiled=compiled, steps=first.steps), count
+        )
+    return total
+
+
+def _blend(mean: Record, latest: Record, count: int) -> Record:
+    """Take one more episode into a running mean. One that ended early keeps its last values."""
+
+    def curve(name: str) -> Floats:
+        old, new = getattr(mean, name), getattr(latest, name)
+        return old + (np.pad(new, (0, len(old) - len(new)), "edge") - old) / count
+
+    metrics = {k: old + (latest.metrics[k] - old) / count for k, old in mean.metrics.items()}
+    curves = {name: curve(name) for name in ("regret", "recommendation_regret")}
+    return replace(mean, metrics=metrics, **curves)  # type: ignore[arg-type]
 
 
 class _SteppedLoop:

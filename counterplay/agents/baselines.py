@@ -25,6 +25,9 @@ class RandomAgent:
     def observe(self, action: Any, reward: float | None, observation: Any) -> None:
         """Learn nothing."""
 
+    def reset(self) -> None:
+        """There is nothing to forget."""
+
 
 class OptimalAgent:
     """An oracle that plays the optimal policy for the steps that remain."""

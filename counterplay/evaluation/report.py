@@ -84,6 +84,7 @@ def describe(results: Results) -> str:
     """The arguments of a setting, in one short line."""
     setting = results.runs[0].setting
     values = setting.notes | setting.literals
+    values |= {"episodes": str(setting.episodes)} if setting.episodes > 1 else {}
     return ", ".join(f"{k}={v if len(v) <= 80 else v[:79] + '…'}" for k, v in values.items())
 
 
@@ -113,6 +114,7 @@ def _command(results: Results) -> str:
     for label, text in {run.agent: run.definition for run in results.runs}.items():
         if text is not None:
             parts.append(["--agent", text if label == text else f"{label}={text}"])
+    parts += [["--episodes", str(setting.episodes)]] * (setting.episodes > 1)
     seeds = sorted({run.seed for run in results.runs})
     listed = ",".join(map(str, seeds)) + "," * (len(seeds) == 1)
     parts.append(["--seeds", str(len(seeds)) if seeds[-1] == len(seeds) - 1 else listed])

@@ -17,7 +17,7 @@ from counterplay.core.streams import MAX_SEED
 from counterplay.evaluation.results import Failure, Results
 from counterplay.evaluation.settings import Experiment, digest, fresh_token
 from counterplay.evaluation.store import Run, Store
-from counterplay.play import play
+from counterplay.play import play_episodes
 from counterplay.wrappers.naming import AgentSpec, agent_specs
 
 MAX_SEEDS = 1_000_000
@@ -40,7 +40,8 @@ class Task:
             with self.experiment.make() as env:
                 observation, _ = env.reset(seed=self.seed)
                 agent = spec.build(env, self.seed)
-                record = play(env, agent, observation, compiled=self.compiled)
+                episodes = self.experiment.setting.episodes
+                record = play_episodes(env, agent, observation, episodes, compiled=self.compiled)
                 role = spec.role(agent, env)
         except (Exception, SystemExit) as error:
             origin = traceback.extract_tb(error.__traceback__)[-1]
@@ -70,6 +71,7 @@ def evaluate(
     compiled: bool = True,
     progress: bool | None = None,
     report: bool = True,
+    episodes: int = 1,
 ) -> Results:
     """Run each agent on each seed. On one seed all agents meet the same instance.
 
@@ -84,16 +86,22 @@ def evaluate(
         compiled: False forces the Gymnasium loop, which gives the same results.
         progress: Whether to show a progress bar. By default, on a terminal.
         report: False leaves only the runs in `out`.
+        episodes: Each run builds its agent once, and averages this many episodes, with the agent's
+            `reset()` between them. For families whose prior is fixed and known.
 
     Returns:
         The results. A run that raises is warned of and listed in `.failures`.
     """
-    experiment, specs, seeds = Experiment(env_id, env_kwargs), agent_specs(agents), _seeds(seeds)
+    experiment, specs, seeds = (
+        Experiment(env_id, env_kwargs, episodes),
+        agent_specs(agents),
+        _seeds(seeds),
+    )
     n_jobs = job_count(n_jobs)
     with experiment.make() as env:
         env.reset(seed=seeds[0])
         for spec in specs:
-            spec.check(env)
+            spec.check(env, episodes=experiment.setting.episodes)
     store = None if out is None else Store(out)
     if store:
         store.create()

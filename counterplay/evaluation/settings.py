@@ -39,6 +39,7 @@ class Setting:
         key: A hash of the ID, the package version, and the contents of the arguments.
         literals: The arguments that can be written down, as `--set` takes them.
         notes: The checksum of each file, and a description of each other argument.
+        episodes: How many a run averages.
     """
 
     env_id: str
@@ -46,6 +47,7 @@ class Setting:
     key: str
     literals: dict[str, str]
     notes: dict[str, str]
+    episodes: int = 1
 
 
 class Experiment:
@@ -55,7 +57,9 @@ class Experiment:
         has_code: Whether an argument is the user's code or model, whose contents no key can hash.
     """
 
-    def __init__(self, env_id: str, arguments: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, env_id: str, arguments: Mapping[str, Any] | None = None, episodes: int = 1
+    ) -> None:
         if not isinstance(arguments, Mapping | None):
             raise ValueError(f"env_kwargs must be a dict, got {checks.shown(arguments)}")
         self.spec, self.arguments = _find(env_id), dict(arguments or {})
@@ -70,8 +74,9 @@ class Experiment:
             else:
                 notes[name] = f"a {type(value).__name__} with checksum {digest(contents[name])}"
         version = metadata.version("counterplay")
-        key = digest([self.spec.id, version, contents])
-        self.setting = Setting(self.spec.id, version, key, literals, notes)
+        episodes = checks.integer("episodes", episodes, 1)
+        key = digest([self.spec.id, version, contents] + [episodes] * (episodes > 1))
+        self.setting = Setting(self.spec.id, version, key, literals, notes, episodes)
 
     def make(self) -> gymnasium.Env:
         """Make the environment."""

@@ -3,7 +3,17 @@
 import gymnasium
 import pettingzoo
 
-from counterplay.registry import airl, bandits, clicks, cooperative, design, dueling
+from counterplay.registry import (
+    airl,
+    bandits,
+    clicks,
+    cooperative,
+    design,
+    dueling,
+    gittins,
+    learned,
+    minimax,
+)
 from counterplay.registry.rows import ANY, APIS, NAMESPACE, AgentRow, EnvRow, StudyRow
 
 __all__ = [
@@ -20,7 +30,7 @@ __all__ = [
     "register",
 ]
 
-_FAMILIES = (cooperative, design, airl, dueling, bandits, clicks)
+_FAMILIES = (cooperative, design, airl, dueling, bandits, minimax, gittins, learned, clicks)
 
 ENVIRONMENTS: tuple[EnvRow, ...] = tuple(row for f in _FAMILIES for row in f.ENVIRONMENTS)
 AGENTS: tuple[AgentRow, ...] = (

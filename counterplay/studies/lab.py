@@ -45,7 +45,9 @@ class Lab:
         """A setting: one for the full study, and one for `--quick`."""
         return quick if self.quick else full
 
-    def evaluate(self, env_id: str, agents: Any, seeds: Any, **arguments: Any) -> Results:
+    def evaluate(
+        self, env_id: str, agents: Any, seeds: Any, episodes: int = 1, **arguments: Any
+    ) -> Results:
         """`counterplay.evaluate`, except that a failed run stops the study."""
         progress = None if self.progress else False
         results = evaluate(
@@ -57,6 +59,7 @@ class Lab:
             self.n_jobs,
             progress=progress,
             report=False,
+            episodes=episodes,
         )
         for failure in results.failures:
             raise RuntimeError(f"{failure.agent} failed on seed {failure.seed}: {failure.error}")

@@ -65,12 +65,23 @@ class AgentSpec:
         """Whether it is a trained model in this process's memory."""
         return _is_trained(self.target)
 
-    def check(self, env: gymnasium.Env) -> None:
-        """Raise now whatever is wrong with the name, the arguments or the fit to `env`."""
+    def check(self, env: gymnasium.Env, episodes: int = 1) -> None:
+        """Raise now whatever is wrong with the name, the arguments or the fit to `env`.
+
+        A class that is slow to build names, in `untrained`, the options that make it quick.
+        """
         if self.trains:
             checks.integer("train_steps", self.options.get("train_steps", 0))
             self.build(env, 0, train_steps=0)
-        elif not self.is_users or _is_trained(self._resolve()):
+        elif not self.is_users:
+            factory = self._row(env.unwrapped.problem.kind).load()  # type: ignore[attr-defined]
+            agent = self.build(env, 0, **getattr(factory, "untrained", {}))
+            if episodes > 1 and not hasattr(agent, "reset"):
+                raise ValueError(
+                    f"episodes={episodes} needs agents that start afresh, and {self.label!r} has "
+                    "no reset(); use more seeds instead"
+                )
+        elif _is_trained(self._resolve()):
             self.build(env, 0)
 
     def build(self, env: gymnasium.Env, seed: int | None, **overrides: Any) -> Agent:

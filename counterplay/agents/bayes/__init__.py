@@ -1,0 +1,1 @@
+"""Agents that plan or train for a prior, or against the worst one."""

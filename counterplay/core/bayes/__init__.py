@@ -1,0 +1,1 @@
+"""Minimax-Bayes reinforcement learning: Paper IV of the thesis."""

@@ -1,0 +1,1 @@
+"""Bayesian families: each reset draws one member of a known prior."""

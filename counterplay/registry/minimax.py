@@ -1,0 +1,11 @@
+"""Paper IV: minimax-Bayes RL."""
+
+from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
+
+# fmt: off
+ENVIRONMENTS: tuple[EnvRow, ...] = ()
+
+AGENTS: tuple[AgentRow, ...] = ()
+
+STUDIES: tuple[StudyRow, ...] = ()
+# fmt: on

@@ -1,0 +1,3 @@
+"""Paper IV: Kleine Büning, Dimitrakakis, Eriksson, Grover and Jorge, "Minimax-Bayes Reinforcement
+Learning", 2023.
+"""
