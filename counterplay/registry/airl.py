@@ -5,7 +5,16 @@ from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 # fmt: off
 ENVIRONMENTS: tuple[EnvRow, ...] = ()
 
-AGENTS: tuple[AgentRow, ...] = ()
+AGENTS = (
+    AgentRow("maxent-irl", "design", "design.maxent:MaxEntIrl",
+             "Maximum entropy inverse RL in random environments (equation 5)"),
+    AgentRow("airl-me", "design", "design.airl:AirlMe",
+             "Adversarial inverse RL in random environments (Algorithm 9; sb3 extra)",
+             small="(iterations=1)"),
+    AgentRow("ed-airl", "design", "design.airl:EdAirl",
+             "Adversarial inverse RL in environments chosen by Algorithm 8 (sb3 extra)",
+             small="(iterations=1, candidates=3)"),
+)
 
 STUDIES: tuple[StudyRow, ...] = ()
 # fmt: on

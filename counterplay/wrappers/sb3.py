@@ -2,13 +2,12 @@
 
 import copy
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import gymnasium
 from gymnasium import spaces
 
+from counterplay.agents.torch_support import draw_seed, one_thread, require
 from counterplay.core import checks
 from counterplay.core.streams import MAX_SEED, Purpose, stream
 from counterplay.wrappers.actions import BoxActions
@@ -36,40 +35,17 @@ def train(
 ) -> Any:
     """Train a model on a copy of `env`. Other options go to the algorithm's constructor."""
     steps = checks.integer("train_steps", train_steps)
-    constructor = _algorithm(algorithm)
+    checks.choice("Stable-Baselines3 algorithm", algorithm, ALGORITHMS)
+    constructor = getattr(require("stable_baselines3"), algorithm)
     known = set(inspect.signature(constructor).parameters) - {"env", "seed", "_init_setup_model"}
     checks.arguments(algorithm, options, sorted(known | {"train_steps"}))
     env = _TrainingSeeds(copy.deepcopy(env))
     if isinstance(env.action_space, spaces.MultiDiscrete) and len(env.action_space) > _WIDE:
         env = BoxActions(env)
-    own_seed = int(stream(seed, Purpose.TRAINING).integers(2**31))
-    with _one_thread():
+    own_seed = draw_seed(stream(seed, Purpose.TRAINING))
+    with one_thread():
         try:
             model = constructor(env=env, seed=own_seed, **{"policy": "MlpPolicy"} | options)
         except Exception as error:  # a bad space or setting shows as almost any error
             raise ValueError(f"{algorithm} cannot be built: {error}") from error
         return model.learn(steps) if steps else model
-
-
-def _algorithm(name: str) -> Any:
-    checks.choice("Stable-Baselines3 algorithm", name, ALGORITHMS)
-    try:
-        import stable_baselines3
-    except ImportError:
-        raise ValueError(
-            "Stable-Baselines3 is not installed: install counterplay with its sb3 extra"
-        ) from None
-    return getattr(stable_baselines3, name)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums then run in one order, however many runs share the machine."""
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -1,0 +1,132 @@
+"""The discriminators of equations 6 and 7. This module imports torch.
+
+    D_i = exp f_i / (exp f_i + π_i(a | s)),    f_i = g(s) + γ h_i(s') − h_i(s)
+
+The logit of D_i is therefore f_i − log π_i(a | s).
+"""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import nn
+
+from counterplay.agents.airl.interfaces import Steps
+from counterplay.agents.torch_support import one_thread
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+
+_WIDTH = 32
+
+
+class Tables(nn.Module):
+    """`count` functions of a Discrete state, from `[count, n]` to `[count, n]`."""
+
+    def __init__(self, count: int, states: int) -> None:
+        super().__init__()
+        self.values = nn.Parameter(torch.zeros(count, states))
+
+    def forward(self, observations: Any) -> Any:
+        return self.values.gather(1, observations.long())
+
+
+class Networks(nn.Module):
+    """`count` perceptrons with two hidden layers, from `[count, n, …]` to `[count, n]`.
+
+    Inputs are standardised as in `examples`. Every output starts at zero.
+    """
+
+    def __init__(self, count: int, examples: Any) -> None:
+        super().__init__()
+        flat = examples.reshape(len(examples), -1).astype(np.float64)
+        spread = np.where(np.ptp(flat, axis=0) > 0, flat.std(axis=0), 1)
+        self.mean, self.spread = (torch.tensor(x).float() for x in (flat.mean(axis=0), spread))
+        shapes = list(itertools.pairwise([flat.shape[1], _WIDTH, _WIDTH, 1]))
+        weights = [torch.randn(count, *shape) / shape[0] ** 0.5 for shape in shapes]
+        self.weights = nn.ParameterList([*weights[:-1], 0 * weights[-1]])
+        self.biases = nn.ParameterList([torch.zeros(count, 1, width) for _, width in shapes])
+
+    def forward(self, observations: Any) -> Any:
+        signal = (
+            observations.float().reshape(*observations.shape[:2], -1) - self.mean
+        ) / self.spread
+        for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
+            signal = torch.baddbmm(biases, signal.relu() if layer else signal, weights)
+        return signal[..., 0]
+
+
+class LearnedReward:
+    """g, as a function from a batch of observations `[n, …]` to `[n]`. It can be pickled."""
+
+    def __init__(self, function: nn.Module, space: Any) -> None:
+        self.function, self._shape = function, space.shape
+        self._states = int(space.n) if isinstance(space, spaces.Discrete) else None
+
+    def __call__(self, observations: Any) -> Floats:
+        if self._states is None:
+            batch: Any = checks.array("observations", observations, (None, *self._shape))
+        else:
+            batch = checks.indices("observations", observations, self._states)
+        if not len(batch):
+            return np.zeros(0)
+        with torch.no_grad(), one_thread():
+            return self.function(torch.as_tensor(batch)[None])[0].numpy().astype(np.float64)
+
+
+class Discriminators(nn.Module):
+    """D_1 … D_k, with one reward g and a shaping term h_i each.
+
+    Args:
+        shares: `[i]`, the weight of each environment in the loss.
+        examples: Observations that show their scale.
+        penalty: The weight of half the parameters' squared norm in the loss.
+    """
+
+    def __init__(
+        self,
+        space: Any,
+        shares: Floats,
+        examples: Any,
+        discount: float,
+        learning_rate: float,
+        penalty: float,
+    ) -> None:
+        super().__init__()
+        self.reward, self.shaping = (
+            Tables(count, int(space.n))
+            if isinstance(space, spaces.Discrete)
+            else Networks(count, examples)
+            for count in (1, len(shares))
+        )
+        self._space, self._shares, self._discount = space, torch.tensor(shares).float(), discount
+        self._adam = torch.optim.Adam(self.parameters(), learning_rate, weight_decay=penalty)
+
+    def forward(self, observations: Any, following: Any, log_probabilities: Any) -> Any:
+        """`[i, n]`, the logits of steps `[i, n, …]`."""
+        rewards = self.reward(observations.flatten(0, 1)[None]).reshape(log_probabilities.shape)
+        now, later = self.shaping(torch.cat([observations, following], dim=1)).chunk(2, dim=1)
+        return rewards + self._discount * later - now - log_probabilities
+
+    def fit(self, batches: list[Steps], log_probabilities: list[Floats], updates: int) -> float:
+        """Logistic regression on a batch an environment, whose first half is the expert's.
+
+        Returns:
+            The cross-entropy before the first update: log 2 if the halves look the same.
+        """
+        observations, _, following = map(np.stack, zip(*batches, strict=True))
+        inputs = [*map(torch.as_tensor, (observations, following, np.float32(log_probabilities)))]
+        signs = torch.tensor([-1.0, 1.0]).repeat_interleave(observations.shape[1] // 2)
+        losses = []
+        for _ in range(updates):
+            loss = self._shares @ nn.functional.softplus(signs * self(*inputs)).mean(dim=1)
+            self._adam.zero_grad()
+            loss.backward()
+            self._adam.step()
+            losses.append(loss.item())
+        return losses[0]
+
+    def current_reward(self) -> LearnedReward:
+        """g, which changes as the training goes on."""
+        return LearnedReward(self.reward, self._space)

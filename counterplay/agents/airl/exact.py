@@ -1,0 +1,125 @@
+"""Policy optimisation by dynamic programming, for environments that show their model."""
+
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from scipy import sparse
+
+from counterplay.agents.airl.interfaces import Environment, Reward, Steps, Visits, running
+from counterplay.agents.airl.simulation import build
+from counterplay.core import checks, solvers
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.mdp import MDP
+
+_SAMPLES = 256  # steps that a learner collects in a round
+_TOLERANCE = 1e-4  # on the spread of one sweep's changes to the soft values
+
+
+class ExactPlanner:
+    """Solves the model over an infinite horizon.
+
+    It takes an `MDP`, a tabular environment of this package, or one of Gymnasium's toy text.
+    """
+
+    def visits(
+        self, environment: Environment, rewards: list[Reward], discount: float, seed: int
+    ) -> list[Visits]:
+        """The discounted visits of an optimal policy for each reward."""
+        mdp, found = model_of(environment, seed), []
+        states = np.arange(mdp.states)
+        for reward in rewards:
+            table = reward(states)[:, None] + np.zeros(mdp.actions)
+            policy = solvers.solve(mdp.transitions, table, discount).policy
+            chain = solvers.resolvent(mdp.transitions[states * mdp.actions + policy], discount)
+            found.append(Visits(states, chain.solve(mdp.start, trans="T")))
+        return found
+
+    def learner(
+        self, environment: Environment, lengths: Integers, discount: float, seed: int
+    ) -> "SoftPlanner":
+        """A policy that is uniform until it is improved."""
+        return SoftPlanner(model_of(environment, seed), lengths, discount, seed)
+
+
+class SoftPlanner:
+    """The policy that maximises reward plus entropy, π = exp(Q − V), which AIRL assumes."""
+
+    def __init__(self, mdp: MDP, lengths: Integers, discount: float, seed: int) -> None:
+        self.observation_space = spaces.Discrete(mdp.states)
+        self.action_space = spaces.Discrete(mdp.actions)
+        self.log_policy = np.full((mdp.states, mdp.actions), -np.log(mdp.actions))
+        self._mdp, self._shares, self._discount = mdp, running(lengths), discount
+        self._entries, self._inflow = mdp.transitions.tocoo(), mdp.transitions.T
+        self._values, self._rng = np.zeros(mdp.states), np.random.default_rng(seed)
+
+    def collect(self) -> Steps:
+        """Independent draws from the exact distribution of the policy's steps."""
+        policy, mass, flows = np.exp(self.log_policy), self._mdp.start, 0.0
+        for share in self._shares:
+            flow = (mass[:, None] * policy).ravel()
+            flows, mass = flows + share * flow, self._inflow @ flow
+        totals = np.cumsum(np.asarray(flows)[self._entries.row] * self._entries.data)
+        drawn = np.searchsorted(totals, totals[-1] * self._rng.random(_SAMPLES), side="right")
+        states, actions = np.divmod(self._entries.row[drawn], self._mdp.actions)
+        return Steps(states, actions, self._entries.col[drawn])
+
+    def log_probabilities(self, steps: Steps) -> Floats:
+        """log π(a | s) of each step."""
+        return self.log_policy[steps.observations, steps.actions]
+
+    def improve(self, reward: Reward) -> None:
+        """Soft value iteration, from the values last found."""
+        rewards, change = reward(np.arange(self._mdp.states))[:, None], np.inf
+        while change > _TOLERANCE:
+            future = (self._mdp.transitions @ self._values).reshape(self.log_policy.shape)
+            q = rewards + self._discount * future
+            values = np.logaddexp.reduce(q, axis=1)
+            change, self._values = np.ptp(values - self._values), values - values[0]
+        self.log_policy = q - values[:, None]
+
+
+def model_of(environment: Environment, seed: int) -> MDP:
+    """The model of an environment, of which only the transitions and the start are used."""
+    if isinstance(environment, MDP):
+        return environment
+    with closing(build(environment)) as env:
+        env.reset(seed=seed)
+        inner: Any = env.unwrapped
+        same = (env.observation_space, env.action_space) == (
+            inner.observation_space,
+            inner.action_space,
+        )
+        if same and isinstance(getattr(inner, "instance", None), MDP):
+            if inner.source.fixed is None:
+                raise ValueError(
+                    "a factory must fix its MDP, by arrays or instance_seed, got neither"
+                )
+            return inner.instance
+        if same and hasattr(inner, "P") and hasattr(inner, "initial_state_distrib"):
+            return _toy_text(inner)
+        raise ValueError(
+            f"optimiser must be 'ppo' for {checks.shown(str(env))}, which shows no tabular model, "
+            "got 'exact'"
+        )
+
+
+def _toy_text(env: Any) -> MDP:
+    """States in which an episode ends become absorbing, as they do in a simulator."""
+    states, actions = int(env.observation_space.n), int(env.action_space.n)
+    outcomes = [
+        (state, action, *outcome)
+        for state, action in np.ndindex(states, actions)
+        for outcome in env.P[state][action]
+    ]
+    ends = {following for *_, following, _, terminated in outcomes if terminated}
+    chances, rows, columns = zip(
+        *(
+            (chance, state * actions + action, state if state in ends else following)
+            for state, action, chance, following, *_ in outcomes
+        ),
+        strict=True,
+    )
+    matrix = sparse.csr_array((chances, (rows, columns)), shape=(states * actions, states))
+    return MDP(matrix, np.zeros(states), 0, env.initial_state_distrib)

@@ -1,0 +1,118 @@
+"""What Algorithms 8 and 9 ask of environments, rewards and policy optimisers."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Protocol
+
+import gymnasium
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.mdp import MDP
+
+MAX_DISCOUNT = 0.9999
+MAX_STEPS = 10**7  # held at once
+
+# A function that builds a Gymnasium environment, or a model. Its own reward is never read.
+Environment = Callable[[], gymnasium.Env] | MDP
+# From a batch of observations `[n, …]` to their rewards `[n]`.
+Reward = Callable[[Any], Floats]
+
+
+class Steps(NamedTuple):
+    """Transitions (s, a, s'), one a row."""
+
+    observations: Any
+    actions: Any
+    following: Any
+
+    def take(self, rows: Integers) -> "Steps":
+        """Some of the rows."""
+        return Steps(*(column[rows] for column in self))
+
+    @staticmethod
+    def join(parts: Iterable["Steps"]) -> "Steps":
+        """All the rows of the parts."""
+        return Steps(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Visits(NamedTuple):
+    """Where a policy goes, with discounted weights: enough to value it under any reward."""
+
+    observations: Any
+    weights: Floats
+
+    def value(self, reward: Reward) -> float:
+        """V^π_R at the start."""
+        return float(self.weights @ reward(self.observations))
+
+
+class Learner(Protocol):
+    """A policy π_i in its environment P_i, as Algorithm 9 improves it."""
+
+    observation_space: Any
+    action_space: Any
+
+    def collect(self) -> Steps:
+        """Run the policy for as long as each demonstration ran."""
+
+    def log_probabilities(self, steps: Steps) -> Floats:
+        """log π(a | s) of each step."""
+
+    def improve(self, reward: Reward) -> None:
+        """Update the policy. It follows a call of `collect`."""
+
+
+class Optimiser(Protocol):
+    """A method of policy optimisation. Algorithm 8 needs only `visits`."""
+
+    def visits(
+        self, environment: Environment, rewards: list[Reward], discount: float, seed: int
+    ) -> list[Visits]:
+        """Optimise a policy for each reward, and evaluate it."""
+
+    def learner(
+        self, environment: Environment, lengths: Integers, discount: float, seed: int
+    ) -> Learner:
+        """A new policy, to be compared with demonstrations of these lengths."""
+
+
+def listed(name: str, values: Any) -> list[Any]:
+    """A list of at least one value."""
+    is_list = isinstance(values, Iterable) and not isinstance(values, str)
+    if not (is_list and (found := list(values))):
+        raise ValueError(f"{name} must be a list of at least one, got {checks.shown(values)}")
+    return found
+
+
+def read_environments(values: Any) -> list[Environment]:
+    """Validate a list of factories or models."""
+    environments = listed("environments", values)
+    for number, environment in enumerate(environments):
+        if not (isinstance(environment, MDP) or callable(environment)):
+            raise ValueError(
+                f"environments[{number}] must be an MDP or a function that builds a Gymnasium "
+                f"environment, got {checks.shown(environment)}"
+            )
+    return environments
+
+
+def read_reward(name: str, reward: Any) -> Reward:
+    """Turn a function of a batch, or a table `[s]`, into a reward that checks its own results."""
+    if callable(reward):
+        return lambda batch: checks.array(f"the result of {name}", reward(batch), (len(batch),))
+    table = checks.array(name, reward, (None,))
+
+    def look_up(batch: Any) -> Floats:
+        if batch.ndim != 1 or batch.dtype.kind not in "iu":
+            raise ValueError(f"{name} must be a function unless states are Discrete, got a table")
+        if batch.max() >= len(table):
+            raise ValueError(f"{name} must cover state {batch.max()}, got {len(table)} entries")
+        return table[batch]
+
+    return look_up
+
+
+def running(lengths: Integers) -> Floats:
+    """`[t]`, the share of all the demonstrations' steps that were taken at each time."""
+    return (np.arange(lengths.max())[:, None] < lengths).sum(axis=1) / lengths.sum()

@@ -1,0 +1,165 @@
+"""Simulators with a fixed horizon, and policies valued by rollouts in them."""
+
+import copy
+import math
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from counterplay.agents.airl.interfaces import MAX_STEPS, Environment, Reward, Visits
+from counterplay.core import checks
+from counterplay.core.mdp import MDP
+from counterplay.core.streams import Purpose, categorical, stream, words
+from counterplay.core.transitions import Rows, next_state
+
+
+def build(environment: Environment) -> gymnasium.Env:
+    """A new simulator."""
+    env = _ModelEnv(environment) if isinstance(environment, MDP) else environment()
+    if not isinstance(env, gymnasium.Env):
+        raise ValueError(f"a factory must return a Gymnasium environment, got {checks.shown(env)}")
+    for name in ("observation_space", "action_space"):
+        space = getattr(env, name)
+        from_zero = isinstance(space, spaces.Discrete) and space.start == 0
+        if not (
+            from_zero or isinstance(space, spaces.Box | spaces.MultiDiscrete | spaces.MultiBinary)
+        ):
+            raise ValueError(
+                f"{name} must be a Box, MultiDiscrete, MultiBinary or Discrete from 0, "
+                f"got {checks.shown(space)}"
+            )
+    return env
+
+
+class FixedHorizon(gymnasium.Wrapper):
+    """Episodes of exactly `horizon` steps, which pay `reward` of the state left, or else nothing.
+
+    A state in which the environment terminates is kept for the remaining steps, since the length
+    of an episode would otherwise be a reward of its own.
+
+    Attributes:
+        episode: The observations and the actions of the last whole episode.
+    """
+
+    episode: tuple[Any, Any]
+
+    def __init__(self, env: gymnasium.Env, horizon: int, reward: Reward | None = None) -> None:
+        super().__init__(env)
+        self._horizon, self._reward = horizon, reward
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        observation, _ = self.env.reset(seed=seed, options=options)
+        self._seen, self._absorbed = [copy.copy(observation)], False
+        self._taken: list[Any] = []
+        return observation, {}
+
+    def step(self, action: Any) -> Any:
+        observation, cut = self._seen[-1], False
+        paid = float(self._reward(np.array([observation]))[0]) if self._reward else 0.0
+        self._taken.append(copy.copy(action))
+        if not self._absorbed:
+            observation, _, self._absorbed, cut, _ = self.env.step(action)
+        self._seen.append(copy.copy(observation))
+        if last := len(self._taken) == self._horizon:
+            self.episode = np.array(self._seen), np.array(self._taken)
+        elif cut and not self._absorbed:
+            raise ValueError(
+                f"horizon must be within the environment's time limit of {len(self._taken)}, "
+                f"got {self._horizon}"
+            )
+        return observation, paid, False, last, {}
+
+
+def record(
+    environment: Environment, policy: Any, horizon: int, episodes: int, seed: int | None = None
+) -> list[tuple[Any, Any]]:
+    """Episodes of `horizon` steps, each as `(observations, actions)`, with the last observation.
+
+    Args:
+        policy: A function from an observation to an action, or a model with SB3's `predict`.
+    """
+    horizon = checks.integer("horizon", horizon, 1, MAX_STEPS)
+    episodes = checks.integer("episodes", episodes, 1, MAX_STEPS // horizon)
+    if not (callable(policy) or hasattr(policy, "predict")):
+        raise ValueError(f"policy must be a function or have predict, got {checks.shown(policy)}")
+    found = []
+    with closing(FixedHorizon(build(environment), horizon)) as env:
+        for own_seed in stream(seed, Purpose.NOISE).integers(2**31, size=episodes).tolist():
+            observation, _ = env.reset(seed=own_seed)
+            for _ in range(horizon):
+                observation, *_ = env.step(_act(policy, observation))
+            found.append(env.episode)
+    return found
+
+
+class Trainer:
+    """Any method of policy optimisation, for Algorithm 8.
+
+    Args:
+        train: `(env, seed) -> policy`, as `record` takes it. `env` pays the reward to optimise.
+        horizon: The steps of an episode: by default until γᵗ is 0.01, or the time limit.
+        episodes: The rollouts that value a policy. All policies meet the same seeds.
+    """
+
+    def __init__(
+        self, train: Callable[[Any, int], Any], horizon: int | None = None, episodes: int = 16
+    ) -> None:
+        self._train = train
+        self.horizon = None if horizon is None else checks.integer("horizon", horizon, 1, MAX_STEPS)
+        self.episodes = checks.integer("episodes", episodes, 1, 10_000)
+
+    def visits(
+        self, environment: Environment, rewards: list[Reward], discount: float, seed: int
+    ) -> list[Visits]:
+        """Train a policy on each reward, and roll it out."""
+        horizon, found = self.horizon or default_horizon(environment, discount), []
+        for reward in rewards:
+            with closing(FixedHorizon(build(environment), horizon, reward)) as env:
+                policy = self._train(env, seed)
+                episodes = record(environment, policy, horizon, self.episodes, seed)
+            found.append(discounted(episodes, discount))
+        return found
+
+
+def default_horizon(environment: Environment, discount: float) -> int:
+    """The steps until γᵗ is 0.01, or the environment's time limit if that comes first."""
+    with closing(build(environment)) as env:
+        limits = getattr(env.spec, "max_episode_steps", None), getattr(env.unwrapped, "horizon", 0)
+    return min(filter(None, [math.ceil(math.log(0.01) / math.log(max(discount, 0.01))), *limits]))
+
+
+def discounted(episodes: list[tuple[Any, Any]], discount: float) -> Visits:
+    """The visits of episodes of one length."""
+    weights = discount ** np.arange(len(episodes[0][1])) / len(episodes)
+    observations = np.concatenate([seen[:-1] for seen, _ in episodes])
+    return Visits(observations, np.tile(weights, len(episodes)))
+
+
+def _act(policy: Any, observation: Any) -> Any:
+    if not hasattr(policy, "predict"):
+        return policy(observation)
+    return np.asarray(policy.predict(observation, deterministic=True)[0])[()]
+
+
+class _ModelEnv(gymnasium.Env):
+    """The transitions of an MDP as a simulator."""
+
+    def __init__(self, mdp: MDP) -> None:
+        self._mdp, self._rows = mdp, Rows.of(mdp.transitions)
+        self.observation_space = spaces.Discrete(mdp.states)
+        self.action_space = spaces.Discrete(mdp.actions)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        super().reset(seed=seed)
+        self._rng = words(self.np_random)
+        self._state = categorical(self._rng, self._mdp.start)
+        return self._state, {}
+
+    def step(self, action: Any) -> Any:
+        row = self._state * self._mdp.actions + checks.index("action", action, self._mdp.actions)
+        self._state = int(next_state(self._rows, row, self._rng))
+        return self._state, 0.0, False, False, {}
