@@ -10,14 +10,18 @@ from counterplay import registry
 
 if TYPE_CHECKING:
     from counterplay.evaluation.auditing import audit
+    from counterplay.evaluation.robustness import worst_case
     from counterplay.evaluation.runner import evaluate
+    from counterplay.evaluation.sweeps import sweep
     from counterplay.wrappers.naming import make_agent
 
-__all__ = ["audit", "evaluate", "make_agent"]
+__all__ = ["audit", "evaluate", "make_agent", "sweep", "worst_case"]
 __version__ = metadata.version(__name__)
 
 _HOMES = {
     "audit": "evaluation.auditing",
+    "sweep": "evaluation.sweeps",
+    "worst_case": "evaluation.robustness",
     "evaluate": "evaluation.runner",
     "make_agent": "wrappers.naming",
 }

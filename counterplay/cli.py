@@ -65,6 +65,9 @@ def inspect(file: str, unranked: str, unseen: str | None) -> None:
 )
 @click.option("--jobs", default=-1, help="The number of processes. By default one a core.")
 @click.option("--episodes", default=1, help="Episodes to average in each run, after one planning.")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers make the runs."
+)
 @click.option("--compiled/--stepped", default=True, help="Which loop to use. Results are the same.")
 @click.option("--out", required=True, metavar="DIR", help="The folder for runs and the report.")
 def run(
@@ -74,6 +77,7 @@ def run(
     settings: tuple[str, ...],
     jobs: int,
     episodes: int,
+    scheduler: str | None,
     compiled: bool,
     out: str,
 ) -> None:
@@ -84,14 +88,43 @@ def run(
     chosen = _literal(seeds)
     arguments = dict(map(_setting, settings))
     results = evaluate(
-        env_id, map(_agent, agents), chosen, arguments, out, jobs, compiled, True, episodes=episodes
+        env_id,
+        map(_agent, agents),
+        chosen,
+        arguments,
+        out,
+        jobs,
+        compiled,
+        True,
+        episodes=episodes,
+        scheduler=scheduler,
     )
-    if results.runs:
-        _summarise(results)
-        click.echo(f"\n{len(results.runs)} runs, {results.resumed} of them resumed.")
-        click.echo(f"Report: {Path(out) / 'report.html'}")
-    if results.failures:
-        raise click.ClickException(f"{len(results.failures)} run(s) failed")
+    _conclude([results], out)
+
+
+@commands.command()
+@click.argument("file", required=False)
+@click.option(
+    "--agent", "agents", multiple=True, metavar="[LABEL=]AGENT", help="An agent to add. Repeatable."
+)
+@click.option("--only", multiple=True, metavar="ID", help="Only this environment. Repeatable.")
+@click.option("--seeds", help="A count or a list, in place of the file's.")
+@click.option(
+    "--jobs", "n_jobs", default=-1, help="The number of processes. By default one a core."
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers make the runs."
+)
+@click.option("--out", required=True, metavar="DIR", help="The folder for runs and the report.")
+def sweep(file: str | None, agents: tuple[str, ...], seeds: str | None, **options: Any) -> None:
+    """Run the sweep in a TOML file, or else the standard benchmark. Run it again to resume."""
+    from counterplay.evaluation import sweeps
+
+    sys.path.append(os.getcwd())
+    options |= {"seeds": seeds and _literal(seeds), "progress": True}
+    _conclude(
+        sweeps.sweep(file or sweeps.STANDARD, list(map(_agent, agents)), **options), options["out"]
+    )
 
 
 @commands.command()
@@ -190,6 +223,20 @@ def _table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _conclude(everything: Sequence[Any], out: str) -> None:
+    for results in everything:
+        if results.runs:
+            _summarise(results)
+            click.echo()
+    if runs := sum(len(results.runs) for results in everything):
+        click.echo(
+            f"{runs} runs, {sum(results.resumed for results in everything)} of them resumed."
+        )
+        click.echo(f"Report: {Path(out) / 'report.html'}")
+    if failures := sum(len(results.failures) for results in everything):
+        raise click.ClickException(f"{failures} run(s) failed")
 
 
 def _summarise(results: Any) -> None:

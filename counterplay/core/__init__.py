@@ -1,9 +1,25 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
 from counterplay.core.bandits import BanditProblem, LinearProblem
+from counterplay.core.bayes.minimax import Minimax, minimax_bayes, solve_minimax
+from counterplay.core.bayes.policies import (
+    TreePolicy,
+    bayes_optimal,
+    bayes_optimal_regret,
+    bayesian_regret,
+    mdp_regrets,
+    psrl_regrets,
+)
+from counterplay.core.bayes.sets import MDPSet, MDPSetProblem, random_mdp_set
 from counterplay.core.changes import Nonstationarity, nonstationarity
 from counterplay.core.clicks import Catalogue, ClickProblem
 from counterplay.core.commitments import Plan, approximate_value_iteration, plan_commitment
+from counterplay.core.design.families import ChoiceFamily, MazeFamily
+from counterplay.core.design.layouts import Layout, read_layout
+from counterplay.core.design.maximin import Maximin, maximin_environment
+from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.regret import environment_regret
+from counterplay.core.design.walls import maximin_walls
 from counterplay.core.drift import Drift
 from counterplay.core.duel_examples import bad_arms_example, reversal_example
 from counterplay.core.feasible import FeasibleRewards, max_margin_reward
@@ -11,6 +27,7 @@ from counterplay.core.followers import Follower, commitment_value
 from counterplay.core.game import Dynamics, Game
 from counterplay.core.ideal import ideal_environment, verify_reward
 from counterplay.core.irl import Likelihood, MixingWarning, Posterior, RewardSampler, sample_rewards
+from counterplay.core.maxent import MaxEntFit, maxent_irl
 from counterplay.core.maze_maker import maze_maker
 from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
 from counterplay.core.preferences import Preferences, bradley_terry
@@ -37,17 +54,26 @@ __all__ = [
     "AssumptionWarning",
     "BanditProblem",
     "Catalogue",
+    "ChoiceFamily",
     "ClickProblem",
     "CommitmentProblem",
     "ControlProblem",
+    "DesignProblem",
     "Drift",
     "DuelProblem",
     "Dynamics",
     "FeasibleRewards",
     "Follower",
     "Game",
+    "Layout",
     "Likelihood",
     "LinearProblem",
+    "MDPSet",
+    "MDPSetProblem",
+    "MaxEntFit",
+    "Maximin",
+    "MazeFamily",
+    "Minimax",
     "MixingWarning",
     "Nonstationarity",
     "Phases",
@@ -56,10 +82,14 @@ __all__ = [
     "Preferences",
     "Problem",
     "RewardSampler",
+    "TreePolicy",
     "Utility",
     "approximate_value_iteration",
     "arm_regrets",
     "bad_arms_example",
+    "bayes_optimal",
+    "bayes_optimal_regret",
+    "bayesian_regret",
     "borda_scores",
     "borda_winners",
     "bradley_terry",
@@ -67,15 +97,24 @@ __all__ = [
     "condorcet_winner",
     "copeland_scores",
     "copeland_winners",
+    "environment_regret",
     "evaluate_policy",
     "ideal_environment",
     "influence",
     "is_transitive",
     "max_margin_reward",
+    "maxent_irl",
+    "maximin_environment",
+    "maximin_walls",
     "maze_maker",
+    "mdp_regrets",
+    "minimax_bayes",
     "nonstationarity",
     "plan_commitment",
+    "psrl_regrets",
     "random_game",
+    "random_mdp_set",
+    "read_layout",
     "read_phases",
     "read_preferences",
     "reversal_example",
@@ -83,6 +122,7 @@ __all__ = [
     "satisfies_sst",
     "satisfies_sti",
     "solve_mdp",
+    "solve_minimax",
     "verify_reward",
     "von_neumann_winner",
 ]

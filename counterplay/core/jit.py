@@ -66,6 +66,11 @@ def lean_kernel(function: Function) -> Function:
     return compiled(function, **LEAN)
 
 
+def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel for the types of these arguments, which it will no longer check."""
+    return function.compile(tuple(map(numba.typeof, arguments)))
+
+
 class Bound:
     """A kernel method of one state, for an environment's `step`: `Bound(state, "name").call(…)`.
 
@@ -78,8 +83,7 @@ class Bound:
         self.call: Callable[..., Any] = self._first_call
 
     def _first_call(self, *arguments: Any) -> Any:
-        signature = tuple(map(numba.typeof, (self.state, *arguments)))
-        entry = getattr(type(self.state), self.name).compile(signature)
+        entry = entry_point(getattr(type(self.state), self.name), (self.state, *arguments))
         self.call = functools.partial(entry, self.state)
         return self.call(*arguments)
 

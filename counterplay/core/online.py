@@ -33,6 +33,8 @@ def _expose(name: str, default: Any = None) -> None:
         return lambda self, *arguments: method(self, *arguments)
 
 
-for _name in ("act", "observe", "step", "next_strategy", "observe_utility", "estimate_gradient"):
+for _name in ("act", "observe", "step", "move"):
+    _expose(_name)
+for _name in ("next_strategy", "observe_utility", "estimate_gradient"):
     _expose(_name)
 _expose("refused_reward", lambda self, *arguments: math.nan)

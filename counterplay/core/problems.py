@@ -17,6 +17,7 @@ class Problem:
     Attributes:
         kind: The name under which agents are registered for this type of problem.
         reward_hidden: Whether the paper hides the reward, so that `observe` is passed None.
+        rewards_known: Whether the paper tells the learner the whole reward function.
         has_regret: Whether steps report one. If not, the negative reward is recorded in its place.
         horizon: The number of steps.
         action_space, observation_space: The environment's spaces; None without an environment.
@@ -24,6 +25,7 @@ class Problem:
 
     kind: ClassVar[str]
     reward_hidden: ClassVar[bool] = False
+    rewards_known: ClassVar[bool] = False
     has_regret: ClassVar[bool] = True
 
     horizon: int = field(kw_only=True)

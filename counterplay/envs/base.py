@@ -104,6 +104,15 @@ class Episodic(Generic[Instance]):
         self.t, self._last = 0, self.horizon
 
     @property
+    def streams(self) -> tuple[np.random.Generator | None, Words]:
+        """Those of the instances and of the noise, which a reset without a seed goes on with."""
+        return self._instances, self._noise
+
+    @streams.setter
+    def streams(self, streams: tuple[np.random.Generator | None, Words]) -> None:
+        self._instances, self._noise = streams
+
+    @property
     def running(self) -> bool:
         """Whether an episode is under way."""
         return self.t < self._last
@@ -119,7 +128,12 @@ class Env(Episodic[Instance], gymnasium.Env):
     """A Gymnasium environment whose episode is one whole learning problem.
 
     Every step reports `info["regret"]`, its share of the cumulative regret.
+
+    Attributes:
+        terminates: Whether the horizon is part of the task. Otherwise it truncates the episode.
     """
+
+    terminates: ClassVar[bool] = False
 
     @property
     def problem(self) -> Problem:

@@ -58,7 +58,7 @@ class TabularEnv(Env[MDP]):
         render_mode: str | None,
     ) -> None:
         super().__init__(source, horizon, render_mode)
-        self._states, self._actions, self._discount = *shape, discount
+        self._states, self._actions, self.discount = *shape, discount
         self.observation_space = spaces.Discrete(self._states)
         self.action_space = spaces.Discrete(self._actions)
         self._solved: MDP | None = None
@@ -66,7 +66,7 @@ class TabularEnv(Env[MDP]):
     @property
     def problem(self) -> ControlProblem:
         """The sizes and the discount, and nothing of the MDP itself."""
-        return ControlProblem(self._states, self._actions, self._discount, **self._told())
+        return ControlProblem(self._states, self._actions, self.discount, **self._told())
 
     def step(self, action: Any) -> Step:
         """Take an action."""
@@ -78,7 +78,7 @@ class TabularEnv(Env[MDP]):
         self.state, reward, gap = self._move.call(
             self._noise, self.state, action, self._last - self.t
         )
-        weight = self._discount**self.t
+        weight = self.discount**self.t
         self._return += weight * reward
         self.t += 1
         return self.state, reward, False, self.t == self._last, {"regret": weight * gap}
@@ -89,7 +89,8 @@ class TabularEnv(Env[MDP]):
 
     def _start(self) -> int:
         if self._solved is not self.instance:
-            self._move = Bound(Walk.of(self.instance, self.horizon), "move")
+            self.walk = Walk.of(self.instance, self.horizon)
+            self._move = Bound(self.walk, "move")
             self._solved = self.instance
         self.state = categorical(self._noise, self.instance.start)
         self.history: list[tuple[int, int]] = []  # states and actions, kept only for rendering

@@ -4,40 +4,43 @@ import base64
 import math
 import os
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
 import pandas as pd
 
 from counterplay.evaluation import figures, plotting
-from counterplay.evaluation.results import Results
+from counterplay.evaluation.results import Failure, Results
 from counterplay.evaluation.store import Run, Store, write_atomically
 
 
-def load_results(folder: str | os.PathLike[str], latest: Results | None = None) -> list[Results]:
+def load_results(folder: str | os.PathLike[str], latest: Sequence[Results] = ()) -> list[Results]:
     """The runs in a folder, one `Results` a setting.
 
     Where a label has stood for several agents, only the runs of its last revision count: the one
     in `latest`, or else the one that ran last.
     """
-    runs, current = Store(folder).load(), latest.runs if latest else []
+    current = [run for results in latest for run in results.runs]
+    runs = Store(folder).load(known=current)
     revisions = {(run.setting.key, run.agent): run.revision for run in runs + current}
-    if latest and current:
-        revisions |= {(current[0].setting.key, f.agent): f.revision for f in latest.failures}
-    groups: dict[str, list[Run]] = {}
+    failures: dict[str, list[Failure]] = {}
+    for failure in (failure for results in latest for failure in results.failures):
+        revisions[failure.key, failure.agent] = failure.revision
+        failures.setdefault(failure.key, []).append(failure)
+    groups: dict[str, list[Run]] = {run.setting.key: [] for run in current}
     for run in runs:
         if run.revision == revisions[run.setting.key, run.agent]:
             groups.setdefault(run.setting.key, []).append(run)
     if not groups:
         raise ValueError(f"{os.fspath(folder)!r} holds no finished runs")
-    results = []
-    for key, group in groups.items():
-        failures = latest.failures if latest and current and current[0].setting.key == key else []
-        results.append(Results(sorted(group, key=lambda run: (run.agent, run.seed)), failures))
-    return results
+    return [
+        Results(sorted(group, key=lambda run: (run.agent, run.seed)), failures.get(key, ()))
+        for key, group in groups.items()
+    ]
 
 
-def write_report(folder: str | os.PathLike[str], latest: Results | None = None) -> list[Results]:
+def write_report(folder: str | os.PathLike[str], latest: Sequence[Results] = ()) -> list[Results]:
     """Write `report.html` and `summary.csv`, and return what they show."""
     everything, store = load_results(folder, latest), Store(folder)
     sections = [_section(results) for results in everything]

@@ -19,6 +19,7 @@ _REGRETS = ["agent", "runs", "pseudoregret", "expected_regret", "q90", "q99", "w
 class Failure:
     """A run that raised: `error` is one line, `traceback` the whole story."""
 
+    key: str  # that of its setting
     agent: str
     revision: str
     seed: int

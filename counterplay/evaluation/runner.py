@@ -1,15 +1,10 @@
-"""Scheduling runs: what is missing, where it runs, and what happens when one fails."""
+"""Evaluations: what to run, what is missing, and what to say when a run fails."""
 
 import os
-import sys
-import time
-import traceback
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import joblib
 from tqdm import tqdm
 
 from counterplay.core import checks
@@ -17,48 +12,21 @@ from counterplay.core.streams import MAX_SEED
 from counterplay.evaluation.results import Failure, Results
 from counterplay.evaluation.settings import Experiment, digest, fresh_token
 from counterplay.evaluation.store import Run, Store
-from counterplay.play import play_episodes
+from counterplay.evaluation.workers import Task, execute
 from counterplay.wrappers.naming import AgentSpec, agent_specs
 
 MAX_SEEDS = 1_000_000
 
 
-@dataclass(frozen=True)
-class Task:
-    """One run to make. It holds all that a worker needs."""
+class Comparison:
+    """Agents to run on one setting. Whatever is wrong with them is raised here, before any run."""
 
-    experiment: Experiment
-    spec: AgentSpec
-    revision: str
-    seed: int
-    compiled: bool
-
-    def __call__(self) -> Run | Failure:
-        """Make the run. Whatever it raises is returned, so that it loses only itself."""
-        spec, started = self.spec, time.perf_counter()
-        try:
-            with self.experiment.make() as env:
-                observation, _ = env.reset(seed=self.seed)
-                agent = spec.build(env, self.seed)
-                episodes = self.experiment.setting.episodes
-                record = play_episodes(env, agent, observation, episodes, compiled=self.compiled)
-                role = spec.role(agent, env)
-        except (Exception, SystemExit) as error:
-            origin = traceback.extract_tb(error.__traceback__)[-1]
-            where = f"{os.path.basename(origin.filename)}, line {origin.lineno}"
-            line = " ".join(f"{type(error).__name__}: {error} ({where})".split())
-            return Failure(spec.label, self.revision, self.seed, line, traceback.format_exc())
-        return Run(
-            setting=self.experiment.setting,
-            agent=spec.label,
-            definition=spec.text,
-            revision=self.revision,
-            role=role,
-            seed=self.seed,
-            seconds=time.perf_counter() - started,
-            finished=time.time(),
-            record=record,
-        )
+    def __init__(self, experiment: Experiment, agents: Any, seeds: int | Iterable[int]) -> None:
+        self.experiment, self.specs, self.seeds = experiment, agent_specs(agents), _seeds(seeds)
+        with experiment.make() as env:
+            env.reset(seed=self.seeds[0])
+            for spec in self.specs:
+                spec.check(env, episodes=experiment.setting.episodes)
 
 
 def evaluate(
@@ -72,6 +40,7 @@ def evaluate(
     progress: bool | None = None,
     report: bool = True,
     episodes: int = 1,
+    scheduler: str | None = None,
 ) -> Results:
     """Run each agent on each seed. On one seed all agents meet the same instance.
 
@@ -88,50 +57,68 @@ def evaluate(
         report: False leaves only the runs in `out`.
         episodes: Each run builds its agent once, and averages this many episodes, with the agent's
             `reset()` between them. For families whose prior is fixed and known.
+        scheduler: The address of a Dask scheduler, whose workers then make the runs.
 
     Returns:
         The results. A run that raises is warned of and listed in `.failures`.
     """
-    experiment, specs, seeds = (
-        Experiment(env_id, env_kwargs, episodes),
-        agent_specs(agents),
-        _seeds(seeds),
-    )
-    n_jobs = job_count(n_jobs)
-    with experiment.make() as env:
-        env.reset(seed=seeds[0])
-        for spec in specs:
-            spec.check(env, episodes=experiment.setting.episodes)
-    store = None if out is None else Store(out)
+    comparison = Comparison(Experiment(env_id, env_kwargs, episodes), agents, seeds)
+    return compare([comparison], out, n_jobs, compiled, progress, report, scheduler)[0]
+
+
+def compare(
+    comparisons: Sequence[Comparison],
+    out: str | os.PathLike[str] | None,
+    n_jobs: int,
+    compiled: bool = True,
+    progress: bool | None = None,
+    report: bool = True,
+    scheduler: str | None = None,
+) -> list[Results]:
+    """Make the missing runs of different settings, all in one pool. Arguments as for `evaluate`."""
+    n_jobs, store = job_count(n_jobs), None if out is None else Store(out)
     if store:
         store.create()
+    outcomes: dict[str, dict[tuple[str, int], Any]] = {}
+    missing, resumed = [], []
+    for comparison in comparisons:
+        experiment = comparison.experiment
+        own = outcomes[experiment.setting.key] = {}
+        for spec in comparison.specs:
+            revision = _revision(experiment, spec)
+            for seed in comparison.seeds:
+                own[spec.label, seed] = store and store.find(
+                    experiment.setting, spec.label, revision, seed
+                )
+                if not own[spec.label, seed]:
+                    missing.append(Task(experiment, spec, revision, seed, compiled))
+        resumed.append(sum(map(bool, own.values())))
 
-    outcomes: dict[tuple[str, int], Any] = {}
-    missing = []
-    for spec in specs:
-        revision = _revision(experiment, spec)
-        for seed in seeds:
-            found = store and store.find(experiment.setting, spec.label, revision, seed)
-            outcomes[spec.label, seed] = found
-            if not found:
-                missing.append(Task(experiment, spec, revision, seed, compiled))
-    resumed = len(outcomes) - len(missing)
-    hidden = None if progress is None else not progress
-    bar = {"total": len(outcomes), "initial": resumed, "unit": "run", "disable": hidden}
-    for outcome in tqdm(_execute(missing, n_jobs), desc=experiment.spec.name, **bar):
-        outcomes[outcome.agent, outcome.seed] = outcome
+    name = comparisons[0].experiment.spec.name if len(comparisons) == 1 else "sweep"
+    bar = {
+        "initial": sum(resumed),
+        "unit": "run",
+        "disable": None if progress is None else not progress,
+    }
+    for outcome in tqdm(
+        execute(missing, n_jobs, scheduler), name, len(missing) + sum(resumed), **bar
+    ):
+        key = outcome.setting.key if isinstance(outcome, Run) else outcome.key
+        outcomes[key][outcome.agent, outcome.seed] = outcome
         if store and isinstance(outcome, Run):
             store.save(outcome)
 
-    runs = [outcome for outcome in outcomes.values() if isinstance(outcome, Run)]
-    failures = [outcome for outcome in outcomes.values() if isinstance(outcome, Failure)]
-    _warn_of(failures)
-    results = Results(runs, failures, resumed)
-    if store and runs and report:
+    everything = []
+    for own, count in zip(outcomes.values(), resumed, strict=True):
+        runs = [outcome for outcome in own.values() if isinstance(outcome, Run)]
+        failures = [outcome for outcome in own.values() if isinstance(outcome, Failure)]
+        _warn_of(failures)
+        everything.append(Results(runs, failures, count))
+    if store and report and any(results.runs for results in everything):
         from counterplay.evaluation.report import write_report
 
-        write_report(store.folder, results)
-    return results
+        write_report(store.folder, everything)
+    return everything
 
 
 def job_count(n_jobs: Any) -> int:
@@ -162,27 +149,10 @@ def _revision(experiment: Experiment, spec: AgentSpec) -> str:
     return digest(spec.text)
 
 
-def _execute(tasks: list[Task], n_jobs: int) -> Iterator[Run | Failure]:
-    """Yield each outcome as it arrives. A trained model stays in the process that holds it."""
-    portable = [task for task in tasks if not task.spec.is_model]
-    if n_jobs == 1 or len(portable) < 2:
-        yield from (task() for task in tasks)
-        return
-    # Joblib replaces its idle workers when `initargs` change. Old ones would miss a change of
-    # folder or path, and would keep the user's modules as they were when first imported.
-    has_code = any(task.spec.is_users or task.experiment.has_code for task in portable)
-    context = os.getcwd(), tuple(sys.path), has_code and fresh_token()
-    parallel = joblib.Parallel(
-        n_jobs, return_as="generator_unordered", batch_size=1, initializer=len, initargs=(context,)
-    )
-    yield from parallel(joblib.delayed(task)() for task in portable)
-    yield from (task() for task in tasks if task.spec.is_model)
-
-
 def _warn_of(failures: list[Failure]) -> None:
     by_agent: dict[str, list[Failure]] = {}
     for failure in failures:
         by_agent.setdefault(failure.agent, []).append(failure)
     for agent, lost in by_agent.items():
         message = f"agent {agent!r} failed in {len(lost)} run(s), first on seed {lost[0].seed}"
-        warnings.warn(f"{message}: {lost[0].error}", RuntimeWarning, stacklevel=3)
+        warnings.warn(f"{message}: {lost[0].error}", RuntimeWarning, stacklevel=4)

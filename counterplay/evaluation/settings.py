@@ -1,13 +1,17 @@
 """An environment with its arguments, and the key that tells when two are the same."""
 
+import copy
+import functools
 import hashlib
 import json
 import numbers
 import os
+import tempfile
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -64,6 +68,7 @@ class Experiment:
             raise ValueError(f"env_kwargs must be a dict, got {checks.shown(arguments)}")
         self.spec, self.arguments = _find(env_id), dict(arguments or {})
         self.has_code = False
+        self._files: dict[str, bytes] = {}
         contents, literals, notes = {}, {}, {}
         for name, value in sorted(self.arguments.items()):
             contents[name] = self._contents(value)
@@ -73,15 +78,32 @@ class Experiment:
                 literals[name] = literal
             else:
                 notes[name] = f"a {type(value).__name__} with checksum {digest(contents[name])}"
-        version = metadata.version("counterplay")
+        version = _version()
         episodes = checks.integer("episodes", episodes, 1)
         key = digest([self.spec.id, version, contents] + [episodes] * (episodes > 1))
         self.setting = Setting(self.spec.id, version, key, literals, notes, episodes)
 
+    def with_files(self) -> "Experiment":
+        """A copy that carries the files among its arguments, for a worker with another disk."""
+        packed = copy.copy(self)
+        packed._files = {n: Path(v).read_bytes() for n, v in self.arguments.items() if _is_file(v)}
+        return packed
+
     def make(self) -> gymnasium.Env:
         """Make the environment."""
+        if (version := _version()) != self.setting.version:
+            raise ValueError(f"this worker has counterplay {version}, not {self.setting.version}")
+        if not self._files:
+            return self._make(self.arguments)
+        with tempfile.TemporaryDirectory() as folder:
+            paths = {n: Path(folder, n + Path(self.arguments[n]).suffix) for n in self._files}
+            for name, path in paths.items():
+                path.write_bytes(self._files[name])
+            return self._make(self.arguments | paths)
+
+    def _make(self, arguments: dict[str, Any]) -> gymnasium.Env:
         try:
-            env = gymnasium.make(self.spec, **self.arguments)
+            env = gymnasium.make(self.spec, **arguments)
         except (AttributeError, ImportError, TypeError, gymnasium.error.Error) as error:
             given = f" with {checks.shown(self.arguments)}" if self.arguments else ""
             raise ValueError(f"{self.spec.id} cannot be made{given}: {error}") from error
@@ -112,6 +134,11 @@ class Experiment:
             return [array.shape, hashlib.sha256(array.astype(np.float64).tobytes()).hexdigest()]
         self.has_code = True
         return getattr(value, "__qualname__", type(value).__qualname__)
+
+
+@functools.cache
+def _version() -> str:
+    return metadata.version("counterplay")
 
 
 def _find(env_id: Any) -> Any:

@@ -4,12 +4,15 @@ A file is a NumPy `.npz` archive of the curves and a JSON `header`. The archive'
 reveal damage.
 """
 
+import hashlib
 import io
 import json
 import os
 import re
 import uuid
 import warnings
+import weakref
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -88,14 +91,28 @@ class Store:
         run = _read(path, "it will be run again") if path.exists() else None
         return run if run is not None and run.revision == revision else None
 
-    def load(self) -> list[Run]:
-        """Every sound run, oldest first."""
-        runs = (_read(path, "it is left out") for path in self.runs.glob("*.npz"))
-        return sorted(filter(None, runs), key=lambda run: run.finished)
+    def load(self, known: Iterable[Run] = ()) -> list[Run]:
+        """Every sound run, oldest first. Those `known` are not read again."""
+        held = {self._path(run.setting, run.agent, run.seed): run for run in known}
+        runs = [
+            _read(path, "it is left out") for path in self.runs.glob("*.npz") if path not in held
+        ]
+        return sorted([*held.values(), *filter(None, runs)], key=lambda run: run.finished)
 
     def _path(self, setting: Setting, agent: str, seed: int) -> Path:
         slug = "-".join(re.findall(r"[A-Za-z0-9]+", agent))[:40] or "agent"
         return self.runs / f"{slug}_seed{seed}_{digest([setting.key, agent])}.npz"
+
+
+_CURVES_SEEN: "weakref.WeakValueDictionary[tuple[str, bytes], np.ndarray]" = (
+    weakref.WeakValueDictionary()
+)
+
+
+def _shared(curve: np.ndarray) -> np.ndarray:
+    """One read-only array for all equal curves, as the steps of a setting's runs are."""
+    curve.flags.writeable = False
+    return _CURVES_SEEN.setdefault((curve.dtype.str, hashlib.sha256(curve).digest()), curve)
 
 
 def _read(path: Path, consequence: str) -> Run | None:
@@ -103,7 +120,8 @@ def _read(path: Path, consequence: str) -> Run | None:
         with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as archive:
             header = json.loads(archive["header"].item())
             if (found := header.pop("format")) == FORMAT:
-                record = Record(**{name: archive[name] for name in _CURVES}, **header["record"])
+                curves = {name: _shared(archive[name]) for name in _CURVES}
+                record = Record(**curves, **header["record"])
                 return Run(**header | {"setting": Setting(**header["setting"]), "record": record})
         problem = f"has format {found}, which needs a newer counterplay"
     except Exception:  # damage shows as any of a dozen errors, from zipfile, NumPy or JSON

@@ -59,6 +59,12 @@ def register() -> None:
         entry_point = row.entry_point if is_full else f"counterplay.envs.{row.entry_point}"
         if row.api == "gymnasium":
             # The environments check order and actions themselves, for less than the wrappers cost.
-            gymnasium.register(row.id, entry_point, order_enforce=False, disable_env_checker=True)
+            gymnasium.register(
+                row.id,
+                entry_point,
+                order_enforce=False,
+                disable_env_checker=True,
+                vector_entry_point=f"counterplay.envs.vector:{row.name}" if row.vector else None,
+            )
         else:
             pettingzoo.register(row.api, row.id, entry_point)

@@ -5,9 +5,9 @@ from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 # fmt: off
 ENVIRONMENTS = (
     EnvRow("Bandit-v0", "gymnasium", "bandits.stochastic:BanditEnv",
-           "Bernoulli or Gaussian arms", {"arms": 4, "horizon": 100}),
+           "Bernoulli or Gaussian arms", {"arms": 4, "horizon": 100}, vector=True),
     EnvRow("BanditMeta-v0", "gymnasium", "bandits.stochastic:BanditMetaEnv",
-           "Short redrawn bandits, with counts and means as the observation"),
+           "Short redrawn bandits, with counts and means as the observation", vector=True),
     EnvRow("AdversarialBandit-v0", "gymnasium", "bandits.adversarial:AdversarialBanditEnv",
            "Rewards from a table, a built-in sequence or an adaptive adversary",
            {"arms": 4, "horizon": 100}),

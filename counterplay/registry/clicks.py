@@ -7,11 +7,11 @@ _SHORT = {"horizon": 300, "epochs": 5}
 # fmt: off
 ENVIRONMENTS = (
     EnvRow("ClickBandit-v0", "gymnasium", "clicks.platform:ClickBanditEnv",
-           "Recommend items whose vendors chose their click rates", {"horizon": 300}),
+           "Recommend items whose vendors chose their click rates", {"horizon": 300}, vector=True),
     EnvRow("ClickBandit-v0", "aec", "clicks.game:ClickGame",
            "Each vendor picks a rate, then the platform plays", {"horizon": 60}),
     EnvRow("ClickBanditMeta-v0", "gymnasium", "clicks.platform:ClickBanditMetaEnv",
-           "The same, short and redrawn, with statistics as the observation"),
+           "The same, short and redrawn, with statistics as the observation", vector=True),
     EnvRow("ClickMarket-v0", "parallel", "counterplay.wrappers.market:ClickMarket",
            "Vendors compete for clicks under a committed mechanism", _SHORT),
     EnvRow("ClickVendor-v0", "gymnasium", "counterplay.wrappers.market:ClickVendorEnv",

@@ -6,16 +6,17 @@ from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 ENVIRONMENTS = (
     EnvRow("DuelingBandit-v0", "gymnasium", "dueling.bandit:DuelingBanditEnv",
            "Compare two arms a round, on generated preferences or your own",
-           {"arms": 4, "horizon": 300}),
+           {"arms": 4, "horizon": 300}, vector=True),
     EnvRow("DuelingBandit-v0", "aec", "dueling.adversary:AdversaryDuels",
            "An adversary picks each round's preferences, within a budget of switches",
            {"arms": 3, "horizon": 40}),
     EnvRow("SwitchingDuelingBandit-v0", "gymnasium", "dueling.changing:SwitchingDuelingBanditEnv",
-           "The winner changes at equally spaced times", {"arms": 3, "horizon": 60}),
+           "The winner changes at equally spaced times", {"arms": 3, "horizon": 60}, vector=True),
     EnvRow("DriftingDuelingBandit-v0", "gymnasium", "dueling.changing:DriftingDuelingBanditEnv",
-           "Utilities drift within a variation budget", {"arms": 3, "horizon": 60}),
+           "Utilities drift within a variation budget", {"arms": 3, "horizon": 60}, vector=True),
     EnvRow("DuelingBanditMeta-v0", "gymnasium", "dueling.meta:DuelingBanditMetaEnv",
-           "Short, redrawn duels with win statistics, for meta-learning", {"horizon": 30}),
+           "Short, redrawn duels with win statistics, for meta-learning", {"horizon": 30},
+           vector=True),
 )
 
 AGENTS = (

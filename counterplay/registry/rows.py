@@ -18,6 +18,7 @@ class EnvRow:
         entry_point: `module:Class`, below `counterplay.envs` or in full.
         small: Arguments for a quick instance, used by the conformance checks.
         deterministic: Whether all seeds give the same episode.
+        vector: Whether `make_vec` has a native version: see `envs.vector`.
     """
 
     name: str
@@ -26,6 +27,7 @@ class EnvRow:
     summary: str
     small: Mapping[str, Any] = field(default_factory=dict)
     deterministic: bool = False
+    vector: bool = False
 
     @property
     def id(self) -> str:

@@ -37,5 +37,8 @@ def chart(panels: list[Panel], columns: int | None = None) -> Any:
         if all(float(x).is_integer() for x in panel.x):
             axes.locator_params(axis="x", nbins=5, integer=True)
         axes.set(title=panel.title, **panel.look)
+        if axes.get_xscale() == "log" and len(panel.x) <= 6 and "xticks" not in panel.look:
+            axes.set_xticks(panel.x, [f"{x:,.7g}" for x in panel.x])
+            axes.set_xticks([], minor=True)
     plotting.legend(figure, list(drawn.values()), list(drawn))
     return figure

@@ -102,7 +102,8 @@ def holds_no_truth(case: AgentCase) -> None:
     if AgentSpec.of(case.agent).role(match.agent, match.env) != "learner":
         return
     instance = match.env.unwrapped.instance
-    secrets = [getattr(instance, name) for name in _SECRETS if hasattr(instance, name)]
+    hidden = set(_SECRETS) - {"rewards"} if match.problem.rewards_known else _SECRETS
+    secrets = [getattr(instance, name) for name in hidden if hasattr(instance, name)]
     match.actions(min(match.length, 2))
     for held in _reachable([match.agent, match.problem]):
         leaks = held is instance or isinstance(held, gymnasium.Env)

@@ -14,6 +14,7 @@ from gymnasium.utils import env_checker
 from counterplay import registry
 from counterplay.testing.episodes import EnvCase, RandomPlay, require, same
 from counterplay.testing.sampling import steps_follow_the_model
+from counterplay.testing.vectors import vector_version_agrees
 
 
 def passes_the_libraries_checks(case: EnvCase) -> None:
@@ -140,6 +141,7 @@ ENV_CHECKS: tuple[Callable[[EnvCase], None], ...] = (
     every_mode_renders,
     refuses_misuse,
     reports_floats,
+    vector_version_agrees,
 )
 
 

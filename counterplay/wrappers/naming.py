@@ -142,7 +142,7 @@ class AgentSpec:
         return AgentSpec.of(found).target
 
 
-def make_agent(agent: Any, env: gymnasium.Env, seed: int | None = None, **options: Any) -> Agent:
+def make_agent(agent: Any, env: Any, seed: int | None = None, **options: Any) -> Agent:
     """Build an agent for an environment. Reset it first if it draws its instance.
 
     Args:

@@ -102,7 +102,7 @@ def test_code_that_now_fails_does_not_show_its_old_runs(tmp_path):
     evaluate(DUEL, ["dts", stubborn(0)], 1, SMALL, tmp_path)
     with pytest.warns(RuntimeWarning, match="failed"):
         latest = evaluate(DUEL, ["dts", stubborn(0, [0])], 1, SMALL, tmp_path)
-    assert [run.agent for run in load_results(tmp_path, latest)[0].runs] == ["dts"]
+    assert [run.agent for run in load_results(tmp_path, [latest])[0].runs] == ["dts"]
 
 
 def test_a_raising_agent_loses_only_its_own_run(tmp_path):

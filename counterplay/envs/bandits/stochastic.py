@@ -94,7 +94,9 @@ class BanditEnv(KernelEnv[Arms]):
             raise self.out_of_turn()
         reward, regret = self._step.call(self.t, checks.index("action", action, self.source.arms))
         self.t += 1
-        return self._shown(reward), reward, *self._ends(), {"regret": regret}
+        ended = self.t == self._last
+        flags = (ended, False) if self.terminates else (False, ended)
+        return self._shown(reward), reward, *flags, {"regret": regret}
 
     def score(self, recommendation: Any) -> float:
         """The gap of an arm."""
@@ -111,9 +113,6 @@ class BanditEnv(KernelEnv[Arms]):
 
     def _shown(self, reward: float) -> Any:
         return np.array((reward,))
-
-    def _ends(self) -> tuple[bool, bool]:
-        return False, self.t == self._last
 
     def _start(self) -> Any:
         self._enter(StochasticArms.of(self.instance, self._noise))
@@ -143,6 +142,7 @@ class BanditMetaEnv(BanditEnv):
     """
 
     source_type = _FewArms
+    terminates = True
 
     def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **arms: Any):
         super().__init__(horizon=horizon, render_mode=render_mode, **arms)
@@ -152,10 +152,11 @@ class BanditMetaEnv(BanditEnv):
         bounds = np.repeat([(low, high), (0, 1), (low, high), (0, 1)], [1, arms, arms, 1], axis=0)
         return spaces.Box(bounds[:, 0], bounds[:, 1], dtype=np.float64)
 
-    def _shown(self, reward: float) -> Any:
-        pulls, sums, horizon = self.world.pulls.tolist(), self.world.sums.tolist(), self.horizon
-        means = [total / n if n else 0.5 for total, n in zip(sums, pulls, strict=True)]
-        return np.array([reward, *[n / horizon for n in pulls], *means, self.t / horizon])
+    def statistics(self, world: StochasticArms, t: Any, reward: Any) -> Any:
+        """The observation of a world, or of a stack of them."""
+        means = np.where(world.pulls, world.sums / world.pulls.clip(1), 0.5)
+        time = np.divide(t, self.horizon)[..., None]
+        return np.concatenate([reward, world.pulls / self.horizon, means, time], axis=-1)
 
-    def _ends(self) -> tuple[bool, bool]:
-        return self.t == self._last, False
+    def _shown(self, reward: float) -> Any:
+        return self.statistics(self.world, self.t, [reward])

@@ -51,7 +51,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         arm = checks.index("action", action, self.source.arms)
         outcome, regret = self._step.call(self.t, arm)
         self.t += 1
-        utility = self._instance.best - regret  # type: ignore[union-attr]
+        utility = self.world.best - regret
         return np.array(outcome), utility, False, self.t == self._last, {"regret": regret}
 
     def restart(self, catalogue: Catalogue, seed: int) -> Floats:
@@ -106,6 +106,7 @@ class ClickBanditMetaEnv(ClickBanditEnv):
     """
 
     source_type = _BaitedSource
+    terminates = True
 
     def __init__(self, *, horizon: int = 50, arms: int | None = None, **options: Any) -> None:
         arms = 3 if arms is None and options.get("means") is None else arms
@@ -115,15 +116,15 @@ class ClickBanditMetaEnv(ClickBanditEnv):
     def step(self, action: Any) -> Step:
         """Show an arm."""
         outcome, utility, _, ended, info = super().step(action)
-        return self._statistics(outcome), utility, ended, False, info
+        return self.statistics(self.world, self.t, outcome), utility, ended, False, info
 
     def _start(self) -> Floats:
         super()._start()
-        return self._statistics([0, 0])
+        return self.statistics(self.world, self.t, [0, 0])
 
-    def _statistics(self, outcome: Any) -> Floats:
-        tallies = self.world.tallies
-        shares = (tallies[1:] + 0.5) / (tallies[:-1] + 1)
-        return np.concatenate(
-            [outcome, tallies[0] / self.horizon, *shares, [self.t / self.horizon]]
-        )
+    def statistics(self, world: Clicks, t: Any, outcome: Any) -> Floats:
+        """The observation of a world, or of a stack of them."""
+        pulls, clicks, rewards = np.moveaxis(world.tallies, -2, 0)
+        shares = (clicks + 0.5) / (pulls + 1), (rewards + 0.5) / (clicks + 1)
+        time = np.divide(t, self.horizon)[..., None]
+        return np.concatenate([outcome, pulls / self.horizon, *shares, time], axis=-1)

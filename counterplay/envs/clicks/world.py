@@ -64,6 +64,7 @@ class Clicks(NamedTuple):
 
     rates: Floats
     means: Floats
+    best: float
     regrets: Floats  # [arm]
     tallies: Floats  # [3, arm]: pulls, clicks and rewards
     streams: Words  # [arm, 2, 4]
@@ -75,6 +76,7 @@ class Clicks(NamedTuple):
         return cls(
             rates=catalogue.click_rates.copy(),
             means=catalogue.means.copy(),
+            best=catalogue.best,
             regrets=catalogue.best - catalogue.utilities,
             tallies=np.zeros((3, arms)),
             streams=rng.integers(2**64, size=(arms, 2, 4), dtype=np.uint64),

@@ -39,6 +39,7 @@ class DuelingBanditMetaEnv(DuelingBanditEnv):
     """
 
     source_type = _FewArms
+    terminates = True
 
     def __init__(self, *, horizon: int = 100, **arguments: Any) -> None:
         super().__init__(horizon=horizon, **arguments)
@@ -50,17 +51,19 @@ class DuelingBanditMetaEnv(DuelingBanditEnv):
     def step(self, action: Any) -> Step:
         """Play one duel."""
         outcome, reward, _, ended, info = super().step(action)
-        return self._statistics(outcome), reward, ended, False, info
+        return self.statistics(self.world, self.t, outcome), reward, ended, False, info
 
     def _start(self) -> NDArray[np.float32]:
         self._enter(self._world()._replace(wins=np.zeros((self.source.arms,) * 2)))
-        return self._statistics(0)
+        return self.statistics(self.world, self.t, 0)
 
-    def _statistics(self, outcome: int) -> NDArray[np.float32]:
-        wins = self.world.wins - np.diag(self.world.wins.diagonal())
+    def statistics(self, world: Any, t: Any, outcome: Any) -> NDArray[np.float32]:
+        """The observation of a world, or of a stack of them."""
+        wins = world.wins * (1 - np.eye(self.source.arms))
         leads, duels = (
-            np.append(table.sum(axis=1), table[self._pairs])
-            for table in (wins - wins.T, wins + wins.T)
+            np.concatenate([table.sum(axis=-1), table[..., *self._pairs]], axis=-1)
+            for table in (wins - wins.mT, wins + wins.mT)
         )
-        parts = [outcome, self.t / self.horizon], leads / (duels + 2), np.sqrt(duels / self.horizon)
-        return np.concatenate(parts, dtype=np.float32)
+        latest = np.stack([outcome, t / self.horizon], axis=-1)
+        parts = latest, leads / (duels + 2), np.sqrt(duels / self.horizon)
+        return np.concatenate(parts, axis=-1, dtype=np.float32)

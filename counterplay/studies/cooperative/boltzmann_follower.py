@@ -7,6 +7,8 @@ recommends, by how far its exact value falls short of aware-planner's. "At the e
 the last quarter of the episodes, and differences are paired by seed.
 """
 
+from typing import Any
+
 import numpy as np
 
 from counterplay.studies.charts import Panel, chart
@@ -20,10 +22,15 @@ PLANNER = "aware-planner(budget=60)"
 
 def run(lab: Lab) -> Findings:
     """Compare the regret of the recommended commitments."""
-    seeds, episodes = lab.pick((24, 20), (3, 8))
-    setting = {"horizon": episodes, "follower": "boltzmann", "feedback": "trajectory"}
+    # A run costs five times as much in a random game as in the maze.
+    counts, episodes = lab.pick(((24, 12), 20), ((3, 2), 6))
+    setting: dict[str, Any] = {
+        "horizon": episodes,
+        "follower": "boltzmann",
+        "feedback": "trajectory",
+    }
     claims, panels = [], []
-    for game, env_id in GAMES.items():
+    for (game, env_id), seeds in zip(GAMES.items(), counts, strict=True):
         results = lab.evaluate(env_id, [*AGENTS, PLANNER], seeds, **setting)
         floor = curves(results, PLANNER, "recommendation_regret")
         regrets = {a: curves(results, a, "recommendation_regret") - floor for a in AGENTS}
@@ -46,4 +53,5 @@ def run(lab: Lab) -> Findings:
         look = {"xlabel": "trajectories seen", "ylabel": "regret", "ylim": (0, None)}
         panels.append(Panel(game, np.arange(1, episodes + 1), regrets, look))
     caption = "Mean regret of the recommended commitment, with 95% intervals."
-    return Findings(f"{seeds} seeds of {episodes} episodes.", claims, {caption: chart(panels)})
+    sizes = f"{episodes} episodes, on {counts[0]} seeds in the maze and {counts[1]} random games."
+    return Findings(sizes, claims, {caption: chart(panels)})

@@ -1,0 +1,136 @@
+"""A finite set of MDPs that differ only in their transitions (section IV.2)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.frozen import Frozen
+from counterplay.core.mdp import MAX_REWARD, MDP
+from counterplay.core.problems import Problem
+from counterplay.core.transitions import start_distribution
+
+MAX_ENTRIES = 50_000_000
+
+
+class MDPSet(Frozen):
+    """MDPs with the same states, actions, rewards and start, played for a finite horizon.
+
+    Args:
+        transitions: `[m, s, a, s']`.
+        rewards: `[s, a]` or `[s]`. Kept as the former.
+        horizon: The number of rewards collected, the first of them undiscounted.
+        start: A state, or a distribution over the states.
+    """
+
+    transitions: Floats
+    rewards: Floats
+    horizon: int
+    discount: float
+    start: Floats
+    shape: tuple[int, int, int]  # MDPs, states, actions
+
+    def __init__(
+        self, transitions: Any, rewards: Any, horizon: int, discount: float = 1.0, start: Any = 0
+    ) -> None:
+        table = _stack(transitions)
+        _, states, actions = shape = table.shape[:3]
+        rewards = checks.array("rewards", rewards, low=-MAX_REWARD, high=MAX_REWARD)
+        if rewards.shape not in ((states,), (states, actions)):
+            raise ValueError(
+                f"rewards must have shape ({states}, {actions}) or ({states},), got {rewards.shape}"
+            )
+        self._set(
+            transitions=table,
+            rewards=rewards.reshape(states, -1) + np.zeros(actions),
+            horizon=checks.integer("horizon", horizon, 1),
+            discount=checks.number("discount", discount, 0, 1),
+            start=start_distribution(start, states),
+            shape=shape,
+        )
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """`[t, s, a, m]`: γᵗ (V*ₜ − Q*ₜ) in each MDP. Their expected sum is a policy's regret."""
+        mdps, states, actions = self.shape
+        checks.integer("horizon", self.horizon, 1, MAX_ENTRIES // (mdps * states * actions))
+        gaps, values = np.zeros((self.horizon, states, actions, mdps)), np.zeros((mdps, states))
+        for t in reversed(range(self.horizon)):
+            q = self.rewards + self.discount * np.einsum("msat,mt->msa", self.transitions, values)
+            values = q.max(axis=2)
+            gaps[t] = self.discount**t * (values[..., None] - q).transpose(1, 2, 0)
+        gaps.flags.writeable = False
+        return gaps
+
+    def member(self, number: int) -> MDP:
+        """One of the MDPs."""
+        return MDP(self.transitions[number], self.rewards, self.discount, self.start)
+
+    def prior(self, prior: Any = None) -> Floats:
+        """Validate a distribution over the MDPs. None is the uniform one."""
+        if prior is None:
+            return np.full(self.shape[0], 1 / self.shape[0])
+        return checks.distributions("prior", prior, self.shape[:1])
+
+    def to_arrays(self) -> dict[str, Any]:
+        """The constructor's arguments, which `FiniteMDPSet-v0` and `minimax_bayes` take too."""
+        arrays = {name: getattr(self, name).copy() for name in ("transitions", "rewards", "start")}
+        return arrays | {"horizon": self.horizon, "discount": self.discount}
+
+    def __repr__(self) -> str:
+        return f"MDPSet(shape={self.shape}, horizon={self.horizon}, discount={self.discount})"
+
+
+@dataclass(frozen=True, eq=False)
+class MDPSetProblem(Problem):
+    """Act in an unknown member of a known set, drawn from a known prior."""
+
+    kind = "mdp-set"
+    rewards_known = True
+
+    mdps: MDPSet
+    prior: Floats
+
+
+def random_mdp_set(
+    mdps: int = 16,
+    states: int = 5,
+    actions: int = 3,
+    horizon: int = 5,
+    discount: float = 1.0,
+    seed: int = 0,
+) -> MDPSet:
+    """The paper's instances: rows uniform on the simplex, and 1 for action 0 in the last state."""
+    sizes = {"mdps": mdps, "states": states, "actions": actions}
+    mdps, states, actions = (checks.integer(name, size, 1) for name, size in sizes.items())
+    _check_size(mdps * states * actions * states)
+    rng = np.random.RandomState(checks.integer("seed", seed, 0, 2**32 - 1))  # as the authors drew
+    weights, rewards = (
+        rng.exponential(1, (mdps, states, actions, states)),
+        np.zeros((states, actions)),
+    )
+    rewards[-1, 0] = 1
+    return MDPSet(weights / weights.sum(axis=-1, keepdims=True), rewards, horizon, discount)
+
+
+def _stack(transitions: Any) -> Floats:
+    if isinstance(transitions, list | tuple):
+        shapes = [checks.array(f"transitions[{m}]", one).shape for m, one in enumerate(transitions)]
+        for m, shape in enumerate(shapes):
+            if shape != shapes[0]:
+                raise ValueError(
+                    f"transitions[{m}] has shape {shape}, but transitions[0] has {shapes[0]}"
+                )
+    _check_size(getattr(transitions, "size", 0))
+    table = checks.distributions("transitions", transitions, (None,) * 4)
+    if table.shape[1] != table.shape[3] or not table.size:
+        raise ValueError(f"transitions must have shape (M, S, A, S), got {table.shape}")
+    return table
+
+
+def _check_size(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise ValueError(f"transitions may hold {MAX_ENTRIES:,} entries at most, got {entries:,}")

@@ -1,0 +1,38 @@
+"""Native vector environments, which step all their copies in one kernel. Use `gym.make_vec`."""
+
+import functools
+from typing import Any
+
+import gymnasium
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+
+from counterplay import registry
+from counterplay.core import checks
+from counterplay.envs.vector.env import CompiledVectorEnv
+
+MAX_COPIES = 1_000_000
+
+
+def make(
+    env_id: str,
+    num_envs: int = 1,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    max_episode_steps: int | None = None,
+    **arguments: Any,
+) -> VectorEnv:
+    """Copies of an environment. Those that must render are ordinary ones, stepped in turn."""
+    copies, mode = (
+        checks.integer("num_envs", num_envs, 1, MAX_COPIES),
+        AutoresetMode(autoreset_mode),
+    )
+    one = functools.partial(gymnasium.make, env_id, max_episode_steps, **arguments)
+    if arguments.get("render_mode"):
+        return SyncVectorEnv([one] * copies, autoreset_mode=mode)
+    return CompiledVectorEnv(one().unwrapped, copies, mode, max_episode_steps)
+
+
+def __getattr__(name: str) -> Any:
+    """The entry point of an ID is this module's attribute of that name."""
+    if any(row.name == name and row.vector for row in registry.ENVIRONMENTS):
+        return functools.partial(make, f"{registry.NAMESPACE}/{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

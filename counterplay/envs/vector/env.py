@@ -1,0 +1,133 @@
+"""The vector environment: seeds, the three ways to reset, and Gymnasium's form of `info`."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space, create_empty_array
+
+from counterplay.core import checks, jit
+from counterplay.core.checks import Integers
+from counterplay.envs.vector.families import family_of
+from counterplay.envs.vector.stacks import stacked, stepper, with_copy
+
+
+class CompiledVectorEnv(VectorEnv):
+    """Equal, step for step, to Gymnasium's `SyncVectorEnv` of the same environment.
+
+    One ordinary environment, `env`, makes the resets, on the random streams of each copy in turn.
+    """
+
+    def __init__(self, env: Any, copies: int, mode: AutoresetMode, limit: int | None) -> None:
+        self.env, self.num_envs, self.autoreset_mode = env, copies, mode
+        self.metadata = {"autoreset_mode": mode, "render_modes": []}
+        self.single_action_space = env.action_space
+        self.single_observation_space = env.observation_space
+        self.action_space = batch_space(env.action_space, copies)
+        self.observation_space = batch_space(env.observation_space, copies)
+        self._family, self._stack = family_of(env), None
+        self._shared = self._family.model if env.source.fixed is not None else ()
+        self._choices = int(
+            np.max(getattr(env.action_space, "nvec", getattr(env.action_space, "n", 0)))
+        )
+        self._last = min(env.horizon, limit or env.horizon)
+        self._terminates = env.terminates and self._last == env.horizon
+        self._truncates = not self._terminates or self._last == limit
+        self._t, self._ended = np.zeros(copies, np.int64), False
+        self._instances: list[Any] = [None] * copies
+        self._noise = np.zeros((copies, 4), np.uint64)
+        self._observations: Any = create_empty_array(env.observation_space, copies)
+        self._step: Any = None
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
+        """Reset all copies, or those of `options["reset_mask"]`. Copy n gets `seed + n`."""
+        count = self.num_envs
+        if not isinstance(seed, list | tuple):
+            seed = [
+                None if seed is None else checks.integer("seed", seed) + n for n in range(count)
+            ]
+        if len(seed) != count:
+            raise ValueError(f"seed must be one number or a list of {count}, got {len(seed)}")
+        options = dict(options or {})
+        mask = checks.array("reset_mask", options.pop("reset_mask", [1] * count), (count,))
+        if self._stack is None and not mask.all():
+            raise ResetNeeded("the first reset() must be of all copies")
+        self._observations = self._observations.copy()
+        for copy in np.flatnonzero(mask).tolist():
+            self._reset_copy(copy, seed[copy], options)
+        self._ended = bool((self._t == self._last).any())
+        return self._observations.copy(), {}
+
+    def step(self, actions: Any) -> tuple[Any, ...]:
+        """Step every copy."""
+        if self._stack is None or (self._ended and self.autoreset_mode is AutoresetMode.DISABLED):
+            raise ResetNeeded("call reset() before step(), and again for copies that have ended")
+        count, resting = (
+            self.num_envs,
+            np.flatnonzero(self._t == self._last) if self._ended else None,
+        )
+        out = np.zeros((3, count))
+        ended = self._step_all(self._checked(actions), out)
+        self._observations, rewards = self._family.read(self._stack, self._t, out)
+        info = {"regret": out[0], "_regret": np.ones(count, bool)}
+        if resting is not None:
+            self._restart(resting)
+            rewards[resting], info["_regret"][resting] = 0, False
+            ended -= len(resting)
+        done = self._t == self._last if ended else np.zeros(count, bool)
+        self._ended = ended > 0
+        if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            info = self._with_finals(info, done)
+            self._restart(np.flatnonzero(done))
+            self._ended = False
+        flags = done & self._terminates, done & self._truncates
+        return self._observations.copy(), rewards, *flags, info
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step": None}
+
+    def _checked(self, actions: Any) -> Integers:
+        shape, actions = self.action_space.shape, np.asarray(actions)
+        if actions.shape != shape or actions.dtype.kind not in "iu":
+            raise ValueError(
+                f"actions must be integers of shape {shape}, got {checks.shown(actions)}"
+            )
+        return np.require(actions, np.int64, "CW")
+
+    def _step_all(self, actions: Integers, out: np.ndarray) -> int:
+        arguments = self._stack, self._t, self._last, self._choices, actions, out
+        self._step = self._step or jit.entry_point(stepper(type(self._stack)), arguments)
+        if (ended := self._step(*arguments)) < 0:
+            checks.array("actions", actions, low=0, high=self._choices - 1)
+        return ended
+
+    def _with_finals(self, info: dict[str, Any], done: np.ndarray) -> dict[str, Any]:
+        finals, regrets = np.full(self.num_envs, None, object), info["regret"]
+        for copy in np.flatnonzero(done):
+            finals[copy] = self._observations[copy].copy()
+        return {
+            "regret": regrets * ~done,
+            "_regret": info["_regret"] & ~done,
+            "final_obs": finals,
+            "_final_obs": done.copy(),
+            "final_info": {"regret": regrets * done, "_regret": done.copy()},
+            "_final_info": done.copy(),
+        }
+
+    def _restart(self, copies: Integers) -> None:
+        if (shown := self._family.restart(self._stack, copies)) is not None:
+            self._observations[copies], self._t[copies] = shown, 0
+        else:
+            for copy in copies.tolist():
+                self._reset_copy(copy, None, None)
+
+    def _reset_copy(self, copy: int, seed: int | None, options: dict[str, Any] | None) -> None:
+        env = self.env
+        env.streams = self._instances[copy], self._noise[copy].copy()
+        self._observations[copy], _ = env.reset(seed=seed, options=options)
+        self._instances[copy], noise = env.streams
+        self._noise[copy], self._t[copy], world = noise, 0, self._family.world()
+        if self._stack is None:
+            self._stack = stacked(world, self.num_envs, self._shared, self._noise, noise)
+        self._stack = with_copy(self._stack, copy, world, self._shared)

@@ -1,0 +1,63 @@
+"""How any agent fares in each MDP of a set, beside the best that any agent can."""
+
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from counterplay.agents.bayes.finite import TreeAgent
+from counterplay.core import checks
+from counterplay.core.bayes.minimax import solve_minimax
+from counterplay.core.bayes.sets import MDPSetProblem
+from counterplay.core.checks import Floats
+from counterplay.play import play
+from counterplay.wrappers.naming import make_agent
+
+
+class WorstCase(NamedTuple):
+    """An agent's regret in each MDP of a set.
+
+    Attributes:
+        regrets, errors: `[m]`, the regrets and their standard errors, which are 0 if exact.
+        regret: The highest of them. From simulation it errs upwards, by up to a few errors.
+        prior: The worst prior for this agent: all on that MDP (Lemma IV.3.7).
+        minimax: The worst-case regret that no agent can beat.
+    """
+
+    regrets: Floats
+    errors: Floats
+    regret: float
+    prior: Floats
+    minimax: float
+
+
+def worst_case(agent: Any, env: gymnasium.Env, episodes: int = 500, seed: int = 0) -> WorstCase:
+    """Measure an agent in every MDP of a `FiniteMDPSet-v0`, which may be wrapped.
+
+    Args:
+        agent: Named as for `make_agent`, so a trained Stable-Baselines3 model will do. One with
+            `reset()` is built once, and any other for each episode.
+        episodes: For each MDP. The tree policies need none, since their regrets are computed.
+    """
+    problem = getattr(getattr(env, "unwrapped", None), "problem", None)
+    if not isinstance(problem, MDPSetProblem):
+        raise ValueError(f"env must be a FiniteMDPSet-v0, got {env}")
+    episodes, count = checks.integer("episodes", episodes, 2), problem.mdps.shape[0]
+    minimax = solve_minimax(problem.mdps).regret
+    env.reset(seed=seed)
+    player: Any = make_agent(agent, env, seed)
+    if isinstance(player, TreeAgent):
+        regrets, errors = player.policy.regrets, np.zeros(count)
+    else:
+        runs, end = np.zeros((count, episodes)), np.array([problem.horizon])
+        for number, (member, episode) in enumerate(np.ndindex(runs.shape), seed + 1):
+            observation, _ = env.reset(options={"member": member})
+            if hasattr(player, "reset"):
+                player.reset()
+            else:
+                player = make_agent(agent, env, number)
+            runs[member, episode] = play(env, player, observation, steps=end).regret[-1]
+        regrets, errors = runs.mean(axis=1), runs.std(axis=1, ddof=1) / np.sqrt(episodes)
+    return WorstCase(
+        regrets, errors, float(regrets.max()), np.eye(1, count, int(regrets.argmax()))[0], minimax
+    )

@@ -1,0 +1,92 @@
+"""The table of section D.3.
+
+Each set has 16 random MDPs with 5 states and 3 actions, a horizon of 5 and a discount of 0.9. The
+table numbers its seeds 1 to 5, but its values are those of the seeds below. Column generation gives
+the minimax regret with a certificate, and Algorithms 13 and 12 are run beside it. All figures are
+computed exactly, and the printed ones serve only for comparison.
+"""
+
+import numpy as np
+
+from counterplay import core
+from counterplay.core.checks import Floats
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, exactly
+from counterplay.studies.lab import Findings, Lab
+
+PRINTED = {
+    123: (0.247, 0.640),
+    234: (0.314, 0.554),
+    345: (0.348, 0.484),
+    456: (0.342, 0.646),
+    567: (0.363, 0.850),
+}
+HEADER = [
+    "Seed",
+    "Minimax",
+    "Best response to uniform",
+    "Algorithm 13",
+    "Algorithm 12",
+    "One best response to the worst prior",
+]
+
+
+def regrets(seed: int) -> list[Floats]:
+    """Each column's regret in each MDP."""
+    mdps = core.random_mdp_set(discount=0.9, seed=seed)
+    exact, *others = (
+        core.solve_minimax(mdps, m) for m in ("column-generation", "cutting-plane", "gda")
+    )
+    uniform, single = core.bayes_optimal(mdps), core.bayes_optimal(mdps, exact.prior)
+    return [p.regrets for p in (exact.policy, uniform, *(o.policy for o in others), single)]
+
+
+def run(lab: Lab) -> Findings:
+    """Solve the five sets."""
+    found = np.array(lab.map(regrets, [(seed,) for seed in PRINTED]))
+    worst = found.max(axis=2)
+    minimax, uniform, cutting, gda, single = worst.T
+    error = abs(worst[:, :2] - list(PRINTED.values())).max()
+    claims = [
+        Claim(
+            "All ten entries are right to three decimals",
+            *exactly("largest error", error, high=5e-4),
+        ),
+        Claim(
+            "The minimax policy has a lower worst case than the best response to the uniform prior",
+            *exactly("largest ratio", (minimax / uniform).max(), high=1),
+        ),
+        Claim(
+            "Algorithm 13, ended by a mixture, comes within 1e-4",
+            *exactly("largest excess", (cutting - minimax).max(), high=1e-4),
+        ),
+        Claim(
+            "Algorithm 12 comes within 0.002",
+            *exactly("largest excess", (gda - minimax).max(), high=2e-3),
+        ),
+        Claim(
+            "The one best response that Algorithm 13 returns as printed is within 0.01 of minimax",
+            *exactly("least excess", (single - minimax).min(), high=0.01),
+        ),
+    ]
+    table = [
+        HEADER,
+        *(
+            [str(seed), *(f"{x:.3f}" for x in row)]
+            for seed, row in zip(PRINTED, worst, strict=True)
+        ),
+    ]
+    look = {"xlabel": "MDP, from the policy's worst", "ylabel": "regret", "ylim": (0, None)}
+    panels = [
+        Panel(
+            f"Seed {seed}",
+            range(1, 17),
+            {HEADER[n + 1]: -np.sort(-rows[[n]]) for n in (0, 1)},
+            look,
+        )
+        for seed, rows in zip(list(PRINTED)[::2], found[::2], strict=True)
+    ]
+    caption = "The minimax policy evens out its regret over the hardest MDPs."
+    return Findings(
+        "The table gives each policy's worst-case regret.", claims, {caption: chart(panels)}, table
+    )

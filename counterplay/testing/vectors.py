@@ -1,0 +1,35 @@
+"""Whether a native vector environment is the scalar one, many times over."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from counterplay.testing.episodes import EnvCase, require, same
+
+
+def vector_version_agrees(case: EnvCase) -> None:
+    """It equals a `SyncVectorEnv` in each autoreset mode, with copies that end at different times."""
+    if case.api != "gymnasium" or not gymnasium.spec(case.id).vector_entry_point:
+        return
+    for mode, limit in zip(AutoresetMode, (None, 5, 4), strict=True):
+        arguments = {**case.arguments, "horizon": 5, "max_episode_steps": limit}
+        native = gymnasium.make_vec(case.id, 3, autoreset_mode=mode, **arguments)
+        plain = gymnasium.make_vec(case.id, 3, "sync", {"autoreset_mode": mode}, **arguments)
+        require(same(*map(_history, (native, plain))), f"the vector version must agree in {mode}")
+
+
+def _history(envs: Any) -> list[Any]:
+    envs.action_space.seed(0)
+    shown, ended = [envs.reset(seed=0)[0]], np.zeros(3, bool)
+    for step in range(20):
+        disabled = envs.metadata["autoreset_mode"] is AutoresetMode.DISABLED
+        if (mask := (ended & disabled) | (np.arange(3) == step - 1)).any():
+            shown.append(envs.reset(options={"reset_mask": mask})[0])
+        *returned, info = envs.step(envs.action_space.sample())
+        finals = [one for one in info.get("final_obs", []) if one is not None]
+        regrets = [part.get("regret", np.zeros(3)) for part in (info, info.get("final_info", {}))]
+        shown += [returned, [part.dtype.kind for part in returned], finals, regrets]
+        ended = returned[2] | returned[3]
+    return shown

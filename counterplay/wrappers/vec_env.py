@@ -1,0 +1,64 @@
+"""A Gymnasium vector environment as a Stable-Baselines3 `VecEnv`. Importing this loads torch."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import VecEnv
+
+
+class SB3VecEnv(VecEnv):
+    """`num_envs` copies of an environment, on its native vector version where it has one."""
+
+    def __init__(self, env_id: str, num_envs: int, **arguments: Any) -> None:
+        mode: dict[str, Any] = {"autoreset_mode": AutoresetMode.SAME_STEP}
+        if not gymnasium.spec(env_id.rpartition(":")[2]).vector_entry_point:
+            mode = {"vector_kwargs": mode}
+        self.envs = envs = gymnasium.make_vec(env_id, num_envs, **mode, **arguments)
+        super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
+
+    def reset(self) -> Any:
+        """Reset all copies, with the seeds given to `seed` if it was called."""
+        observations, _ = self.envs.reset(seed=self._seeds)  # type: ignore[arg-type]
+        self._reset_seeds()
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        """Keep the actions."""
+        self._actions = actions
+
+    def step_wait(self) -> Any:
+        """Step. A copy that ends is reset at once, and its info holds its last observation."""
+        observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
+        dones = terminated | truncated
+        regrets = info.get("regret", 0) + info.get("final_info", {}).get("regret", 0)
+        infos: list[Any] = (
+            [{"regret": r} for r in regrets.tolist()] if np.ndim(regrets) else [{} for _ in dones]
+        )
+        for copy in np.flatnonzero(dones):
+            infos[copy]["terminal_observation"] = info["final_obs"][copy]
+            infos[copy]["TimeLimit.truncated"] = not terminated[copy]
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def close(self) -> None:
+        """Close the copies."""
+        self.envs.close()
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        """An attribute of the vector environment, once for each copy asked for."""
+        return [getattr(self.envs, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        """Refused: the copies are no separate objects."""
+        raise TypeError(f"{attr_name} cannot be set on single copies; use make_vec_env for that")
+
+    def env_method(self, method_name: str, *_: Any, **__: Any) -> list[Any]:
+        """Refused: the copies are no separate objects."""
+        raise TypeError(
+            f"{method_name} cannot be called on single copies; use make_vec_env for that"
+        )
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        """No copy is."""
+        return [False for _ in self._get_indices(indices)]

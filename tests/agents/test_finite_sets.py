@@ -1,0 +1,59 @@
+import gymnasium as gym
+import numpy as np
+import pettingzoo
+import pytest
+
+import counterplay
+from counterplay import core
+from counterplay.agents.bayes.finite import MinimaxBayes
+
+ID, SET = "counterplay/FiniteMDPSet-v0", {"mdps": 2, "problem_seed": 567}
+MDPS = core.random_mdp_set(2, seed=567)
+
+
+def test_mean_regret_in_the_environment_matches_the_computed_one():
+    prior, agents = np.array([0.8, 0.2]), ["bayes-optimal", "minimax-bayes", "psrl"]
+    results = counterplay.evaluate(ID, agents, 1, SET | {"prior": prior}, episodes=1500)
+    expected = [prior @ core.bayes_optimal(MDPS, prior).regrets, 0.123090, 1.21955 * 0.16]
+    assert results.final["regret"].tolist() == pytest.approx(expected, abs=0.02)
+
+
+def test_an_agent_that_cannot_start_afresh_is_refused_more_episodes():
+    with pytest.raises(ValueError, match="'dts' has no reset"):
+        counterplay.evaluate("DuelingBandit-v0", ["dts"], 1, episodes=2)
+
+
+def test_the_worst_case_of_a_model_matches_its_exact_regrets():
+    class Model:
+        def predict(self, observation, deterministic):
+            return observation % 3, None
+
+    found = counterplay.worst_case(Model(), gym.make(ID, **SET), episodes=600)
+    exact = core.mdp_regrets(MDPS, np.arange(5) % 3)
+    assert (abs(found.regrets - exact) < 4 * found.errors).all()
+    assert found.prior[exact.argmax()] == 1
+    assert found.minimax == pytest.approx(0.123090, abs=1e-6)
+    best = counterplay.worst_case("minimax-bayes", gym.make(ID, **SET))
+    assert best.regret == pytest.approx(best.minimax)
+
+
+def test_resampling_lets_psrl_use_what_it_has_seen():
+    setting = SET | {"horizon": 40}
+    final = counterplay.evaluate(ID, ["psrl", "psrl(period=1)"], 1, setting, episodes=100).final
+    assert final["regret"][1] < final["regret"][0] / 3
+
+
+def test_nature_gains_nothing_on_the_minimax_agent():
+    game = pettingzoo.make("aec", "counterplay/NatureGame-v0", **SET)
+    agent, paid = MinimaxBayes(game.unwrapped.problem, 0), np.zeros((2, 1000))
+    game.reset(seed=0)
+    for member, episode in np.ndindex(paid.shape):
+        game.reset()
+        agent.reset()
+        game.step(0.3 * np.eye(2)[member])
+        for _ in range(5):
+            action = agent.act(game.observe("agent"))
+            game.step(action)
+            agent.observe(action, None, game.observe("agent"))
+            paid[member, episode] += game.rewards["nature"]
+    assert (abs(paid.mean(axis=1) - 0.123090) < 4 * paid.std(axis=1) / np.sqrt(1000)).all()

@@ -1,0 +1,93 @@
+"""Runs survive their workers and their command, here and on a Dask cluster on this machine."""
+
+import os
+import subprocess
+import sys
+import time
+
+import distributed
+import pytest
+
+import counterplay
+from counterplay.evaluation.report import load_results
+
+AGENTS = """
+import os
+import time
+from pathlib import Path
+
+from counterplay.agents.baselines import RandomAgent
+
+
+def fatal(problem, seed):
+    if seed == 1:
+        os._exit(1)
+    return RandomAgent(problem, seed)
+
+
+def unlucky(problem, seed, mark):
+    if seed == 2 and not Path(mark).exists():
+        Path(mark).touch()
+        os._exit(1)
+    return RandomAgent(problem, seed)
+
+
+def slow(problem, seed):
+    time.sleep(0.05)
+    return RandomAgent(problem, seed)
+"""
+ID, SETTING = "DuelingBandit-v0", {"preferences": "votes.csv", "horizon": 200}
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (tmp_path / "mortal_agents.py").write_text(AGENTS)
+    (tmp_path / "votes.csv").write_text("winner,loser\na,b\na,b\nb,a\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Started elsewhere than `home`, so its workers find neither the file nor the module."""
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+def test_serial_parallel_and_dask_runs_agree_though_a_worker_dies(cluster, home):
+    mark = home / "died"
+    agents = {"dts": "dts", "mine": f"mortal_agents:unlucky(mark={str(mark)!r})"}
+    found = []
+    for where in {"scheduler": cluster.scheduler_address}, {"n_jobs": 2}:
+        mark.unlink(missing_ok=True)
+        found.append(counterplay.evaluate(ID, agents, 4, SETTING, **where).curves)
+        assert mark.exists()
+    serial = counterplay.evaluate(ID, agents, 4, SETTING).curves
+    assert all(serial.equals(curves) for curves in found)
+
+
+def test_a_run_that_always_kills_its_worker_loses_only_itself(home):
+    with pytest.warns(RuntimeWarning, match="first on seed 1: its worker died"):
+        results = counterplay.evaluate(ID, ["mortal_agents:fatal"], 3, SETTING, n_jobs=2)
+    assert results.final["seed"].tolist() == [0, 2]
+
+
+def test_a_killed_command_loses_no_finished_run_and_two_may_share_a_folder(home):
+    line = (
+        f"run {ID} --set horizon=50 --agent mine=mortal_agents:slow --seeds 40 --jobs 1 --out out"
+    )
+    command, quiet = [sys.executable, "-m", "counterplay", *line.split()], subprocess.DEVNULL
+    with subprocess.Popen(command, stderr=quiet) as doomed:
+        while len(list(home.glob("out/runs/*.npz"))) < 3 and doomed.poll() is None:
+            time.sleep(0.01)
+        doomed.kill()
+    kept = {path: os.stat(path).st_mtime_ns for path in home.glob("out/runs/*.npz")}
+    rivals = [subprocess.Popen(command, stdout=quiet, stderr=quiet) for _ in range(2)]
+    assert [rival.wait() for rival in rivals] == [0, 0]
+    assert kept == {path: os.stat(path).st_mtime_ns for path in kept} != {}
+    fresh = counterplay.evaluate(
+        ID, {"mine": "counterplay.agents.baselines:RandomAgent"}, 40, {"horizon": 50}
+    )
+    assert load_results(home / "out")[0].final.equals(fresh.final)
