@@ -1,6 +1,6 @@
 """What the designers share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,10 @@ class Designer:
         """Learn from the demonstrations in an observation."""
         self.teach(action, self.problem.trajectories(observation))
 
-    def teach(self, action: Any, trajectories: Sequence[Any]) -> None:
+    def teach(self, action: Any, trajectories: Iterable[Any]) -> None:
         """Learn from any demonstrations in a design, each `(states, actions)` of any length."""
+        if not isinstance(trajectories, Iterable):
+            raise ValueError(f"trajectories must be a list, got {checks.shown(trajectories)}")
         transitions, checked = self.family.transitions(action), []
         for number, trajectory in enumerate(trajectories):
             try:

@@ -122,7 +122,6 @@ class EdBirl(FixedEnvironment):
                 family,
                 samples,
                 discount,
-                family.start,
                 method="local-search" if self.local else "value-iteration",
                 sweeps=self.sweeps,
                 patience=self.patience,

@@ -117,7 +117,8 @@ def read_layout(layout: Any) -> Layout:
 
 def _names_a_file(text: str) -> bool:
     extension = os.path.splitext(text)[1][1:]
-    return "\n" not in text and (os.sep in text or (extension.isalpha() and extension.islower()))
+    suffixed = extension.isalpha() and (extension.islower() or text.lower().endswith(SUFFIXES))
+    return "\n" not in text and (os.sep in text or suffixed)
 
 
 def _parse(lines: list[str]) -> Layout:

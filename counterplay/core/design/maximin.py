@@ -37,7 +37,7 @@ def maximin_environment(
     choices: Any,
     reward_samples: Any,
     discount: float,
-    start: Any = 0,
+    start: Any = None,
     *,
     method: str = "local-search",
     sweeps: int = 200,
@@ -49,7 +49,7 @@ def maximin_environment(
         choices: `[s, c, a, s']`, or a `ChoiceFamily`.
         reward_samples: `[sample, s]`.
         discount: γ.
-        start: A state, or a distribution over the states.
+        start: A state, or a distribution over the states: by default the family's, or state 0.
         method: `"value-iteration"` is Algorithm 7 as printed, a heuristic that may cycle.
             `"local-search"` goes on from there, changing one state at a time, each scored exactly.
         sweeps: The most that Algorithm 7 makes.
@@ -60,6 +60,7 @@ def maximin_environment(
     checks.choice("method", method, METHODS)
     sweeps = checks.integer("sweeps", sweeps, 1)
     limit = math.inf if patience is None else checks.integer("patience", patience, 1)
+    start = family.start if start is None else start
     search = _Search(family, Belief(reward_samples, discount, start, family.states))
     converged = search.extended_value_iteration(sweeps)
     if method == "local-search":
@@ -89,7 +90,8 @@ class _Search:
     def climb(self, patience: float) -> bool:
         """Make changes that raise the regret. Return whether every one left has been tried."""
         while True:
-            changes, changed, failures = self._ranked_changes(), set(), 0
+            changes, failures = self._ranked_changes(), 0
+            changed: set[int] = set()
             for state, option in changes:
                 if failures >= (min(_STALE, patience) if changed else patience):
                     break

@@ -83,7 +83,7 @@ class DesignProblem(Problem):
     def walk(self, action: Any, moves: Any) -> Trajectory:
         """The demonstration that a list of moves, by name or number, makes in a designed maze."""
         if not isinstance(self.family, MazeFamily):
-            raise ValueError("moves tell the states only in a maze: give a Trajectory instead")
+            raise ValueError("moves tell the states only in a maze: give (states, actions) instead")
         if not isinstance(moves, list | tuple | np.ndarray) or not np.size(moves):
             raise ValueError(f"moves must be a list of one move or more, got {checks.shown(moves)}")
         reached, state, steps = successors(self.family.walls(action)), self.family.origin, []

@@ -65,7 +65,7 @@ class Belief:
         return self.solve(equations, self.table())
 
 
-def bayesian_regret(
+def environment_regret(
     transitions: Any, reward_samples: Any, discount: float, start: Any = 0
 ) -> float:
     """What the best single policy loses, on average, to the optimal policy of each sampled reward.

@@ -1,7 +1,7 @@
 """A search for the walls of highest Bayesian regret.
 
 A wall changes its neighbours' transitions, so mazes are not the kind of family that Algorithm 7
-needs. The search is simulated annealing, from the best of a few random mazes.
+needs. The search is simulated annealing, from the best of some random mazes.
 """
 
 from typing import Any
@@ -18,7 +18,7 @@ from counterplay.core.grids import successors
 from counterplay.core.transitions import Rows
 
 METHODS = ("annealing", "random")
-_RANDOM_SHARE = 0.1
+_RANDOM_SHARE = 0.4  # of the evaluations: with fewer, the search is more often stuck near its start
 _HEAT = 0.02  # the first temperature, as a share of the regret
 
 

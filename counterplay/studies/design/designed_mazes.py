@@ -46,7 +46,7 @@ def run(lab: Lab) -> Findings:
     for name in LAYOUTS:
         layout = read_layout(name)
         found = [[finds(layout, played[name, a, n][-1]) for n in range(seeds)] for a in AGENTS]
-        goals, lava, false, losses, r_hats = np.moveaxis(found, -1, 0)
+        goals, lava, false, losses, r_hats = np.moveaxis(np.array(found), -1, 0)
         baselines = list(enumerate(AGENTS))[1:]
         claims += [
             Claim(

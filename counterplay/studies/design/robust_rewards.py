@@ -1,8 +1,8 @@
 """Figures II.3a and II.3b.
 
 Each seed draws an MDP of 50 states and 4 actions, 15 choices a state within ρ = 0.5 of it, and test
-environments that no designer sees. The expert gives one demonstration of 10 steps a round. All three
-methods use one sampler, and their posterior means are scored by the value lost in the test
+environments that no designer sees. The expert gives one demonstration of 10 steps a round. All
+three methods use one sampler, and their posterior means are scored by the value lost in the test
 environments. Differences are paired by seed. The two claims about shares of the loss are this
 package's aims; the thesis claims only the order.
 """
