@@ -16,5 +16,10 @@ AGENTS = (
              small="(iterations=1, candidates=3)"),
 )
 
-STUDIES: tuple[StudyRow, ...] = ()
+STUDIES = (
+    StudyRow("airl-tabular", "design.airl_tabular",
+             "AIRL and MaxEnt IRL in one environment and in several (appendix B.2)"),
+    StudyRow("airl-poles", "design.airl_poles",
+             "A reward learned by AIRL and PPO, in unseen physics (Algorithms 8 and 9)"),
+)
 # fmt: on

@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 from counterplay import make_agent
 from counterplay.agents.airl import (
+    Estimates,
     ExactPlanner,
     PPOOptimiser,
     Trainer,
@@ -217,6 +218,7 @@ def choose(environment, reward=LEFT, optimiser="exact"):
         (lambda: airl([FORK], [GO_RIGHT], 1), "discount"),
         (lambda: airl([FORK], [GO_RIGHT], 0.9, Trainer(best_constant)), "the method learner"),
         (lambda: ed_airl([FORK], print, 1, 0.9, iteration=3), "unknown airl argument"),
+        (lambda: Estimates(0.9, "exact", 0).select([FORK]), "needs demonstrations"),
         (lambda: choose(Physics(0.5, 10, 9.8)), "optimiser must be 'ppo'"),
         (lambda: choose(partial(gymnasium.make, "counterplay/TabularMDP-v0")), "instance_seed"),
         (lambda: choose(FORK, [0, 1]), "must cover state 2"),

@@ -45,6 +45,8 @@ class Estimates:
 
     def joint(self) -> AirlFit:
         """Algorithm 9 on all the environments."""
+        if not self._shown:
+            raise ValueError("an estimate needs demonstrations, got none: call add first")
         return self._fit(*self._shown)
 
     def select(self, candidates: list[Environment]) -> Selection:

@@ -1,4 +1,17 @@
-"""A family with continuous states: Gymnasium's CartPole with varied physics, which never ends."""
+"""AIRL and Algorithm 8 with PPO, on continuous states.
+
+The family is Gymnasium's CartPole with varied pole length, force and gravity. Its episodes last 64
+steps whatever the pole does, so that their length gives nothing away. The expert is a linear
+controller, and gives five episodes in an environment. airl-me learns from two environments. ed-airl
+starts from the same two, and chooses a third out of two more by Algorithm 8. PPO is then trained
+afresh on each learned reward, with a shorter pole, a weaker motor and more gravity than in any of
+the four. A policy's score is the share of steps at which the pole is within 12° of upright, scaled
+so that a random policy has 0 and the expert 1. The control is PPO on a constant reward.
+
+Algorithm 8 is also given a case with a known answer: the best guess pays for moving the cart left
+and the other reward for moving it right, so the stronger of two motors has the greater regret. All
+the claims are this package's aims, since the thesis runs neither algorithm.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -6,9 +19,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
 
-from counterplay.agents.airl import record
+from counterplay.agents.airl import Estimates, PPOOptimiser, record, select_environment
+from counterplay.core.checks import Floats
+from counterplay.evaluation import plotting
+from counterplay.evaluation.report import number
+from counterplay.studies.claims import Claim, lower, within
+from counterplay.studies.lab import Findings, Lab
 
 HORIZON, DISCOUNT = 64, 0.95
+POLICIES = ("random", "constant reward", "airl-me", "ed-airl", "expert")
 
 
 class Physics(NamedTuple):
@@ -26,12 +45,95 @@ class Physics(NamedTuple):
         return env
 
 
+FIRST = Physics(0.5, 10, 9.8), Physics(0.35, 12, 9.8)
+CANDIDATES = Physics(0.6, 14, 8), Physics(0.4, 8, 12)
+MOTORS = Physics(0.5, 5, 9.8), Physics(0.5, 15, 9.8)
+UNSEEN = Physics(0.25, 7, 14)
+
+
 def expert(observation: Any) -> int:
     """Push the cart to where the pole is falling."""
     return int(observation @ [0.02, 0.05, 1, 0.3] > 0)
 
 
-def upright(physics: Physics, policy: Any, seed: int, episodes: int = 10) -> float:
+def upright(policy: Any, seed: int) -> float:
     """The true objective: the share of the steps at which the pole is within 12° of upright."""
-    played = record(physics, policy, HORIZON, episodes, seed)
+    played = record(UNSEEN, policy, HORIZON, 10, seed)
     return float(np.mean([abs(seen[1:, 2]) < math.radians(12) for seen, _ in played]))
+
+
+def trial(seed: int, iterations: int, steps: int) -> Floats:
+    """The scores of `POLICIES`, the regret of ed-airl's choice, and those of `MOTORS`."""
+    rough, final = PPOOptimiser(steps // 2, HORIZON), PPOOptimiser(steps, HORIZON)
+    estimates = Estimates(DISCOUNT, rough, seed, iterations=iterations)
+
+    def demonstrate(physics: Physics) -> None:
+        own_seed = 3 * seed + len(estimates)
+        estimates.add(physics, physics, record(physics, expert, HORIZON, 5, own_seed))
+
+    for physics in FIRST:
+        demonstrate(physics)
+    rewards = [lambda batch: np.zeros(len(batch)), estimates.joint().reward]
+    selection = estimates.select(list(CANDIDATES))
+    demonstrate(CANDIDATES[selection.choice])
+    rewards.append(estimates.joint().reward)
+
+    rng = np.random.default_rng(seed)
+    trained = [final.train(UNSEEN, reward, DISCOUNT, seed) for reward in rewards]
+    policies = [lambda observation: rng.integers(2), *trained, expert]
+    regrets = [selection.bayesian_regrets.max(), *known_case(seed)]
+    return np.array([upright(policy, seed) for policy in policies] + regrets)
+
+
+def known_case(seed: int) -> Floats:
+    """`[motor]`, the regret of moving the cart left when it should go right."""
+    left, right = (lambda batch: -batch[:, 1]), (lambda batch: batch[:, 1])
+    optimiser = PPOOptimiser(2_000, 16)
+    return select_environment(MOTORS, [right], left, DISCOUNT, optimiser, seed).bayesian_regrets
+
+
+def run(lab: Lab) -> Findings:
+    """Learn in some physics, and train on the learned reward in others."""
+    seeds, iterations, steps = lab.pick((7, 15, 16_000), (2, 12, 12_000))
+    found = np.array(lab.map(trial, [(seed, iterations, steps) for seed in range(seeds)]))
+    shares, (chosen, weak, strong) = found[:, : len(POLICIES)], found[:, len(POLICIES) :].T
+    scaled = (shares - shares[:, :1]) / (shares[:, -1:] - shares[:, :1])
+    closed = dict(zip(POLICIES, scaled.T, strict=True))
+    claims = [
+        *(
+            Claim(
+                f"In unseen physics, PPO on the reward of {name} closes more than half of the gap "
+                "from a random policy to the expert",
+                *within("share closed", closed[name], low=0.5),
+            )
+            for name in ("airl-me", "ed-airl")
+        ),
+        Claim(
+            "PPO on a constant reward does not",
+            *within("share closed", closed["constant reward"], high=0.5),
+        ),
+        Claim(
+            "Algorithm 8 with PPO finds less regret with the weaker motor, in the known case",
+            *lower(weak, strong),
+        ),
+    ]
+    table = [["Policy", "Share of steps upright", "Share of the gap closed", "On the worst seed"]]
+    for name, own in zip(POLICIES, shares.T, strict=True):
+        table.append([name, *map(number, (own.mean(), closed[name].mean(), closed[name].min()))])
+    setting = (
+        f"{seeds} seeds, {iterations} rounds of AIRL, and {steps:,} steps of PPO for a final "
+        f"policy ({steps // 2:,} within ed-airl). Its choice had a positive regret "
+        f"on {np.count_nonzero(chosen)} seeds, and was otherwise a tie."
+    )
+    caption = "Each seed's score in the unseen physics, and their mean."
+    return Findings(setting, claims, {caption: _figure(shares)}, table)
+
+
+def _figure(shares: Floats) -> Any:
+    figure, (axes,) = plotting.panels(1, size=(6.4, 3.4))
+    for place, own in enumerate(shares.T):
+        colour = plotting.COLOURS[place]
+        axes.bar(POLICIES[place], own.mean(), color=colour, alpha=0.3)
+        axes.plot(place + np.linspace(-0.25, 0.25, len(own)), own, "o", color=colour, markersize=4)
+    axes.set(ylabel="share of steps upright")
+    return figure
