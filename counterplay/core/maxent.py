@@ -72,7 +72,7 @@ def maxent_irl(
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         value, gradient = likelihood.with_gradient(basis @ parameters)
-        value -= penalty * (parameters @ parameters) / 2
+        value -= penalty * float(parameters @ parameters) / 2
         return -value / count, (penalty * parameters - basis.T @ gradient) / count
 
     options = {"gtol": tolerance, "ftol": 0, "maxiter": limit}

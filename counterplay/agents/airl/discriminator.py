@@ -116,7 +116,8 @@ class Discriminators(nn.Module):
             The cross-entropy before the first update: log 2 if the halves look the same.
         """
         observations, _, following = map(np.stack, zip(*batches, strict=True))
-        inputs = [*map(torch.as_tensor, (observations, following, np.float32(log_probabilities)))]
+        chances = np.array(log_probabilities, np.float32)
+        inputs = [*map(torch.as_tensor, (observations, following, chances))]
         signs = torch.tensor([-1.0, 1.0]).repeat_interleave(observations.shape[1] // 2)
         losses = []
         for _ in range(updates):

@@ -14,7 +14,8 @@ the claims are this package's aims, since the thesis runs neither algorithm.
 """
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
@@ -30,7 +31,8 @@ HORIZON, DISCOUNT = 64, 0.95
 POLICIES = ("random", "constant reward", "airl-me", "ed-airl", "expert")
 
 
-class Physics(NamedTuple):
+@dataclass(frozen=True)
+class Physics:
     """A factory of environments. `length` is half the pole's, as in Gymnasium."""
 
     length: float
@@ -39,7 +41,7 @@ class Physics(NamedTuple):
 
     def __call__(self) -> CartPoleEnv:
         env = CartPoleEnv()
-        env.length, env.force_mag, env.gravity = self
+        env.length, env.force_mag, env.gravity = astuple(self)
         env.polemass_length = env.masspole * env.length
         env.x_threshold = env.theta_threshold_radians = math.inf
         return env

@@ -32,7 +32,7 @@ AGENTS = {
 def losses(family: str, seed: int, scored: tuple[int, ...]) -> Floats:
     """`[agent, n]`, the test loss after each of the rounds `scored`, of which the first is 0."""
     name, demonstrations = FAMILIES[family]
-    arguments = {"horizon": scored[-1], "demonstrations": demonstrations, "tests": 50}
+    arguments: Any = {"horizon": scored[-1], "demonstrations": demonstrations, "tests": 50}
     env: Any = gymnasium.make(f"counterplay:counterplay/{name}", **arguments)
     found = np.empty((len(AGENTS), len(scored)))
     for row, agent in zip(found, AGENTS.values(), strict=True):
