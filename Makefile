@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test benchmarks
+.PHONY: demo test docs benchmarks
 
 # The demo has an environment of its own, so that it needs no torch.
 demo: .venv-demo/installed
@@ -12,6 +12,10 @@ test: .venv/installed
 	.venv/bin/lint-imports
 	.venv/bin/mypy
 	.venv/bin/pytest -n 2 --dist worksteal
+
+docs: .venv/installed
+	.venv/bin/python docs/make_reference.py
+	.venv/bin/mkdocs build --strict
 
 benchmarks: .venv/installed .venv-peers/installed
 	.venv/bin/python -m benchmarks $(ONLY)

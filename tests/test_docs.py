@@ -1,6 +1,7 @@
 """The Python in the manual runs."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -23,4 +24,16 @@ PAGES = {
 def test_the_code_of_a_page_runs(page, tmp_path):
     (tmp_path / "page.py").write_text(PAGES[page], "utf-8")
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_reference_is_that_of_the_docstrings():
+    """`make docs` brings it up to date."""
+    for path, text in runpy.run_path(str(ROOT / "docs/make_reference.py"))["pages"]().items():
+        assert path.read_text("utf-8") == text
+
+
+def test_the_manual_builds_with_no_broken_link(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

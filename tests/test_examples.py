@@ -1,6 +1,6 @@
 """The examples run, at small sizes."""
 
-import subprocess
+import runpy
 import sys
 from pathlib import Path
 
@@ -9,10 +9,18 @@ import pytest
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-@pytest.mark.parametrize(("command", "printed"), [("learning_vendors.py 64", "All seats: rates")])
-def test_an_example_runs(command, printed, tmp_path):
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        ("learning_vendors.py 64", "All seats: rates"),
+        ("meta_ppo.py BanditMeta-v0 64", "ppo"),
+        ("dqn_driver.py 200", "pretrained"),
+        ("self_play.py 64", "Average play"),
+        ("own_agent.py", "It passes the checks"),
+    ],
+)
+def test_an_example_runs(command, printed, monkeypatch, capsys):
     script, *arguments = command.split()
-    call = [sys.executable, EXAMPLES / script, *arguments]
-    done = subprocess.run(call, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert printed in done.stdout
+    monkeypatch.setattr(sys, "argv", [script, *arguments])
+    runpy.run_path(str(EXAMPLES / script), run_name="__main__")
+    assert printed in capsys.readouterr().out

@@ -1,6 +1,14 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
-from counterplay.core.bandits import BanditProblem, LinearProblem
+from counterplay.core.bandits import Adversary, Arms, BanditProblem, LinearProblem, LinearUtilities
+from counterplay.core.bayes.bernoulli import BetaBanditProblem
+from counterplay.core.bayes.bernoulli_regret import (
+    bandit_regret,
+    simulated_regret,
+    two_armed_regret,
+)
+from counterplay.core.bayes.bernoulli_search import worst_beta_prior
+from counterplay.core.bayes.gittins import gittins_index
 from counterplay.core.bayes.minimax import Minimax, minimax_bayes, solve_minimax
 from counterplay.core.bayes.policies import (
     TreePolicy,
@@ -20,6 +28,7 @@ from counterplay.core.design.maximin import Maximin, maximin_environment
 from counterplay.core.design.problem import DesignProblem
 from counterplay.core.design.regret import environment_regret
 from counterplay.core.design.walls import maximin_walls
+from counterplay.core.domains import Domain
 from counterplay.core.drift import Drift
 from counterplay.core.duel_examples import bad_arms_example, reversal_example
 from counterplay.core.feasible import FeasibleRewards, max_margin_reward
@@ -30,6 +39,7 @@ from counterplay.core.irl import Likelihood, MixingWarning, Posterior, RewardSam
 from counterplay.core.maxent import MaxEntFit, maxent_irl
 from counterplay.core.maze_maker import maze_maker
 from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
+from counterplay.core.normal_form import NormalForm
 from counterplay.core.preferences import Preferences, bradley_terry
 from counterplay.core.problems import CommitmentProblem, ControlProblem, DuelProblem, Problem
 from counterplay.core.random_game import influence, random_game
@@ -51,14 +61,18 @@ from counterplay.core.winners import (
 
 __all__ = [
     "MDP",
+    "Adversary",
+    "Arms",
     "AssumptionWarning",
     "BanditProblem",
+    "BetaBanditProblem",
     "Catalogue",
     "ChoiceFamily",
     "ClickProblem",
     "CommitmentProblem",
     "ControlProblem",
     "DesignProblem",
+    "Domain",
     "Drift",
     "DuelProblem",
     "Dynamics",
@@ -68,6 +82,7 @@ __all__ = [
     "Layout",
     "Likelihood",
     "LinearProblem",
+    "LinearUtilities",
     "MDPSet",
     "MDPSetProblem",
     "MaxEntFit",
@@ -76,6 +91,7 @@ __all__ = [
     "Minimax",
     "MixingWarning",
     "Nonstationarity",
+    "NormalForm",
     "Phases",
     "Plan",
     "Posterior",
@@ -87,6 +103,7 @@ __all__ = [
     "approximate_value_iteration",
     "arm_regrets",
     "bad_arms_example",
+    "bandit_regret",
     "bayes_optimal",
     "bayes_optimal_regret",
     "bayesian_regret",
@@ -99,6 +116,7 @@ __all__ = [
     "copeland_winners",
     "environment_regret",
     "evaluate_policy",
+    "gittins_index",
     "ideal_environment",
     "influence",
     "is_transitive",
@@ -121,8 +139,11 @@ __all__ = [
     "sample_rewards",
     "satisfies_sst",
     "satisfies_sti",
+    "simulated_regret",
     "solve_mdp",
     "solve_minimax",
+    "two_armed_regret",
     "verify_reward",
     "von_neumann_winner",
+    "worst_beta_prior",
 ]

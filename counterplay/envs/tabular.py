@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
@@ -10,25 +11,32 @@ from counterplay.core.jit import Bound, lean_kernel
 from counterplay.core.mdp import MDP
 from counterplay.core.problems import ControlProblem
 from counterplay.core.solvers import backward_induction
-from counterplay.core.streams import Words, categorical
+from counterplay.core.streams import Words, categorical, uniform
 from counterplay.core.transitions import Rows, expectation, next_state
 from counterplay.envs.base import Env, Source, Step
 
 
 class Walk(NamedTuple):
-    """An MDP with its optimal values `[steps to go, s]`, as the step kernel takes it."""
+    """An MDP with its optimal values `[steps to go, s]`, as the step kernel takes it.
+
+    Attributes:
+        payoffs: `[s, s']`, paid in place of the mean reward; or empty.
+        coins: Whether a reward is 1 or 0, with its mean as the chance.
+    """
 
     rows: Rows
     rewards: Floats
     values: Floats
     discount: float
+    payoffs: Floats
+    coins: bool
 
     @classmethod
     def of(cls, mdp: MDP, horizon: int) -> "Walk":
         """Solve an MDP by backward induction."""
         rewards = mdp.action_rewards()
         values = backward_induction(mdp.transitions, rewards, mdp.discount, horizon)
-        return cls(Rows.of(mdp.transitions), rewards, values, mdp.discount)
+        return cls(Rows.of(mdp.transitions), rewards, values, mdp.discount, np.zeros((0, 0)), False)
 
     @lean_kernel
     def move(self, rng: Words, state: int, action: int, to_go: int) -> tuple[int, float, float]:
@@ -36,7 +44,12 @@ class Walk(NamedTuple):
         row, reward = state * self.rewards.shape[1] + action, self.rewards[state, action]
         to_go = min(to_go, len(self.values) - 1)
         q = reward + self.discount * expectation(self.rows, row, self.values[to_go - 1])
-        return next_state(self.rows, row, rng), reward, self.values[to_go, state] - q
+        reached = next_state(self.rows, row, rng)
+        if len(self.payoffs):
+            reward = self.payoffs[state, reached]
+        elif self.coins:
+            reward = 1.0 * (uniform(rng) < reward)
+        return reached, reward, self.values[to_go, state] - q
 
 
 class TabularEnv(Env[MDP]):
@@ -81,15 +94,20 @@ class TabularEnv(Env[MDP]):
         weight = self.discount**self.t
         self._return += weight * reward
         self.t += 1
-        return self.state, reward, False, self.t == self._last, {"regret": weight * gap}
+        ended = self.t == self._last
+        flags = (ended, False) if self.terminates else (False, ended)
+        return self.state, reward, *flags, {"regret": weight * gap}
 
     def metrics(self) -> dict[str, float]:
         """The discounted return."""
         return {"return": self._return}
 
+    def _walk(self) -> Walk:
+        return Walk.of(self.instance, self.horizon)
+
     def _start(self) -> int:
         if self._solved is not self.instance:
-            self.walk = Walk.of(self.instance, self.horizon)
+            self.walk = self._walk()
             self._move = Bound(self.walk, "move")
             self._solved = self.instance
         self.state = categorical(self._noise, self.instance.start)

@@ -15,6 +15,7 @@ import weakref
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -112,7 +113,7 @@ _CURVES_SEEN: "weakref.WeakValueDictionary[tuple[str, bytes], np.ndarray]" = (
 def _shared(curve: np.ndarray) -> np.ndarray:
     """One read-only array for all equal curves, as the steps of a setting's runs are."""
     curve.flags.writeable = False
-    return _CURVES_SEEN.setdefault((curve.dtype.str, hashlib.sha256(curve).digest()), curve)
+    return _CURVES_SEEN.setdefault((curve.dtype.str, hashlib.sha256(curve.data).digest()), curve)
 
 
 def _read(path: Path, consequence: str) -> Run | None:
@@ -120,7 +121,7 @@ def _read(path: Path, consequence: str) -> Run | None:
         with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as archive:
             header = json.loads(archive["header"].item())
             if (found := header.pop("format")) == FORMAT:
-                curves = {name: _shared(archive[name]) for name in _CURVES}
+                curves: dict[str, Any] = {name: _shared(archive[name]) for name in _CURVES}
                 record = Record(**curves, **header["record"])
                 return Run(**header | {"setting": Setting(**header["setting"]), "record": record})
         problem = f"has format {found}, which needs a newer counterplay"

@@ -89,7 +89,7 @@ def _settings(entry: dict[str, Any], folder: Path) -> Iterator[dict[str, Any]]:
     for name, values in grid.items():
         if not (isinstance(values, list) and values) or name in entry["set"]:
             raise ValueError(
-                f"grid.{name} must be a list of values, and not in set too, got {checks.shown(values)}"
+                f"grid.{name} must be a list, and not in set too, got {checks.shown(values)}"
             )
     checks.integer("the size of the grid", math.prod(map(len, grid.values())), 1, MAX_SETTINGS)
     for point in itertools.product(*grid.values()):

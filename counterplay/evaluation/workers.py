@@ -97,7 +97,10 @@ def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Outcome]:
         client = distributed.Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
         raise ValueError(f"scheduler={scheduler!r} cannot be reached: {error}") from None
-    with client, joblib.parallel_config("dask", client=client):
+    with client, joblib.parallel_config("dask", client=client) as config:
+        # Told of a single thread, joblib would make the runs here and not on the cluster.
+        threads = config["backend"].effective_n_jobs
+        config["backend"].effective_n_jobs = lambda n_jobs: max(threads(n_jobs), 2)
         for name in {
             t.spec.target.partition(":")[0] for t in tasks if t.spec.text and t.spec.is_users
         }:

@@ -3,17 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from counterplay.registry import (
-    airl,
-    bandits,
-    clicks,
-    cooperative,
-    design,
-    dueling,
-    gittins,
-    learned,
-    minimax,
-)
+from counterplay.registry import bandits, clicks, cooperative, design, dueling, minimax
 from counterplay.registry.rows import ANY, APIS, NAMESPACE, AgentRow, EnvRow, StudyRow
 
 __all__ = [
@@ -21,6 +11,7 @@ __all__ = [
     "ANY",
     "APIS",
     "ENVIRONMENTS",
+    "FAMILIES",
     "NAMESPACE",
     "STUDIES",
     "AgentRow",
@@ -30,9 +21,9 @@ __all__ = [
     "register",
 ]
 
-_FAMILIES = (cooperative, design, airl, dueling, bandits, minimax, gittins, learned, clicks)
+FAMILIES = (cooperative, design, dueling, bandits, minimax, clicks)
 
-ENVIRONMENTS: tuple[EnvRow, ...] = tuple(row for f in _FAMILIES for row in f.ENVIRONMENTS)
+ENVIRONMENTS: tuple[EnvRow, ...] = tuple(row for f in FAMILIES for row in f.ENVIRONMENTS)
 AGENTS: tuple[AgentRow, ...] = (
     AgentRow("random", ANY, "baselines:RandomAgent", "Uniformly random actions"),
     AgentRow(
@@ -42,9 +33,9 @@ AGENTS: tuple[AgentRow, ...] = (
         "The optimal policy of the true MDP",
         oracle=True,
     ),
-    *(row for f in _FAMILIES for row in f.AGENTS),
+    *(row for f in FAMILIES for row in f.AGENTS),
 )
-STUDIES: tuple[StudyRow, ...] = tuple(row for f in _FAMILIES for row in f.STUDIES)
+STUDIES: tuple[StudyRow, ...] = tuple(row for f in FAMILIES for row in f.STUDIES)
 
 
 def agents_for(kind: str) -> dict[str, AgentRow]:

@@ -17,9 +17,9 @@ ENVIRONMENTS = (
     EnvRow("DesignMDP-v0", "aec", "design.games:DesignMDPTurns",
            "The designer chooses transitions, then the expert acts", _TINY_FAMILY),
     EnvRow("LavaMaze-v0", "gymnasium", "design.members:LavaMazeEnv",
-           "Walk through a lava maze", deterministic=True),
+           "Walk through a lava maze", deterministic=True, vector=True),
     EnvRow("TabularMDP-v0", "gymnasium", "design.members:TabularMDPEnv",
-           "Act in a random MDP or your own", {"states": 12}),
+           "Act in a random MDP or your own", {"states": 12}, vector=True),
 )
 
 AGENTS = (
@@ -30,6 +30,14 @@ AGENTS = (
              "Bayesian inverse RL in random environments", small=_FEW_SAMPLES),
     AgentRow("fixed-environment", "design", "design.bayesian:FixedEnvironment",
              "Bayesian inverse RL in the base environment", small=_FEW_SAMPLES),
+    AgentRow("maxent-irl", "design", "design.maxent:MaxEntIrl",
+             "Maximum entropy inverse RL in random environments (equation 5)"),
+    AgentRow("airl-me", "design", "design.airl:AirlMe",
+             "Adversarial inverse RL in random environments (Algorithm 9; sb3 extra)",
+             small="(iterations=1)"),
+    AgentRow("ed-airl", "design", "design.airl:EdAirl",
+             "Adversarial inverse RL in environments chosen by Algorithm 8 (sb3 extra)",
+             small="(iterations=1, candidates=3)"),
 )
 
 STUDIES = (
@@ -37,5 +45,9 @@ STUDIES = (
              "Recovering goals and lava from designed mazes (Figure II.2)"),
     StudyRow("robust-rewards", "design.robust_rewards",
              "Rewards that hold in other dynamics (Figure II.3)"),
+    StudyRow("airl-tabular", "design.airl_tabular",
+             "AIRL and MaxEnt IRL in one environment and in several (appendix B.2)"),
+    StudyRow("airl-poles", "design.airl_poles",
+             "A reward learned by AIRL and PPO, in unseen physics (Algorithms 8 and 9)"),
 )
 # fmt: on

@@ -10,6 +10,13 @@ ENVIRONMENTS = (
            "Act in an unknown one of a known set of MDPs", _SMALL, vector=True),
     EnvRow("NatureGame-v0", "aec", "bayes.finite:NatureGame",
            "Nature picks the prior, and is paid the agent's regret", _SMALL),
+    EnvRow("BetaBernoulliBandit-v0", "gymnasium", "bayes.bernoulli:BetaBernoulliBanditEnv",
+           "Discounted Bernoulli arms, drawn from Beta priors that the agent is told",
+           {"prior": [[1, 1], [2, 1], [0.5, 0.5]], "discount": 0.8}),
+    EnvRow("DirichletMDP-v0", "gymnasium", "bayes.dirichlet:DirichletEnv",
+           "An MDP drawn from a known Dirichlet prior at each reset", {"horizon": 40}, vector=True),
+    EnvRow("Chain-v0", "gymnasium", "bayes.dirichlet:ChainEnv",
+           "Strens's Chain, with unknown transitions", {"horizon": 40}, vector=True),
 )
 
 AGENTS = (
@@ -18,6 +25,18 @@ AGENTS = (
     AgentRow("minimax-bayes", "mdp-set", "bayes.finite:MinimaxBayes",
              "The mixed policy with the least worst-case regret"),
     AgentRow("psrl", "mdp-set", "bayes.finite:Psrl", "Posterior sampling"),
+    AgentRow("gittins", "beta-bandit", "bayes.gittins:Gittins",
+             "The Bayes-optimal policy, by Gittins indices"),
+    AgentRow("ucb", "beta-bandit", "bandits.ucb:Ucb", "Upper confidence bounds"),
+    AgentRow("thompson", "beta-bandit", "bandits.thompson:Thompson",
+             "Thompson sampling from a uniform prior"),
+    AgentRow("psrl", "dirichlet", "bayes.dirichlet_psrl:DirichletPsrl",
+             "Posterior sampling, with a new MDP every few steps"),
+    AgentRow("minimax-gda", "dirichlet", "bayes.gda:MinimaxGda",
+             "A network trained against a worsening prior (Algorithm 12; sb3 extra)",
+             small="(steps=2, hidden=[8], mdps=2)"),
+    AgentRow("optimal", "dirichlet", "baselines:OptimalAgent",
+             "The optimal policy of the true MDP", oracle=True),
 )
 
 STUDIES = (
@@ -25,5 +44,9 @@ STUDIES = (
              "Minimax against the uniform prior on sixteen MDPs (the table of D.3)"),
     StudyRow("regret-landscape", "bayes.landscape",
              "Bayesian regret over the priors on two and three MDPs (Figure IV.4)"),
+    StudyRow("bernoulli-priors", "bayes.bernoulli_priors",
+             "The worst Beta priors for Bernoulli bandits (Figure IV.3)"),
+    StudyRow("learned-priors", "bayes.gda_robustness",
+             "A learned minimax policy under six priors (Figure IV.5)"),
 )
 # fmt: on

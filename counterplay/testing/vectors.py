@@ -10,7 +10,7 @@ from counterplay.testing.episodes import EnvCase, require, same
 
 
 def vector_version_agrees(case: EnvCase) -> None:
-    """It equals a `SyncVectorEnv` in each autoreset mode, with copies that end at different times."""
+    """It equals a `SyncVectorEnv` in each autoreset mode, with copies that end apart."""
     if case.api != "gymnasium" or not gymnasium.spec(case.id).vector_entry_point:
         return
     for mode, limit in zip(AutoresetMode, (None, 5, 4), strict=True):

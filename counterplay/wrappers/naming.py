@@ -101,7 +101,7 @@ class AgentSpec:
             with self._blamed():
                 agent = factory(bare.problem, seed, *truth, **options)
         with self._blamed():
-            return _as_agent(agent, env)
+            return as_agent(agent, env.observation_space, env.action_space)
 
     def role(self, agent: Agent, env: gymnasium.Env) -> str:
         """`"oracle"`, `"pretrained"` on the very instance that it meets, or `"learner"`."""
@@ -196,9 +196,10 @@ def _is_trained(agent: Any) -> bool:
     return hasattr(agent, "predict") and not hasattr(agent, "act") and not isinstance(agent, type)
 
 
-def _as_agent(agent: Any, env: gymnasium.Env) -> Agent:
+def as_agent(agent: Any, observation_space: Any, action_space: Any) -> Agent:
+    """An agent as it is, or a trained model as one."""
     if _is_trained(agent):
-        return TrainedAgent(agent, env.observation_space, env.action_space)
+        return TrainedAgent(agent, observation_space, action_space)
     if not (hasattr(agent, "act") and hasattr(agent, "observe")):
         raise ValueError(f"it needs act() and observe(), or predict(), got {checks.shown(agent)}")
     return agent

@@ -139,3 +139,8 @@ ROWS = np.full((2, 2, 2), 0.5)
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_cutting_planes_reach_the_value_on_sixteen_mdps():
+    solution = core.solve_minimax(core.random_mdp_set(discount=0.9, seed=234), "cutting-plane")
+    assert solution.regret == pytest.approx(0.314288, abs=1e-5)

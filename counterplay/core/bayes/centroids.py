@@ -7,15 +7,13 @@ import numpy as np
 from counterplay.core.checks import Floats
 from counterplay.core.jit import kernel
 
-_THINNING = 4
-
 
 class Polytope:
     """The β on the simplex with `normals @ β ≥ offsets`, and a uniform sample of them."""
 
     def __init__(self, size: int, rng: np.random.Generator) -> None:
         self.normals, self.offsets, self.rng = np.eye(size), np.zeros(size), rng
-        self.points = rng.dirichlet(np.ones(size), 200 + 20 * size)
+        self.points = rng.dirichlet(np.ones(size), 100 + 15 * size)
 
     def centroid(self) -> Floats:
         """The mean of the sample."""
@@ -31,15 +29,15 @@ class Polytope:
             np.append(self.offsets, offset),
         )
         # Differences of earlier points are directions that fit the shape, however thin it grows.
-        count = len(self.points)
-        first, second = self.rng.integers(count, size=(2, count, _THINNING))
+        count, turns = len(self.points), 2 + len(normal)
+        first, second = self.rng.integers(count, size=(2, count, turns))
         directions = self.points[first] - self.points[second]
         directions -= directions.mean(axis=-1, keepdims=True)
         points = kept[np.arange(count) % len(kept)]
         slacks, slopes = points @ self.normals.T - self.offsets, directions @ self.normals.T
-        moves = _hit_and_run(slacks, slopes, self.rng.random((count, _THINNING)))
+        moves = _hit_and_run(slacks, slopes, self.rng.random((count, turns)))
         self.points = (points + np.einsum("nk,nkm->nm", moves, directions)).clip(0)
-        near = (slacks < 30 * np.ptp(slacks, axis=0)).any(axis=0)  # the other cuts no longer bind
+        near = (slacks < 5 * np.ptp(slacks, axis=0)).any(axis=0)  # the other cuts no longer bind
         self.normals, self.offsets = self.normals[near], self.offsets[near]
         return True
 
@@ -57,5 +55,6 @@ def _hit_and_run(slacks: Floats, slopes: Floats, draws: Floats) -> Floats:
                 high = min(high, -slack / slope)
         if 0 < high - low < math.inf:
             moves[point, turn] = move = low + (high - low) * draws[point, turn]
-            slacks[point] += move * slopes[point, turn]
+            for cut in range(slacks.shape[1]):
+                slacks[point, cut] += move * slopes[point, turn, cut]
     return moves

@@ -6,11 +6,10 @@ import numpy as np
 
 from counterplay.core.bayes.dirichlet import DirichletPrior, DirichletProblem, Draws, chain
 from counterplay.core.mdp import MDP
-from counterplay.core.streams import uniform
-from counterplay.envs.base import Source, Step
+from counterplay.envs.base import Source
 from counterplay.envs.bayes.dirichlet_picture import picture
 from counterplay.envs.canvas import Frame
-from counterplay.envs.tabular import TabularEnv
+from counterplay.envs.tabular import TabularEnv, Walk
 
 
 class DirichletSource(Source[MDP]):
@@ -93,17 +92,6 @@ class _PriorEnv(TabularEnv):
         prior = self.source.prior
         return DirichletProblem(prior.states, prior.actions, prior.discount, prior, **self._told())
 
-    def step(self, action: Any) -> Step:
-        """Take an action."""
-        left = self.state if self.running else 0
-        reached, mean, terminated, truncated, info = super().step(action)
-        reward = self._paid(left, mean, reached)
-        self._return += self.discount ** (self.t - 1) * (reward - mean)
-        return reached, reward, terminated, truncated, info
-
-    def _paid(self, left: int, mean: float, reached: int) -> float:
-        raise NotImplementedError
-
     def _render(self) -> Frame:
         return picture(self.instance, self.history, self.state, self.horizon)
 
@@ -136,8 +124,8 @@ class DirichletEnv(_PriorEnv):
 
     source_type = DirichletSource
 
-    def _paid(self, left: int, mean: float, reached: int) -> float:
-        return float(uniform(self._noise) < mean) if self.source.prior.rewards is None else mean
+    def _walk(self) -> Walk:
+        return super()._walk()._replace(coins=self.source.prior.rewards is None)
 
 
 class ChainEnv(_PriorEnv):
@@ -166,7 +154,7 @@ class ChainEnv(_PriorEnv):
 
     source_type = ChainSource
 
-    def _paid(self, left: int, mean: float, reached: int) -> float:
-        if reached == 0:
-            return self.source.small
-        return self.source.large if reached == left else 0.0
+    def _walk(self) -> Walk:
+        payoffs = self.source.large * np.eye(self.source.prior.states)
+        payoffs[:, 0] = self.source.small
+        return super()._walk()._replace(payoffs=payoffs)

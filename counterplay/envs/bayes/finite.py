@@ -9,7 +9,7 @@ from counterplay.core import checks
 from counterplay.core.bayes.sets import MDPSet, MDPSetProblem, random_mdp_set
 from counterplay.core.mdp import MDP
 from counterplay.core.streams import categorical
-from counterplay.envs.base import Source, Step
+from counterplay.envs.base import Source
 from counterplay.envs.design.pictures import ring
 from counterplay.envs.multiagent import TurnGame
 from counterplay.envs.tabular import TabularEnv
@@ -107,11 +107,6 @@ class FiniteMDPSetEnv(TabularEnv):
             member if member is None else checks.index("member", member, len(self.source.prior))
         )
         return super().reset(seed=seed)
-
-    def step(self, action: Any) -> Step:
-        """Take an action."""
-        state, reward, _, ended, info = super().step(action)
-        return state, reward, ended, False, info
 
     def _start(self) -> int:
         if self._chosen is not None:

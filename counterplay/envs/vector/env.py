@@ -26,7 +26,8 @@ class CompiledVectorEnv(VectorEnv):
         self.single_observation_space = env.observation_space
         self.action_space = batch_space(env.action_space, copies)
         self.observation_space = batch_space(env.observation_space, copies)
-        self._family, self._stack = family_of(env), None
+        self._family = family_of(env)
+        self._stack: Any = None
         self._shared = self._family.model if env.source.fixed is not None else ()
         self._choices = int(
             np.max(getattr(env.action_space, "nvec", getattr(env.action_space, "n", 0)))
@@ -93,11 +94,11 @@ class CompiledVectorEnv(VectorEnv):
             raise ValueError(
                 f"actions must be integers of shape {shape}, got {checks.shown(actions)}"
             )
-        return np.require(actions, np.int64, "CW")
+        return np.require(actions, np.int64, ["C", "W"])
 
     def _step_all(self, actions: Integers, out: np.ndarray) -> int:
         arguments = self._stack, self._t, self._last, self._choices, actions, out
-        self._step = self._step or jit.entry_point(stepper(type(self._stack)), arguments)
+        self._step = self._step or jit.entry_point(stepper(self._stack.__class__), arguments)
         if (ended := self._step(*arguments)) < 0:
             checks.array("actions", actions, low=0, high=self._choices - 1)
         return ended

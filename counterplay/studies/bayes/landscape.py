@@ -23,8 +23,8 @@ def run(lab: Lab) -> Findings:
     two, three = (core.random_mdp_set(count, seed=567) for count in (2, 3))
     solution, shares = core.solve_minimax(two), np.linspace(0, 1, 401)
     priors = np.c_[shares, 1 - shares]
-    sides = [core.bayes_optimal(two, solution.prior + np.array([h, -h])).regrets for h in (-1e-7,
-    1e-7)] lines = {
+    sides = _responses(two, solution.prior + 1e-7 * np.array([[-1, 1], [1, -1]]))
+    lines = {
         "Bayes-optimal": (priors * _responses(two, priors)).sum(axis=1),
         "PSRL": np.array([prior @ core.psrl_regrets(two, prior) for prior in priors]),
         "minimax": priors @ solution.policy.regrets,

@@ -1,0 +1,122 @@
+"""One seat of any PettingZoo game as a Gymnasium environment."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import pettingzoo
+
+from counterplay.agents.baselines import RandomAgent
+from counterplay.core import checks
+from counterplay.core.problems import Problem
+from counterplay.wrappers.naming import as_agent, make_agent
+from counterplay.wrappers.seats import Seat
+
+
+class SingleSeat(gymnasium.Env):
+    """Play one seat of an AEC or a parallel game, with given agents in the others.
+
+    A step is one action of the seat, and then the others' until its next turn or the end. Its
+    reward is all that the seat was paid meanwhile. For a seat that acts only once, that step
+    terminates the episode.
+
+    Args:
+        seat: The name of the seat.
+        others: For each other seat: an agent with `act` and `observe`, of which every episode gets
+            a copy as it was given; a trained model with `predict`; a function from the observation
+            to the action; or a name, which is `"random"` unless the game gives its seats a problem.
+            Seats left out act at random.
+    """
+
+    def __init__(self, game: Any, seat: str, others: Mapping[str, Any] | None = None) -> None:
+        if not isinstance(game, pettingzoo.AECEnv | pettingzoo.ParallelEnv):
+            raise ValueError(f"game must be a PettingZoo environment, got {checks.shown(game)}")
+        self.game, self.seat = game, checks.choice("seat", seat, game.possible_agents)
+        self.others = {name: "random" for name in game.possible_agents if name != seat}
+        for name, agent in (others or {}).items():
+            self.others[checks.choice("other seat", name, self.others)] = agent
+        self.observation_space = game.observation_space(seat)
+        self.action_space = game.action_space(seat)
+        self.metadata, self.render_mode = dict(game.metadata), getattr(game, "render_mode", None)
+        self._running = False
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        """Start an episode, and let the others act until it is the seat's turn."""
+        super().reset(seed=seed)
+        shown = self.game.reset(seed=seed, options=options)
+        self._agents = {name: self._fresh(name, agent) for name, agent in self.others.items()}
+        self._actions: dict[str, Any] = {}  # those whose outcome is still to be told
+        self._running = self._first = True
+        if isinstance(self.game, pettingzoo.ParallelEnv):
+            self._observations, infos = shown
+            return self._observations[self.seat], infos.get(self.seat, {})
+        observation, *_, info = self._until_own_turn()
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Act for the seat."""
+        if not self._running:
+            raise gymnasium.error.ResetNeeded("call reset() before step(), and after the end")
+        if isinstance(self.game, pettingzoo.ParallelEnv):
+            observation, reward, terminated, truncated, info = self._step_together(action)
+        else:
+            self.game.step(action)
+            observation, reward, terminated, truncated, info = self._until_own_turn()
+        if truncated and self._first:
+            terminated, truncated = True, False
+        self._running, self._first = not (terminated or truncated), False
+        return observation, float(reward), bool(terminated), bool(truncated), info
+
+    def render(self) -> Any:
+        """The game's picture."""
+        return self.game.render()
+
+    def close(self) -> None:
+        """Close the game."""
+        self.game.close()
+
+    def _step_together(self, action: Any) -> list[Any]:
+        present = [name for name in self.game.agents if name != self.seat]
+        self._actions = {name: self._agents[name].act(self._observations[name]) for name in present}
+        outcome = self.game.step(self._actions | {self.seat: action})
+        self._observations, rewards = outcome[:2]
+        for name in present:
+            self._tell(name, rewards[name], self._observations[name])
+        return [part[self.seat] for part in outcome]
+
+    def _until_own_turn(self) -> tuple[Any, ...]:
+        while (name := self.game.agent_selection) != self.seat:
+            observation, reward, terminated, truncated, _ = self.game.last()
+            self._tell(name, reward, observation)
+            if not (terminated or truncated):
+                self._actions[name] = self._agents[name].act(observation)
+            self.game.step(self._actions.get(name))
+        return self.game.last()
+
+    def _tell(self, name: str, reward: float, observation: Any) -> None:
+        if name in self._actions:
+            agent = self._agents[name]
+            hidden = getattr(getattr(agent, "problem", None), "reward_hidden", False)
+            agent.observe(self._actions.pop(name), None if hidden else reward, observation)
+
+    def _fresh(self, name: str, agent: Any) -> Any:
+        spaces = self.game.observation_space(name), self.game.action_space(name)
+        seed = int(self.np_random.integers(2**63))
+        if isinstance(agent, str):
+            if agent == "random":
+                return RandomAgent(Problem(horizon=1, action_space=spaces[1]), seed)
+            return make_agent(agent, Seat(self.game, name), seed)
+        if hasattr(agent, "act"):
+            agent = copy.deepcopy(agent)
+        elif callable(agent) and not hasattr(agent, "predict"):
+            agent = _Policy(agent)
+        return as_agent(agent, *spaces)
+
+
+class _Policy:
+    def __init__(self, function: Any) -> None:
+        self.act = function
+
+    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+        pass

@@ -1,0 +1,26 @@
+"""Put the scores in a folder of `counterplay sweep` at the end of `sweeps.md`."""
+
+import sys
+from pathlib import Path
+
+import counterplay
+from counterplay.evaluation.report import describe, interval, number
+
+PAGE, HEADER = (
+    Path(__file__).with_name("sweeps.md"),
+    "| Setting | Agent | Regret | 95% interval |\n",
+)
+
+rows = [HEADER, "|---|---|---|---|\n"]
+for results in counterplay.sweep(out=sys.argv[1], n_jobs=-1, progress=True):
+    name = results.runs[0].setting.env_id.rpartition("/")[2]
+    setting = ", ".join(
+        filter(None, [f"`{name}`", describe(results), f"{results.final['seed'].nunique()} seeds"])
+    )
+    for row in results.summary().itertuples():
+        agent = f"`{row.agent}`" + ("" if row.role == "learner" else f" ({row.role})")
+        rows.append(
+            f"| {setting} | {agent} | {number(row.mean)} | {interval(row.low, row.high)} |\n"
+        )
+        setting = ""
+PAGE.write_text(PAGE.read_text("utf-8").partition(HEADER)[0] + "".join(rows), "utf-8")

@@ -1,0 +1,17 @@
+site_name: counterplay
+use_directory_urls: false
+theme:
+  name: readthedocs
+  highlightjs: false
+exclude_docs: "*.py"
+not_in_nav: studies/*
+validation:
+  anchors: warn
+nav:
+  - index.md
+  - Families: [cooperative.md, inverse-rl.md, environment-design.md, airl.md, dueling.md,
+               preference-files.md, bandits.md, minimax-bayes.md, gittins.md, learned-priors.md, clicks.md]
+  - Experiments: [evaluation.md, sweeps.md, other-agents.md, extending.md]
+  - Evidence: [papers.md, claims.md, benchmarks.md]
+  - Reference: [reference/cooperative.md, reference/design.md, reference/dueling.md,
+                reference/bandits.md, reference/minimax.md, reference/clicks.md]

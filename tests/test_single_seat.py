@@ -1,0 +1,40 @@
+import numpy as np
+import pettingzoo
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from counterplay import testing
+from counterplay.agents.clicks.screening import UcbS
+from counterplay.core import ClickProblem
+from counterplay.wrappers import SingleSeat
+
+GAMES = [case for case in testing.env_cases() if case.api != "gymnasium"]
+
+
+@pytest.mark.parametrize("case", GAMES, ids=str)
+def test_every_seat_of_every_game_is_a_gymnasium_environment(case):
+    for seat in case.make().possible_agents:
+        env = SingleSeat(case.make(), seat)
+        check_env(env, skip_render_check=True)
+        env.reset(seed=0)
+        while not any(env.step(env.action_space.sample())[2:4]):
+            pass
+
+
+def test_a_seat_that_acts_once_is_paid_for_the_whole_game():
+    game = pettingzoo.make("aec", "counterplay/ClickBandit-v0", means=[0.3, 0.1], horizon=3000)
+    others = {"vendor_1": lambda _: 0.2, "platform": UcbS(ClickProblem(2, horizon=3000), 0)}
+    env, clicks = SingleSeat(game, "vendor_0", others), []
+    for rate in (0.33, 1, 0.33):
+        env.reset(seed=0)
+        clicks.append(env.step([rate])[1])
+    assert clicks[1] < clicks[0] == clicks[2] == pytest.approx(0.33 * 2600, rel=0.2)
+
+
+def test_a_named_opponent_learns_to_beat_a_fixed_action():
+    game = pettingzoo.make("parallel", "counterplay/MatrixGame-v0", payoffs="rock-paper-scissors")
+    env = SingleSeat(game, "player_0", {"player_1": "ucb"})
+    env.reset(seed=0)
+    assert np.mean([env.step(0)[1] for _ in range(500)]) < -0.8
+    with pytest.raises(ValueError, match="unknown other seat 'player_0'"):
+        SingleSeat(game, "player_0", {"player_0": "ucb"})
