@@ -108,7 +108,7 @@ def pixels(catalogue: Catalogue, tallies: Floats, title: str) -> Frame:
         counts.locator_params(integer=True)
         for axes in (rates, counts):
             axes.legend(
-                frameon=False, ncols=2, loc="lower right" if axes is rates else "upper right"
+                frameon=False, ncols=2, loc="upper left" if axes is rates else "upper right"
             )
             axes.spines[["top", "right"]].set_visible(False)
         rates.figure.suptitle(title, color=INK, size=11)
