@@ -44,11 +44,12 @@ def run(lab: Lab) -> Findings:
     means = regrets.mean(axis=-1)  # [seed, policy, prior]
     look = {"xlabel": "training step", "ylabel": "regret under its training prior"}
     lines = dict(zip(POLICIES, curves.swapaxes(0, 1), strict=True))
-    training = Panel("Training", np.arange(1, _POINTS + 1) * steps // _POINTS, lines, look)
+    training = chart([Panel("Training", np.arange(1, _POINTS + 1) * steps // _POINTS, lines, look)])
+    training.set_figwidth(7.5)  # for the legend
     figures = {
         "Regret in single episodes, all seeds together. Boxes hold the quartiles and the median, "
         "dashes mark the mean, and whiskers reach the 0.1 and 99.9 percentiles.": _boxes(regrets),
-        "Mean regret during training, with 95% intervals.": chart([training]),
+        "Mean regret during training, with 95% intervals.": training,
     }
     setting = (
         f"{seeds} seeds of {steps:,} training steps a policy, with episodes of {horizon} steps; "
