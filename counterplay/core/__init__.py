@@ -8,6 +8,7 @@ from counterplay.core.bayes.bernoulli_regret import (
     two_armed_regret,
 )
 from counterplay.core.bayes.bernoulli_search import worst_beta_prior
+from counterplay.core.bayes.dirichlet import DirichletPrior, DirichletProblem
 from counterplay.core.bayes.gittins import gittins_index
 from counterplay.core.bayes.minimax import Minimax, minimax_bayes, solve_minimax
 from counterplay.core.bayes.policies import (
@@ -72,6 +73,8 @@ __all__ = [
     "CommitmentProblem",
     "ControlProblem",
     "DesignProblem",
+    "DirichletPrior",
+    "DirichletProblem",
     "Domain",
     "Drift",
     "DuelProblem",

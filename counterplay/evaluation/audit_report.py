@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from counterplay.core import checks
+from counterplay.core.atomic import write_atomically
 from counterplay.evaluation import plotting
 from counterplay.evaluation.auditing import Audit
 from counterplay.evaluation.report import interval, number, render
-from counterplay.evaluation.store import write_atomically
 
 _MAX_LINES = 16  # vendors in a figure: those with the highest means
 

@@ -10,9 +10,10 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from counterplay.core.atomic import write_atomically
 from counterplay.evaluation import figures, plotting
 from counterplay.evaluation.results import Failure, Results
-from counterplay.evaluation.store import Run, Store, write_atomically
+from counterplay.evaluation.store import Run, Store
 
 
 def load_results(folder: str | os.PathLike[str], latest: Sequence[Results] = ()) -> list[Results]:

@@ -9,7 +9,6 @@ import io
 import json
 import os
 import re
-import uuid
 import warnings
 import weakref
 from collections.abc import Iterable
@@ -19,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.core.atomic import write_atomically
 from counterplay.evaluation.settings import Setting, digest
 from counterplay.play import Record
 
@@ -48,16 +48,6 @@ class Run:
     seconds: float
     finished: float
     record: Record
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Leave either the old file or the whole new one, whenever the process dies."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        draft.write_bytes(content)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class Store:

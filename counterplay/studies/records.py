@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from counterplay import registry
+from counterplay.core.atomic import write_atomically
 from counterplay.evaluation.report import render
-from counterplay.evaluation.store import write_atomically
 from counterplay.studies.claims import Claim
 
 FORMAT = 1

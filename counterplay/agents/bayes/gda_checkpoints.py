@@ -1,8 +1,7 @@
 """A training run on disk: one `.npz` file of plain arrays and a JSON header, with no pickle."""
 
+import io
 import json
-import os
-import uuid
 import zipfile
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 
 from counterplay.agents.bayes.gda_training import Settings, Training
 from counterplay.core import checks
+from counterplay.core.atomic import write_atomically
 from counterplay.core.bayes.dirichlet import DirichletPrior
 
 FORMAT = 1
@@ -36,16 +36,13 @@ def save(training: Training, path: Path) -> None:
         "prior_moments": training.nature.adam.moments,
         "curve": training.curve,
     }
-    draft = path.with_name(f".{uuid.uuid4().hex}.npz")
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(draft, **arrays)
-        os.replace(draft, path)
+        write_atomically(path, archive.getvalue())
     except OSError as error:
         raise ValueError(f"checkpoint {path} cannot be written: {error.strerror}") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def load(path: Path) -> Training:

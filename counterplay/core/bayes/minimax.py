@@ -117,7 +117,7 @@ def solve_minimax(
     method: str = "column-generation",
     *,
     tolerance: float | None = None,
-    iterations: int = 10_000,
+    iterations: int = 50_000,
     seed: int | None = 0,
 ) -> Minimax:
     """The same for a set already built. It warns if it stops with a gap above the tolerance.

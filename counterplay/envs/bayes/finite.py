@@ -10,8 +10,8 @@ from counterplay.core.bayes.sets import MDPSet, MDPSetProblem, random_mdp_set
 from counterplay.core.mdp import MDP
 from counterplay.core.streams import categorical
 from counterplay.envs.base import Source
-from counterplay.envs.design.pictures import ring
 from counterplay.envs.multiagent import TurnGame
+from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
 
 

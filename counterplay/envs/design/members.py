@@ -13,6 +13,7 @@ from counterplay.core.transitions import start_distribution
 from counterplay.envs.base import Source
 from counterplay.envs.design import pictures
 from counterplay.envs.design.sources import MAZE_METADATA, check_shape, maze_layout, random_shape
+from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
 
 
@@ -143,4 +144,4 @@ class TabularMDPEnv(_MemberEnv):
     source_type = TabularMember
 
     def _render(self) -> Any:
-        return pictures.ring(self.instance.action_rewards().max(axis=1), *self._journey())
+        return ring(self.instance.action_rewards().max(axis=1), *self._journey())

@@ -18,6 +18,7 @@ from counterplay.core.design.tasks import ChoiceTask, MazeTask, Task
 from counterplay.core.transitions import MAX_ENTRIES, start_distribution
 from counterplay.envs.base import Source
 from counterplay.envs.design import pictures
+from counterplay.envs.ring import ring
 
 MAZE_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
 MAX_TEST_ROWS = 2_000_000
@@ -228,7 +229,7 @@ class ChoiceTasks(TaskSource):
         self, mode: str | None, task: Any, design: Integers, paths: Sequence[Any], title: str
     ) -> Any:
         """The rewards and the paths."""
-        return pictures.ring(task.rewards, paths, title)
+        return ring(task.rewards, paths, title)
 
 
 def random_shape(states: int | None, actions: int | None) -> tuple[int, int]:
