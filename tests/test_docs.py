@@ -21,10 +21,11 @@ PAGES = {
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_the_code_of_a_page_runs(page, tmp_path):
+def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "page.py").write_text(PAGES[page], "utf-8")
-    done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert "counterplay" in PAGES[page]
+    runpy.run_path("page.py", run_name="__main__")
 
 
 def test_the_reference_is_that_of_the_docstrings():

@@ -24,3 +24,10 @@ def test_an_example_runs(command, printed, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script, *arguments])
     runpy.run_path(str(EXAMPLES / script), run_name="__main__")
     assert printed in capsys.readouterr().out
+
+
+def test_shuffling_a_users_file(tmp_path, monkeypatch, capsys):
+    (tmp_path / "votes.csv").write_text("0.5,0.7\n0.3,0.5\n")
+    test_an_example_runs(
+        f"shuffled_preferences.py {tmp_path}/votes.csv 100", "shuffled", monkeypatch, capsys
+    )

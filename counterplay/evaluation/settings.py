@@ -1,7 +1,6 @@
 """An environment with its arguments, and the key that tells when two are the same."""
 
 import copy
-import functools
 import hashlib
 import json
 import numbers
@@ -68,7 +67,7 @@ class Experiment:
             raise ValueError(f"env_kwargs must be a dict, got {checks.shown(arguments)}")
         self.spec, self.arguments = _find(env_id), dict(arguments or {})
         self.has_code = False
-        self._files: dict[str, bytes] = {}
+        self._files: dict[str, bytes] | None = None
         contents, literals, notes = {}, {}, {}
         for name, value in sorted(self.arguments.items()):
             contents[name] = self._contents(value)
@@ -78,7 +77,7 @@ class Experiment:
                 literals[name] = literal
             else:
                 notes[name] = f"a {type(value).__name__} with checksum {digest(contents[name])}"
-        version = _version()
+        version = metadata.version("counterplay")
         episodes = checks.integer("episodes", episodes, 1)
         key = digest([self.spec.id, version, contents] + [episodes] * (episodes > 1))
         self.setting = Setting(self.spec.id, version, key, literals, notes, episodes)
@@ -91,10 +90,10 @@ class Experiment:
 
     def make(self) -> gymnasium.Env:
         """Make the environment."""
-        if (version := _version()) != self.setting.version:
-            raise ValueError(f"this worker has counterplay {version}, not {self.setting.version}")
-        if not self._files:
+        if self._files is None:
             return self._make(self.arguments)
+        if (version := metadata.version("counterplay")) != self.setting.version:
+            raise ValueError(f"this worker has counterplay {version}, not {self.setting.version}")
         with tempfile.TemporaryDirectory() as folder:
             paths = {n: Path(folder, n + Path(self.arguments[n]).suffix) for n in self._files}
             for name, path in paths.items():
@@ -134,11 +133,6 @@ class Experiment:
             return [array.shape, hashlib.sha256(array.astype(np.float64).tobytes()).hexdigest()]
         self.has_code = True
         return getattr(value, "__qualname__", type(value).__qualname__)
-
-
-@functools.cache
-def _version() -> str:
-    return metadata.version("counterplay")
 
 
 def _find(env_id: Any) -> Any:

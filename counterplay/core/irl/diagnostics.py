@@ -6,7 +6,6 @@ An Improved R-hat for Assessing Convergence of MCMC", 2021.
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from counterplay.core.checks import Floats
 
@@ -24,6 +23,8 @@ def mixing(draws: Floats) -> tuple[Floats, Floats]:
     Args:
         draws: `[draw, chain, parameter]`, with four draws or more.
     """
+    from scipy.stats import rankdata  # slow to import, and needed nowhere else in the core
+
     half = len(draws) // 2
     split = np.concatenate([draws[:half], draws[-half:]], axis=1)
     total = half * split.shape[1]
