@@ -63,7 +63,7 @@ def run(lab: Lab) -> Findings:
     ]
     look = {"xlabel": "prior on the first MDP", "ylabel": "Bayesian regret", "ylim": (0, None)}
     figure = chart([Panel("", shares, {name: [line] for name, line in lines.items()}, look)])
-    figure.set_size_inches(8, 4)
+    figure.set_size_inches(9.5, 4.2)
     figures = {
         f"Two MDPs: minimax regret {solution.regret:.6f}, at {solution.prior[0]:.5f}.": figure,
         f"Three MDPs, with gradients. The star is the worst prior, at {value:.6f}.": landscape,

@@ -23,7 +23,7 @@ PLANNER = "aware-planner(budget=60)"
 def run(lab: Lab) -> Findings:
     """Compare the regret of the recommended commitments."""
     # A run costs five times as much in a random game as in the maze.
-    counts, episodes = lab.pick(((24, 12), 20), ((3, 2), 6))
+    counts, episodes = lab.pick(((24, 24), 20), ((3, 2), 6))
     setting: dict[str, Any] = {
         "horizon": episodes,
         "follower": "boltzmann",
