@@ -115,7 +115,11 @@ def test_tables_are_read_from_files(tmp_path):
     np.savetxt(tmp_path / "t.csv", table, delimiter=",")
     for name in ("t.npy", "t.csv"):
         assert (make("AdversarialBandit", rewards=tmp_path / name).instance.rewards == table).all()
-    for text in ("", "a,b\n1,0\n"):
+    for text in ("Rewards\n\na;b\n0;1\n;\n0,5;0,25\n", ",0,1\r\n,0.5,25%\r\n", "0 1\n.5  .25"):
+        (tmp_path / "t.csv").write_text(text)
+        read = make("AdversarialBandit", rewards=tmp_path / "t.csv").instance.rewards
+        assert read.tolist() == table.tolist()
+    for text in ("", "a,b\n", "1,0\n1,b\n", "1,0\n1\n"):
         (tmp_path / "t.csv").write_text(text)
         with pytest.raises(ValueError, match=r"t\.csv"):
             make("MatrixGame", payoffs=str(tmp_path / "t.csv"))

@@ -13,6 +13,7 @@ from counterplay.core.checks import Floats, shown
 from counterplay.core.preferences import MAX_ARMS, Preferences
 from counterplay.core.readers import files, logs
 from counterplay.core.readers.files import Row, fault
+from counterplay.core.readers.tables import number
 
 # How far from 1 a pair may sum: thirds cut to two decimals, 0.33 and 0.66, pass.
 ROUNDING = 0.01 + 1e-6
@@ -37,7 +38,7 @@ def from_npy(file: Path) -> Preferences:
 def from_table(lines: list[str]) -> Preferences:
     """The matrix in a table, which may have a title, a header row and a column of labels."""
     names, rows = _split_names(_grid(lines))
-    matrix = np.array([[_number(cell) for cell in row] for _, row in rows])
+    matrix = np.array([[number(cell) for cell in row] for _, row in rows])
     for a, b in np.argwhere(np.isnan(matrix)):
         line, row = rows[a]
         if a != b or row[b].casefold() not in BLANKS:
@@ -86,7 +87,7 @@ def _separator(lines: list[str]) -> str:
 
     def entries(separator: str) -> int:
         rows = (files.cells(line[:1000], separator) for line in lines[: files.HEAD])
-        return sum(0 <= _number(cell) <= 1 for row in rows for cell in row)
+        return sum(0 <= number(cell) <= 1 for row in rows for cell in row)
 
     best = max(files.SEPARATORS, key=entries)
     return best if entries(best) else ","
@@ -99,7 +100,7 @@ def _split_names(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
     # Names can be numbers. They then show by standing on both edges, or by the table's shape.
     both = 2 <= len(set(top[1:])) == len(top) - 1 and sorted(top[1:]) == sorted(side[1:])
     # The edges of rock-paper-scissors match too, but as P[0, a] + P[a, 0] = 1.
-    sums = (_number(a) + _number(b) for a, b in zip(top[1:], side[1:], strict=False))
+    sums = (number(a) + number(b) for a, b in zip(top[1:], side[1:], strict=False))
     both = both and not all(abs(total - 1) <= ROUNDING for total in sums)
     has_header = both or _is_text(top) or (len(side) == len(top) + 1 and _is_numbering(top))
     has_labels = both or _is_text(side) or (len(top) == len(side) + 1 and _is_numbering(side))
@@ -131,23 +132,15 @@ def _neither(line: int, found: str) -> ValueError:
     return fault(line, f"found {found}; expected a square matrix or a log with {logs.EXPECTED}")
 
 
-def _number(cell: str) -> float:
-    """The value of `0.25`, `0,25` or `25%`, and NaN for anything else."""
-    try:
-        return float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
-    except ValueError:
-        return math.nan
-
-
 def _is_text(cells: Sequence[str]) -> bool:
     """Whether words outnumber numbers, so that one mistyped entry does not make a header."""
-    numbers = sum(not math.isnan(_number(cell)) for cell in cells)
+    numbers = sum(not math.isnan(number(cell)) for cell in cells)
     words = sum(cell.casefold() not in BLANKS for cell in cells) - numbers
     return words > numbers
 
 
 def _is_numbering(cells: Sequence[str]) -> bool:
-    return len(set(cells)) == len(cells) and not any(0 < _number(cell) < 1 for cell in cells)
+    return len(set(cells)) == len(cells) and not any(0 < number(cell) < 1 for cell in cells)
 
 
 def _is_title(row: list[str], below: list[str]) -> bool:

@@ -1,26 +1,26 @@
 """A user's numbers, given in place or as a file."""
 
 import os
-import warnings
 from typing import Any
 
 import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
+from counterplay.core.readers.files import blaming
+from counterplay.core.readers.tables import read_table
 
 
 def numbers(name: str, value: Any) -> Floats:
-    """An array, or the one in a `.npy` file or in a CSV file with no header."""
+    """An array, or the one in a `.npy` file or in a table of text."""
     if isinstance(value, str | os.PathLike):
         path = os.fspath(value)
+        if not path.lower().endswith(".npy"):
+            with blaming(name):
+                return checks.array(name, read_table(path).squeeze())
         try:
-            with open(path, "rb") as file, warnings.catch_warnings(action="error"):
-                if path.lower().endswith(".npy"):
-                    value = np.load(file, allow_pickle=False)
-                else:
-                    value = np.loadtxt(file, delimiter=",", encoding="utf-8-sig")
-        except (EOFError, OSError, UserWarning, ValueError) as error:
+            value = np.load(path, allow_pickle=False)
+        except (EOFError, OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             raise ValueError(f"{name}={path!r} cannot be read as numbers: {reason}") from None
     return checks.array(name, value)
