@@ -1,7 +1,7 @@
 """Compiled UCB-S against SMPyBandits' UCB, and what that makes of Figure V.2."""
 
 from benchmarks.measuring import Row, compiled_round, cpu_seconds, peer_round, speedup
-from counterplay.envs.clicks.world import MEANS
+from counterplay.envs.clicks.worlds import MEANS
 from counterplay.studies.clicks.adapting import history
 
 

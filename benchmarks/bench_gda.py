@@ -4,9 +4,9 @@ import gymnasium as gym
 import torch
 
 from benchmarks.measuring import cpu_seconds, speedup
-from counterplay.agents.bayes.gda_training import Settings, Training
+from counterplay.agents.minimax.gda.training import Settings, Training
 from counterplay.agents.torch_support import one_thread
-from counterplay.core.bayes.dirichlet import DirichletPrior
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior
 from counterplay.wrappers import TransitionCounts
 
 EPISODES, TIMED = 36, 4

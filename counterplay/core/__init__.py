@@ -1,53 +1,37 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
-from counterplay.core.bandits import Adversary, Arms, BanditProblem, LinearProblem, LinearUtilities
-from counterplay.core.bayes.bernoulli import BetaBanditProblem
-from counterplay.core.bayes.bernoulli_regret import (
-    bandit_regret,
-    simulated_regret,
-    two_armed_regret,
+from counterplay.core.bandits.domains import Domain
+from counterplay.core.bandits.instances import Adversary, Arms, LinearUtilities
+from counterplay.core.bandits.normal_form import NormalForm
+from counterplay.core.bandits.problems import BanditProblem, LinearProblem
+from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.core.clicks.problems import ClickProblem
+from counterplay.core.clicks.utilities import AssumptionWarning, Utility
+from counterplay.core.cooperative.commitments import (
+    Plan,
+    approximate_value_iteration,
+    plan_commitment,
 )
-from counterplay.core.bayes.bernoulli_search import worst_beta_prior
-from counterplay.core.bayes.dirichlet import DirichletPrior, DirichletProblem
-from counterplay.core.bayes.gittins import gittins_index
-from counterplay.core.bayes.minimax import Minimax, minimax_bayes, solve_minimax
-from counterplay.core.bayes.policies import (
-    TreePolicy,
-    bayes_optimal,
-    bayes_optimal_regret,
-    bayesian_regret,
-    mdp_regrets,
-    psrl_regrets,
-)
-from counterplay.core.bayes.sets import MDPSet, MDPSetProblem, random_mdp_set
-from counterplay.core.changes import Nonstationarity, nonstationarity
-from counterplay.core.clicks import Catalogue, ClickProblem
-from counterplay.core.commitments import Plan, approximate_value_iteration, plan_commitment
+from counterplay.core.cooperative.feasible import FeasibleRewards, max_margin_reward
+from counterplay.core.cooperative.followers import Follower, commitment_value
+from counterplay.core.cooperative.game import Dynamics, Game
+from counterplay.core.cooperative.ideal import ideal_environment, verify_reward
+from counterplay.core.cooperative.maze_maker import maze_maker
+from counterplay.core.cooperative.problems import CommitmentProblem
+from counterplay.core.cooperative.random_game import influence, random_game
 from counterplay.core.design.families import ChoiceFamily, MazeFamily
 from counterplay.core.design.layouts import Layout, read_layout
 from counterplay.core.design.maximin import Maximin, maximin_environment
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.regret import environment_regret
 from counterplay.core.design.walls import maximin_walls
-from counterplay.core.domains import Domain
-from counterplay.core.drift import Drift
-from counterplay.core.duel_examples import bad_arms_example, reversal_example
-from counterplay.core.feasible import FeasibleRewards, max_margin_reward
-from counterplay.core.followers import Follower, commitment_value
-from counterplay.core.game import Dynamics, Game
-from counterplay.core.ideal import ideal_environment, verify_reward
-from counterplay.core.irl import Likelihood, MixingWarning, Posterior, RewardSampler, sample_rewards
-from counterplay.core.maxent import MaxEntFit, maxent_irl
-from counterplay.core.maze_maker import maze_maker
-from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
-from counterplay.core.normal_form import NormalForm
-from counterplay.core.preferences import Preferences, bradley_terry
-from counterplay.core.problems import CommitmentProblem, ControlProblem, DuelProblem, Problem
-from counterplay.core.random_game import influence, random_game
-from counterplay.core.readers import read_phases, read_preferences
-from counterplay.core.schedules import Phases
-from counterplay.core.utilities import AssumptionWarning, Utility
-from counterplay.core.winners import (
+from counterplay.core.dueling.changes import Nonstationarity, nonstationarity
+from counterplay.core.dueling.drift import Drift
+from counterplay.core.dueling.examples import bad_arms_example, reversal_example
+from counterplay.core.dueling.preferences import Preferences, bradley_terry
+from counterplay.core.dueling.problems import DuelProblem
+from counterplay.core.dueling.schedules import Phases
+from counterplay.core.dueling.winners import (
     arm_regrets,
     borda_scores,
     borda_winners,
@@ -59,6 +43,30 @@ from counterplay.core.winners import (
     satisfies_sti,
     von_neumann_winner,
 )
+from counterplay.core.irl import Likelihood, MixingWarning, Posterior, RewardSampler, sample_rewards
+from counterplay.core.irl.maxent import MaxEntFit, maxent_irl
+from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
+from counterplay.core.minimax.bernoulli.gittins import gittins_index
+from counterplay.core.minimax.bernoulli.priors import BetaBanditProblem
+from counterplay.core.minimax.bernoulli.regret import (
+    bandit_regret,
+    simulated_regret,
+    two_armed_regret,
+)
+from counterplay.core.minimax.bernoulli.search import worst_beta_prior
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem
+from counterplay.core.minimax.finite.policies import (
+    TreePolicy,
+    bayes_optimal,
+    bayes_optimal_regret,
+    bayesian_regret,
+    mdp_regrets,
+    psrl_regrets,
+)
+from counterplay.core.minimax.finite.sets import MDPSet, MDPSetProblem, random_mdp_set
+from counterplay.core.minimax.finite.solvers import Minimax, minimax_bayes, solve_minimax
+from counterplay.core.problems import ControlProblem, Problem
+from counterplay.core.readers import read_phases, read_preferences
 
 __all__ = [
     "MDP",

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from counterplay.core import checks
-from counterplay.core.game import Dynamics
-from counterplay.core.preferences import MAX_ARMS
 
 MAX_HORIZON = 10**12
+MAX_ARMS = 2_000
 
 
 @dataclass(frozen=True)
@@ -53,46 +52,3 @@ class ControlProblem(Problem):
     states: int
     actions: int
     discount: float
-
-
-@dataclass(frozen=True)
-class CommitmentProblem(Problem):
-    """Commit to one action a state, and see the follower's response but never a reward.
-
-    Attributes:
-        feedback: Whether the observation, a flattened table `[s, b]`, is the follower's
-            `"policy"` or the counts of one `"trajectory"`.
-    """
-
-    kind = "commitment"
-    reward_hidden = True
-
-    dynamics: Dynamics
-    feedback: str = "policy"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.choice("feedback", self.feedback, ("policy", "trajectory"))
-
-
-@dataclass(frozen=True)
-class DuelProblem(Problem):
-    """Choose two arms, and see 1 if the first wins and 0 if it loses."""
-
-    kind = "duel"
-    reward_hidden = True
-
-    arms: int
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check_count("arms", 2, MAX_ARMS)
-
-    def pair(self, action: Any) -> tuple[int, int]:
-        """Validate an action."""
-        try:
-            first, second = action.tolist() if hasattr(action, "tolist") else action
-        except (TypeError, ValueError):
-            raise ValueError(f"action must be a pair of arms, got {checks.shown(action)}") from None
-        name = "an arm of the action"
-        return checks.index(name, first, self.arms), checks.index(name, second, self.arms)

@@ -42,6 +42,11 @@ def words(rng: np.random.Generator) -> Words:
     return rng.integers(2**64, size=4, dtype=np.uint64)
 
 
+def agent_words(seed: int | None) -> Words:
+    """The state of an agent's own stream."""
+    return words(stream(seed, Purpose.AGENT))
+
+
 @lean_kernel
 def uniform(rng: Words) -> float:
     """A draw from [0, 1), the one that NumPy's SFC64 makes from the same state."""

@@ -15,6 +15,8 @@ from counterplay.core.streams import Purpose, Words, stream, words
 Instance = TypeVar("Instance")
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
+GRID_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
+
 
 class Source(Generic[Instance]):
     """Where an environment's instances come from: one fixed instance, or a draw at each reset.

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from counterplay.core import winners
-from counterplay.core.preferences import Preferences
+from counterplay.core.dueling import winners
+from counterplay.core.dueling.preferences import Preferences
 
 
 def findings(preferences: Preferences, unseen: str) -> list[tuple[str, ...]]:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from counterplay.agents.bayes.finite import TreeAgent
+from counterplay.agents.minimax.finite import TreeAgent
 from counterplay.core import checks
-from counterplay.core.bayes.minimax import solve_minimax
-from counterplay.core.bayes.sets import MDPSetProblem
 from counterplay.core.checks import Floats
+from counterplay.core.minimax.finite.sets import MDPSetProblem
+from counterplay.core.minimax.finite.solvers import solve_minimax
 from counterplay.play import play
 from counterplay.wrappers.naming import make_agent
 

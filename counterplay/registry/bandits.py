@@ -13,7 +13,7 @@ ENVIRONMENTS = (
            {"arms": 4, "horizon": 100}),
     EnvRow("LinearBandit-v0", "gymnasium", "bandits.linear:LinearBanditEnv",
            "Linear utilities on a ball or a polytope", {"horizon": 100}),
-    EnvRow("MatrixGame-v0", "parallel", "bandits.matrix_game:MatrixGame",
+    EnvRow("MatrixGame-v0", "parallel", "bandits.games:MatrixGame",
            "A repeated normal-form game in which each player sees its own payoff",
            {"actions": [3, 2], "horizon": 100}),
 )

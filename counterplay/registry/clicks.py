@@ -8,7 +8,7 @@ _SHORT = {"horizon": 300, "epochs": 5}
 ENVIRONMENTS = (
     EnvRow("ClickBandit-v0", "gymnasium", "clicks.platform:ClickBanditEnv",
            "Recommend items whose vendors chose their click rates", {"horizon": 300}, vector=True),
-    EnvRow("ClickBandit-v0", "aec", "clicks.game:ClickGame",
+    EnvRow("ClickBandit-v0", "aec", "clicks.games:ClickGame",
            "Each vendor picks a rate, then the platform plays", {"horizon": 60}),
     EnvRow("ClickBanditMeta-v0", "gymnasium", "clicks.platform:ClickBanditMetaEnv",
            "The same, short and redrawn, with statistics as the observation", vector=True),

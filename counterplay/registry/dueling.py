@@ -7,7 +7,7 @@ ENVIRONMENTS = (
     EnvRow("DuelingBandit-v0", "gymnasium", "dueling.bandit:DuelingBanditEnv",
            "Compare two arms a round, on generated preferences or your own",
            {"arms": 4, "horizon": 300}, vector=True),
-    EnvRow("DuelingBandit-v0", "aec", "dueling.adversary:AdversaryDuels",
+    EnvRow("DuelingBandit-v0", "aec", "dueling.games:AdversaryDuels",
            "An adversary picks each round's preferences, within a budget of switches",
            {"arms": 3, "horizon": 40}),
     EnvRow("SwitchingDuelingBandit-v0", "gymnasium", "dueling.changing:SwitchingDuelingBanditEnv",

@@ -6,33 +6,33 @@ _SMALL = {"mdps": 3, "states": 3, "actions": 2}
 
 # fmt: off
 ENVIRONMENTS = (
-    EnvRow("FiniteMDPSet-v0", "gymnasium", "bayes.finite:FiniteMDPSetEnv",
+    EnvRow("FiniteMDPSet-v0", "gymnasium", "minimax.finite:FiniteMDPSetEnv",
            "Act in an unknown one of a known set of MDPs", _SMALL, vector=True),
-    EnvRow("NatureGame-v0", "aec", "bayes.finite:NatureGame",
+    EnvRow("NatureGame-v0", "aec", "minimax.finite:NatureGame",
            "Nature picks the prior, and is paid the agent's regret", _SMALL),
-    EnvRow("BetaBernoulliBandit-v0", "gymnasium", "bayes.bernoulli:BetaBernoulliBanditEnv",
+    EnvRow("BetaBernoulliBandit-v0", "gymnasium", "minimax.bernoulli:BetaBernoulliBanditEnv",
            "Discounted Bernoulli arms, drawn from Beta priors that the agent is told",
            {"prior": [[1, 1], [2, 1], [0.5, 0.5]], "discount": 0.8}),
-    EnvRow("DirichletMDP-v0", "gymnasium", "bayes.dirichlet:DirichletEnv",
+    EnvRow("DirichletMDP-v0", "gymnasium", "minimax.dirichlet:DirichletEnv",
            "An MDP drawn from a known Dirichlet prior at each reset", {"horizon": 40}, vector=True),
-    EnvRow("Chain-v0", "gymnasium", "bayes.dirichlet:ChainEnv",
+    EnvRow("Chain-v0", "gymnasium", "minimax.dirichlet:ChainEnv",
            "Strens's Chain, with unknown transitions", {"horizon": 40}, vector=True),
 )
 
 AGENTS = (
-    AgentRow("bayes-optimal", "mdp-set", "bayes.finite:BayesOptimal",
+    AgentRow("bayes-optimal", "mdp-set", "minimax.finite:BayesOptimal",
              "The best response to the prior, by backward induction over histories"),
-    AgentRow("minimax-bayes", "mdp-set", "bayes.finite:MinimaxBayes",
+    AgentRow("minimax-bayes", "mdp-set", "minimax.finite:MinimaxBayes",
              "The mixed policy with the least worst-case regret"),
-    AgentRow("psrl", "mdp-set", "bayes.finite:Psrl", "Posterior sampling"),
-    AgentRow("gittins", "beta-bandit", "bayes.gittins:Gittins",
+    AgentRow("psrl", "mdp-set", "minimax.finite:Psrl", "Posterior sampling"),
+    AgentRow("gittins", "beta-bandit", "minimax.gittins:Gittins",
              "The Bayes-optimal policy, by Gittins indices"),
     AgentRow("ucb", "beta-bandit", "bandits.ucb:Ucb", "Upper confidence bounds"),
     AgentRow("thompson", "beta-bandit", "bandits.thompson:Thompson",
              "Thompson sampling from a uniform prior"),
-    AgentRow("psrl", "dirichlet", "bayes.dirichlet_psrl:DirichletPsrl",
+    AgentRow("psrl", "dirichlet", "minimax.dirichlet:DirichletPsrl",
              "Posterior sampling, with a new MDP every few steps"),
-    AgentRow("minimax-gda", "dirichlet", "bayes.gda:MinimaxGda",
+    AgentRow("minimax-gda", "dirichlet", "minimax.gda:MinimaxGda",
              "A network trained against a worsening prior (Algorithm 12; sb3 extra)",
              small="(steps=2, hidden=[8], mdps=2)"),
     AgentRow("optimal", "dirichlet", "baselines:OptimalAgent",
@@ -40,13 +40,13 @@ AGENTS = (
 )
 
 STUDIES = (
-    StudyRow("minimax-table", "bayes.table",
+    StudyRow("minimax-table", "minimax.table",
              "Minimax against the uniform prior on sixteen MDPs (the table of D.3)"),
-    StudyRow("regret-landscape", "bayes.landscape",
+    StudyRow("regret-landscape", "minimax.landscape",
              "Bayesian regret over the priors on two and three MDPs (Figure IV.4)"),
-    StudyRow("bernoulli-priors", "bayes.bernoulli_priors",
+    StudyRow("bernoulli-priors", "minimax.bernoulli_priors",
              "The worst Beta priors for Bernoulli bandits (Figure IV.3)"),
-    StudyRow("learned-priors", "bayes.gda_robustness",
+    StudyRow("learned-priors", "minimax.learned_priors",
              "A learned minimax policy under six priors (Figure IV.5)"),
 )
 # fmt: on

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.core.bandits import Adversary, Arms
+from counterplay.core.bandits.instances import Adversary, Arms
 from counterplay.core.checks import Floats
-from counterplay.core.game import Game
+from counterplay.core.cooperative.game import Game
 from counterplay.core.mdp import MDP
 from counterplay.testing.episodes import EnvCase, RandomPlay, require
 

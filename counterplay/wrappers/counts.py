@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 
 from counterplay.core import checks
-from counterplay.core.bayes.history import History
+from counterplay.core.minimax.dirichlet.history import History
 from counterplay.core.problems import MAX_HORIZON, Problem
 from counterplay.wrappers.trained import TrainedAgent
 

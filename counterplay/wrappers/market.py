@@ -7,12 +7,13 @@ from gymnasium import spaces
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.clicks import Catalogue, VendorProblem
+from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.core.clicks.problems import VendorProblem
 from counterplay.core.streams import MAX_SEED, Words, uniform
 from counterplay.envs.base import Env, Step
-from counterplay.envs.clicks.game import chosen_rate, rate_space, vendor_names
+from counterplay.envs.clicks.games import chosen_rate, rate_space, vendor_names
 from counterplay.envs.clicks.platform import ClickBanditEnv
-from counterplay.envs.clicks.world import ClickSource, pixels
+from counterplay.envs.clicks.worlds import ClickSource, pixels
 from counterplay.envs.multiagent import SimultaneousGame
 from counterplay.play import play
 from counterplay.wrappers.naming import AgentSpec

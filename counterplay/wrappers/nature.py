@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
 from counterplay.core import checks
-from counterplay.core.bayes.dirichlet import DirichletPrior
-from counterplay.core.bayes.gda_ascent import Nature
 from counterplay.core.checks import Floats
-from counterplay.envs.bayes.dirichlet import DirichletSource
+from counterplay.core.minimax.dirichlet.ascent import Nature
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior
+from counterplay.envs.minimax.dirichlet import DirichletSource
 
 
 class AscendingNature(gymnasium.Wrapper, RecordConstructorArgs):

@@ -9,7 +9,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.jit import lean_kernel
 from counterplay.core.problems import Problem
-from counterplay.envs.bandits.matrix_game import MatrixGame
+from counterplay.envs.bandits.games import MatrixGame
 from counterplay.play import compiled_rounds, is_ours
 
 

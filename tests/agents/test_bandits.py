@@ -11,9 +11,9 @@ from counterplay.agents.bandits.scrible import Scrible
 from counterplay.agents.bandits.thompson import Thompson
 from counterplay.agents.bandits.ucb import Ucb
 from counterplay.agents.dueling.sparring import Sparring
-from counterplay.core.bandits import BanditProblem, LinearProblem
-from counterplay.core.domains import Domain
-from counterplay.core.problems import DuelProblem
+from counterplay.core.bandits.domains import Domain
+from counterplay.core.bandits.problems import BanditProblem, LinearProblem
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.play import play
 from tests.reference import bandits as reference
 

@@ -5,7 +5,7 @@ import pytest
 
 import counterplay
 from counterplay import core
-from counterplay.agents.bayes.finite import MinimaxBayes
+from counterplay.agents.minimax.finite import MinimaxBayes
 
 ID, SET = "counterplay/FiniteMDPSet-v0", {"mdps": 2, "problem_seed": 567}
 MDPS = core.random_mdp_set(2, seed=567)

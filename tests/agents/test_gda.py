@@ -6,11 +6,11 @@ import pytest
 from scipy import special, stats
 
 import counterplay
-from counterplay.agents.bayes.gda import load_policy, train_minimax
-from counterplay.agents.bayes.gda_training import Settings, Training, backward
-from counterplay.core.bayes.dirichlet import DirichletPrior, Draws
-from counterplay.core.bayes.gda_network import layers_of, logits, weight_count
-from counterplay.core.bayes.gda_rollouts import roll_out
+from counterplay.agents.minimax.gda import load_policy, train_minimax
+from counterplay.agents.minimax.gda.training import Settings, Training, backward
+from counterplay.core.minimax.dirichlet.network import layers_of, logits, weight_count
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior, Draws
+from counterplay.core.minimax.dirichlet.rollouts import roll_out
 from tests.reference import gda as reference
 
 pytest.importorskip("torch")

@@ -14,7 +14,7 @@ from counterplay.core import (
     plan_commitment,
     random_game,
 )
-from counterplay.core.local_search import estimated_gains
+from counterplay.core.cooperative.local_search import estimated_gains
 from tests.reference import commitments as reference
 from tests.reference import mdps
 
@@ -187,7 +187,7 @@ def test_no_commitment_dominates_for_an_epsilon_greedy_follower(epsilon):
     ("planner", "arguments", "message"),
     [
         (plan_commitment, ["boltzmann"], "follower must be a Follower, got 'boltzmann'"),
-        (plan_commitment, [GREEDY, -1], "budget must be a whole number"),
+        (plan_commitment, [GREEDY, -1], "evaluations must be a whole number"),
         (approximate_value_iteration, [GREEDY, 0], "sweeps must be a whole number"),
         (approximate_value_iteration, [Follower(len)], "need an optimal, Boltzmann or"),
     ],

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from counterplay.core.bayes.bernoulli_regret import (
+from counterplay.core.minimax.bernoulli.gittins import gittins_index
+from counterplay.core.minimax.bernoulli.regret import (
     bandit_regret,
     simulated_regret,
     two_armed_regret,
 )
-from counterplay.core.bayes.bernoulli_search import worst_beta_prior
-from counterplay.core.bayes.gittins import gittins_index
+from counterplay.core.minimax.bernoulli.search import worst_beta_prior
 from tests.reference.gittins import optimal_return, restart_index
 
 PARAMETERS = st.floats(-3, 6).map(lambda power: min(max(10**power, 1e-3), 1e6))
@@ -93,7 +93,7 @@ def test_a_free_search_ends_on_a_local_peak():
 
 
 def test_a_search_says_when_it_has_not_converged():
-    assert not worst_beta_prior(0.8, max_evaluations=5).converged
+    assert not worst_beta_prior(0.8, evaluations=5).converged
     myopic = worst_beta_prior(0, family="symmetric")  # the worst arms pay always or never
     assert not myopic.converged
     assert myopic.prior.max() == pytest.approx(0.01, rel=0.01)

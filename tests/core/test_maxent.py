@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from counterplay.core.maxent import MaxEntLikelihood, maxent_irl
+from counterplay.core.irl.maxent import MaxEntLikelihood, maxent_irl
 from tests.reference.mdps import random_mdp
 
 STATES, ACTIONS, HORIZON = 3, 2, 3
@@ -71,7 +71,7 @@ def test_one_choice_gives_the_log_odds():
 
 
 def test_a_fit_says_whether_it_converged():
-    fit, cut = maxent_irl(TO_THE_END, 0.9), maxent_irl(TO_THE_END, 0.9, max_iterations=1)
+    fit, cut = maxent_irl(TO_THE_END, 0.9), maxent_irl(TO_THE_END, 0.9, iterations=1)
     assert fit.converged
     assert fit.rewards.argmax() == 3
     assert not cut.converged

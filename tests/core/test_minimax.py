@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from counterplay import core
-from counterplay.core.bayes.policies import TreePolicy, tree_of
-from counterplay.core.bayes.tree import costs_to_go, flows
+from counterplay.core.minimax.finite.policies import TreePolicy, tree_of
+from counterplay.core.minimax.finite.tree import costs_to_go, flows
 from tests.reference import histories
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25, database=None)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from counterplay.core.dueling.winners import condorcet_winner, copeland_winners
 from counterplay.core.readers import read_preferences
-from counterplay.core.winners import condorcet_winner, copeland_winners
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from counterplay import make_agent
-from counterplay.core.domains import Domain
-from counterplay.core.normal_form import NormalForm
+from counterplay.core.bandits.domains import Domain
+from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.play import play
 from counterplay.wrappers import Seat, play_seats
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import counterplay
-from counterplay.core.bayes.bernoulli_regret import two_armed_regret
-from counterplay.core.bayes.gittins import gittins_index
+from counterplay.core.minimax.bernoulli.gittins import gittins_index
+from counterplay.core.minimax.bernoulli.regret import two_armed_regret
 from counterplay.play import play
 
 ID = "counterplay/BetaBernoulliBandit-v0"
@@ -18,7 +18,7 @@ def test_regret_is_the_discounted_gap_and_the_horizon_leaves_little():
     env.reset(seed=0)
     env.step(1)
     assert env.step(1)[0] == pytest.approx([1, 0, 0.75, 0.5, 5 / 7, 0.75])
-    assert env.metrics()["discounted_return"] == 1.5
+    assert env.metrics()["return"] == 1.5
     assert [env.step(0)[4]["regret"] for _ in range(2)] == [0.75 / 4, 0.75 / 8]
     assert 0.5**env.horizon / 0.5 <= 1e-6 < 0.5 ** (env.horizon - 1) / 0.5
 

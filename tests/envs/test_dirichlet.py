@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import counterplay
-from counterplay.core.bayes.dirichlet import DirichletPrior
-from counterplay.core.bayes.gda_ascent import prior_gradient
+from counterplay.core.minimax.dirichlet.ascent import prior_gradient
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior
 from counterplay.wrappers import AscendingNature, CountingAgent, TransitionCounts
 from tests.reference import gda as reference
 

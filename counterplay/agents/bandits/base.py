@@ -13,10 +13,10 @@ import numpy as np
 import counterplay.core.online  # noqa: F401
 from counterplay.agents.base import KernelAgent
 from counterplay.core import checks
-from counterplay.core.bandits import UNBOUNDED, BanditProblem, Range, stated_range
+from counterplay.core.bandits.problems import UNBOUNDED, BanditProblem, Range, stated_range
 from counterplay.core.checks import Floats
 from counterplay.core.jit import Bound, lean_kernel
-from counterplay.core.streams import Purpose, Words, below, stream, words
+from counterplay.core.streams import Words, agent_words, below
 
 
 class Scaled(NamedTuple):
@@ -102,11 +102,6 @@ class BanditAgent(ScalarAgent):
     def recommend(self) -> int:
         """The arm that now looks best."""
         return int(self.learner.inner.standing().argmax())
-
-
-def agent_words(seed: int | None) -> Words:
-    """The state of an agent's own stream."""
-    return words(stream(seed, Purpose.AGENT))
 
 
 class UniformArms(NamedTuple):

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.agents.bandits.base import ScalarAgent, agent_words
+from counterplay.agents.bandits.base import ScalarAgent
 from counterplay.core import checks
-from counterplay.core.bandits import LinearProblem
+from counterplay.core.bandits.domains import dot
+from counterplay.core.bandits.problems import LinearProblem
 from counterplay.core.checks import Floats
-from counterplay.core.domains import dot
 from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, below
+from counterplay.core.streams import Words, agent_words, below
 
 _DECREMENT = 1e-6
 _NEWTON_STEPS = 500  # a round takes three; the limit only guards against rounding

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.agents.bandits.base import BanditAgent, agent_words
-from counterplay.core.bandits import BanditProblem
+from counterplay.agents.bandits.base import BanditAgent
+from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats
 from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, argmax, beta, normal, uniform
+from counterplay.core.streams import Words, agent_words, argmax, beta, normal, uniform
 
 
 class ThompsonLearner(NamedTuple):

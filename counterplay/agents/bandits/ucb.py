@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.agents.bandits.base import BanditAgent, agent_words
+from counterplay.agents.bandits.base import BanditAgent
 from counterplay.core import checks
-from counterplay.core.bandits import BanditProblem
+from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats
 from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, argmax
+from counterplay.core.streams import Words, agent_words, argmax
 
 
 class UcbLearner(NamedTuple):

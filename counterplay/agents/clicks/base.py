@@ -7,9 +7,10 @@ import numpy as np
 from counterplay.agents.base import KernelAgent
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.clicks import Catalogue, ClickProblem
+from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.core.clicks.problems import ClickProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Purpose, Words, below, stream, words
+from counterplay.core.streams import Words, agent_words, below
 
 Outcome = tuple[float, float]  # the click, and the reward after it
 
@@ -47,7 +48,7 @@ class Lottery(NamedTuple):
 
 
 def _lottery(allowed: Any, seed: int | None) -> Lottery:
-    return Lottery(np.flatnonzero(allowed).copy(), words(stream(seed, Purpose.AGENT)))
+    return Lottery(np.flatnonzero(allowed).copy(), agent_words(seed))
 
 
 class RandomMechanism(Mechanism):

@@ -12,9 +12,9 @@ import numpy as np
 from counterplay.agents.clicks.base import Mechanism, Outcome
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.clicks import ClickProblem
+from counterplay.core.clicks.problems import ClickProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Purpose, Words, argmax, stream, words
+from counterplay.core.streams import Words, agent_words, argmax
 
 Interval = tuple[float, float]
 
@@ -141,7 +141,7 @@ def _kl_bound(mean: float, limit: float, outer: float) -> float:
 
 
 def _screen(problem: ClickProblem, seed: int | None, desired: Floats) -> Screen:
-    rng = words(stream(seed, Purpose.AGENT))
+    rng = agent_words(seed)
     return Screen(desired, np.zeros((problem.arms, 3)), np.full(problem.arms, np.inf), rng)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.problems import CommitmentProblem
+from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.streams import Purpose, stream
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from counterplay.agents.cooperative.base import Leader
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.commitments import approximate_value_iteration
-from counterplay.core.followers import Follower
+from counterplay.core.cooperative.commitments import approximate_value_iteration
+from counterplay.core.cooperative.followers import Follower
+from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.irl import Posterior, RewardSampler
-from counterplay.core.problems import CommitmentProblem
 
 
 class InteractiveBirl(Leader):

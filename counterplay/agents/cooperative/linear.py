@@ -8,8 +8,8 @@ import numpy as np
 from counterplay.agents.cooperative.base import Leader
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.feasible import FeasibleRewards, max_margin_reward
-from counterplay.core.problems import CommitmentProblem
+from counterplay.core.cooperative.feasible import FeasibleRewards, max_margin_reward
+from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.streams import words
 
 # Where any other reward is feasible, an objective gives the constant one half the time at most.

@@ -4,9 +4,13 @@ from typing import Any
 
 from counterplay.agents.cooperative.base import Leader
 from counterplay.core import checks
-from counterplay.core.commitments import BUDGET, approximate_value_iteration, plan_commitment
-from counterplay.core.followers import Partnership
-from counterplay.core.problems import CommitmentProblem
+from counterplay.core.cooperative.commitments import (
+    EVALUATIONS,
+    approximate_value_iteration,
+    plan_commitment,
+)
+from counterplay.core.cooperative.followers import Partnership
+from counterplay.core.cooperative.problems import CommitmentProblem
 
 
 class JointOptimal(Leader):
@@ -26,7 +30,7 @@ class AwarePlanner(Leader):
     Args:
         search: Whether a local search follows Algorithm 2 or 3. A follower of the user's own
             needs it, as those know only the built-in models.
-        budget: The most commitments that the search may evaluate.
+        evaluations: The most commitments that the search may evaluate.
 
     Attributes:
         plan: The commitment with its exact value, and why the planner stopped.
@@ -39,12 +43,12 @@ class AwarePlanner(Leader):
         instance: Partnership,
         *,
         search: bool = True,
-        budget: int = BUDGET,
+        evaluations: int = EVALUATIONS,
     ) -> None:
         super().__init__(problem, seed)
-        budget = checks.integer("budget", budget)
+        evaluations = checks.integer("evaluations", evaluations)
         if checks.flag("search", search):
-            self.plan = plan_commitment(instance, instance.follower, budget)
+            self.plan = plan_commitment(instance, instance.follower, evaluations)
         else:
             self.plan = approximate_value_iteration(instance, instance.follower)
         self.rewards, self.commitment = instance.rewards, self.plan.commitment

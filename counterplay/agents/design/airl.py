@@ -9,7 +9,7 @@ from counterplay.agents.airl import Estimates
 from counterplay.agents.design.maxent import UndirectedDesigner
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.mdp import MDP
 from counterplay.core.streams import Purpose, stream, words
 from counterplay.core.trajectories import Trajectory

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.irl.demonstrations import read_demonstration
 from counterplay.core.streams import Purpose, stream
 from counterplay.core.trajectories import Trajectory

@@ -10,7 +10,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.families import MazeFamily
 from counterplay.core.design.maximin import maximin_environment
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.walls import maximin_walls
 from counterplay.core.irl import Posterior, RewardSampler
 from counterplay.core.irl.posterior import MAX_NUMBERS

@@ -7,8 +7,8 @@ from scipy import sparse
 from counterplay.agents.design.base import Designer
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.design.problem import DesignProblem
-from counterplay.core.maxent import MaxEntFit, maxent_irl
+from counterplay.core.design.problems import DesignProblem
+from counterplay.core.irl.maxent import MaxEntFit, maxent_irl
 from counterplay.core.trajectories import Trajectory
 
 

@@ -17,9 +17,9 @@ from counterplay.agents.dueling.intervals import Starts, keep, latest_violation
 from counterplay.agents.dueling.replays import Replays, advance, scheduled
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.problems import DuelProblem
-from counterplay.core.streams import Purpose, Words, below, stream, words
+from counterplay.core.streams import Words, agent_words, below
 
 MAX_ARMS = 200
 _ACTIVE, _GOOD, _EPISODES, _PENDING = range(4)
@@ -53,7 +53,7 @@ class AnacondaLearner(NamedTuple):
             status=np.array([arms, arms, 1, -1]),
             wins=np.zeros((arms, arms)),
             weighted=np.zeros((arms, arms)),
-            rng=words(stream(seed, Purpose.AGENT)),
+            rng=agent_words(seed),
         )
 
     @lean_kernel

@@ -8,9 +8,9 @@ import numpy as np
 from counterplay.agents.base import KernelAgent
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.problems import DuelProblem
-from counterplay.core.streams import Purpose, Words, below, stream, words
+from counterplay.core.streams import Words, agent_words, below
 
 Pair = tuple[int, int]
 
@@ -96,5 +96,5 @@ class RandomDuels(DuelAgent):
     """Compares uniformly random pairs, and recommends the arm that has done best in them."""
 
     def __init__(self, problem: DuelProblem, seed: int | None = None) -> None:
-        rng = words(stream(seed, Purpose.AGENT))
+        rng = agent_words(seed)
         super().__init__(problem, UniformDuels(np.zeros((problem.arms, problem.arms)), rng))

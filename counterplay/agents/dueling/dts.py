@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
 from counterplay.core import checks
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.problems import DuelProblem
-from counterplay.core.streams import Purpose, Words, stream, words
+from counterplay.core.streams import Words, agent_words
 
 MAX_WINDOW = 10**9
 
@@ -71,6 +71,6 @@ class Dts(DuelAgent):
             alpha=checks.positive("alpha", alpha),
             beliefs=Beliefs.uniform(problem.arms),
             recent=np.zeros((window, 2), np.int16),
-            rng=words(stream(seed, Purpose.AGENT)),
+            rng=agent_words(seed),
         )
         super().__init__(problem, learner)

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.problems import DuelProblem
 from counterplay.core.streams import Purpose, stream
 
 

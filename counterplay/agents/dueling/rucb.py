@@ -12,9 +12,15 @@ import numpy as np
 from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner, evidence_against
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.problems import DuelProblem
-from counterplay.core.streams import Purpose, Words, argmax, below, stream, uniform, words
+from counterplay.core.streams import (
+    Words,
+    agent_words,
+    argmax,
+    below,
+    uniform,
+)
 
 
 class RucbLearner(NamedTuple):
@@ -99,6 +105,6 @@ class Rucb(DuelAgent):
             worst=np.full(problem.arms, -1.0),
             favourite=np.full(1, -1),
             scores=np.zeros(problem.arms),
-            rng=words(stream(seed, Purpose.AGENT)),
+            rng=agent_words(seed),
         )
         super().__init__(problem, learner)

@@ -7,9 +7,9 @@ from counterplay import registry
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.core import checks
-from counterplay.core.bandits import BanditProblem
+from counterplay.core.bandits.problems import BanditProblem
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.problems import DuelProblem
 from counterplay.core.streams import Purpose, stream
 
 

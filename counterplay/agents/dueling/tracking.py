@@ -20,9 +20,15 @@ from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
 from counterplay.core import checks
 from counterplay.core.checks import Integers
+from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.jit import lean_kernel
-from counterplay.core.problems import DuelProblem
-from counterplay.core.streams import Purpose, Words, argmax, below, stream, uniform, words
+from counterplay.core.streams import (
+    Words,
+    agent_words,
+    argmax,
+    below,
+    uniform,
+)
 
 _ALPHA = 0.51  # as in DTS
 _SURPRISE = 0.01  # a win starts a streak if the winner was less likely than this to be the better
@@ -114,7 +120,7 @@ class TrackingDts(DuelAgent):
             beliefs=Beliefs.uniform(problem.arms),
             streak=np.zeros(4, np.int64),
             restarts=np.zeros(2, np.int64),
-            rng=words(stream(seed, Purpose.AGENT)),
+            rng=agent_words(seed),
         )
         super().__init__(problem, learner)
 

@@ -9,9 +9,9 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.families import ChoiceFamily
 from counterplay.core.design.regret import Belief, assemble
+from counterplay.core.gauss_seidel import Equations, pull_back, weigh
 from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.lanes import WIDTH, spread, store, where_above
-from counterplay.core.sweeps import Equations, pull_back, weigh
 from counterplay.core.transitions import Rows
 
 METHODS = ("local-search", "value-iteration")

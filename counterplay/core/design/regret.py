@@ -12,9 +12,9 @@ import numpy as np
 
 from counterplay.core import checks, lanes
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.gauss_seidel import Equations, optimise
 from counterplay.core.jit import kernel
 from counterplay.core.lanes import WIDTH
-from counterplay.core.sweeps import Equations, optimise
 from counterplay.core.transitions import Rows, start_distribution, transition_matrix
 
 ACCURACY = 1e-6  # of a value, as a share of the largest range of rewards over 1 − γ

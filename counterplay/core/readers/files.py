@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from counterplay.core.checks import shown
-from counterplay.core.preferences import MAX_ARMS
+from counterplay.core.problems import MAX_ARMS
 
 MAX_BYTES = 1_000_000_000
 # The comma comes after the separators that files with decimal commas use.

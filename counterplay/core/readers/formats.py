@@ -7,7 +7,7 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.preferences import Preferences
+from counterplay.core.dueling.preferences import Preferences
 from counterplay.core.readers import files, logs, matrices, preflib, times
 from counterplay.core.readers.wins import from_wins
 

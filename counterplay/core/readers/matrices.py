@@ -10,7 +10,8 @@ from tokenize import TokenError
 import numpy as np
 
 from counterplay.core.checks import Floats, shown
-from counterplay.core.preferences import MAX_ARMS, Preferences
+from counterplay.core.dueling.preferences import Preferences
+from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import files, logs
 from counterplay.core.readers.files import Row, fault
 from counterplay.core.readers.tables import number

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from counterplay.core.checks import Floats, shown
-from counterplay.core.preferences import Preferences, bradley_terry
+from counterplay.core.dueling.preferences import Preferences, bradley_terry
 
 MAX_NEWTON_STEPS = 200
 

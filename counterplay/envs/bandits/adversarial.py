@@ -6,7 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
-from counterplay.core.bandits import Adversary, BanditProblem, Range
+from counterplay.core.bandits.instances import Adversary
+from counterplay.core.bandits.problems import BanditProblem, Range
 from counterplay.core.checks import Integers
 from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.adversaries import AdversarySource

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from counterplay.core import checks
-from counterplay.core.bandits import Adversary, stated_range
-from counterplay.core.preferences import MAX_ARMS
-from counterplay.core.problems import MAX_HORIZON
+from counterplay.core.bandits.instances import Adversary
+from counterplay.core.bandits.problems import stated_range
+from counterplay.core.problems import MAX_ARMS, MAX_HORIZON
 from counterplay.envs.bandits import files
 from counterplay.envs.bandits.worlds import RULES
 from counterplay.envs.base import Source

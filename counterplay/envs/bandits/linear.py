@@ -6,9 +6,10 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
-from counterplay.core.bandits import LinearProblem, LinearUtilities, stated_range
+from counterplay.core.bandits.domains import Domain
+from counterplay.core.bandits.instances import LinearUtilities
+from counterplay.core.bandits.problems import LinearProblem, stated_range
 from counterplay.core.checks import Floats
-from counterplay.core.domains import Domain
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.adversarial import reward_space
 from counterplay.envs.bandits.worlds import LinearPayoffs

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.core.bandits.domains import Domain
+from counterplay.core.bandits.normal_form import marginals
 from counterplay.core.checks import Floats
-from counterplay.core.domains import Domain
-from counterplay.core.normal_form import marginals
 from counterplay.envs.canvas import BLUE, INK, MUTED, ORANGE, PALE, Frame, frame
 
 

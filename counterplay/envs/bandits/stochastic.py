@@ -6,8 +6,9 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
-from counterplay.core.bandits import Arms, BanditProblem
-from counterplay.core.preferences import MAX_ARMS
+from counterplay.core.bandits.instances import Arms
+from counterplay.core.bandits.problems import BanditProblem
+from counterplay.core.problems import MAX_ARMS
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.base import KernelEnv, Source, Step

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.core.bandits import Adversary, Arms, LinearUtilities
+from counterplay.core.bandits.domains import dot, project
+from counterplay.core.bandits.instances import Adversary, Arms, LinearUtilities
+from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.domains import dot, project
 from counterplay.core.jit import lean_kernel
-from counterplay.core.normal_form import NormalForm
 from counterplay.core.streams import Words, argmax, normal, uniform
 
 RULES = ("punish-last", "punish-frequent")

@@ -7,9 +7,10 @@ from gymnasium import spaces
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.clicks import Catalogue, ClickProblem
+from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.core.clicks.problems import ClickProblem
 from counterplay.envs.base import KernelEnv, Step
-from counterplay.envs.clicks.world import Clicks, ClickSource, pixels
+from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
 
 
 class ClickBanditEnv(KernelEnv[Catalogue]):

@@ -7,18 +7,13 @@ from gymnasium import spaces
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.followers import Follower, Partnership, commitment_value
-from counterplay.core.game import Game
-from counterplay.core.problems import CommitmentProblem
+from counterplay.core.cooperative.followers import Follower, Partnership, commitment_value
+from counterplay.core.cooperative.game import Game
+from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.trajectories import Trajectory, likeliest_path, sample_trajectory
 from counterplay.core.transitions import policy_matrix
-from counterplay.envs.base import Env, Step
-from counterplay.envs.cooperative.sources import (
-    GRID_METADATA,
-    GameSource,
-    MazeSource,
-    StackelbergSource,
-)
+from counterplay.envs.base import GRID_METADATA, Env, Step
+from counterplay.envs.cooperative.sources import GameSource, MazeSource, StackelbergSource
 
 
 def response_space(source: GameSource, feedback: str) -> spaces.Box:

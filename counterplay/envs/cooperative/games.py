@@ -6,13 +6,13 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
-from counterplay.core.game import Game
+from counterplay.core.cooperative.game import Game
 from counterplay.core.streams import Words, categorical
 from counterplay.core.trajectories import trajectory_length
 from counterplay.core.transitions import Rows, next_state
+from counterplay.envs.base import GRID_METADATA
 from counterplay.envs.cooperative.commitment import response_space
 from counterplay.envs.cooperative.sources import (
-    GRID_METADATA,
     GameSource,
     MazeSource,
     StackelbergSource,

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.core.followers import Follower
-from counterplay.core.game import Game
+from counterplay.core.cooperative.followers import Follower
+from counterplay.core.cooperative.game import Game
 from counterplay.core.mdp import MDP
 from counterplay.core.transitions import policy_matrix
-from counterplay.envs.base import Source
-from counterplay.envs.cooperative.sources import GRID_METADATA, MazeSource, actions_taken
+from counterplay.envs.base import GRID_METADATA, Source
+from counterplay.envs.cooperative.sources import MazeSource, actions_taken
 from counterplay.envs.tabular import TabularEnv
 
 
-class Seat(MDP):
+class SeatMDP(MDP):
     """The MDP of one seat, with the `game` behind it and the other seat's policy, `partner`."""
 
     game: Game
@@ -23,7 +23,7 @@ class Seat(MDP):
         self._set(**vars(mdp), game=game, partner=partner)
 
 
-class _Seats(Source[MDP]):
+class _SeatSource(Source[MDP]):
     """The seats of the games that `games` gives. The other seat plays `policy`, if given."""
 
     def __init__(self, games: MazeSource, policy: Any, follower: Follower | None = None) -> None:
@@ -34,21 +34,21 @@ class _Seats(Source[MDP]):
     def draw(self, rng: np.random.Generator) -> MDP:
         return self._seat(self.games.draw(rng))
 
-    def _seat(self, game: Game) -> Seat:
+    def _seat(self, game: Game) -> SeatMDP:
         policy = self.policy
         if self.follower is None:
             policy = np.eye(game.shape[1])[game.best_commitment()] if policy is None else policy
-            return Seat(game.follower_mdp(policy), game, policy)
+            return SeatMDP(game.follower_mdp(policy), game, policy)
         if policy is None:
             policy = self.follower.respond(game.follower_mdp(game.best_commitment()))
-        return Seat(game.leader_mdp(policy), game, policy)
+        return SeatMDP(game.leader_mdp(policy), game, policy)
 
 
 class _SeatEnv(TabularEnv):
     metadata = GRID_METADATA
     source_type = MazeSource
-    source: _Seats
-    instance: Seat
+    source: _SeatSource
+    instance: SeatMDP
 
     def _picture(self, doors: np.ndarray) -> Any:
         path = [state for state, _ in self.history] + [self.state]
@@ -83,7 +83,7 @@ class MazeMakerFollowerEnv(_SeatEnv):
         games = MazeSource(**maze)
         if commitment is not None:
             commitment = policy_matrix("commitment", commitment, *games.shape[:2])
-        source = _Seats(games, commitment)
+        source = _SeatSource(games, commitment)
         super().__init__(source, games.shape[::2], games.discount, horizon, render_mode)
 
     def _render(self) -> Any:
@@ -123,7 +123,7 @@ class MazeMakerLeaderEnv(_SeatEnv):
         games = MazeSource(**maze)
         if driver is not None:
             driver = policy_matrix("driver", driver, *games.shape[::2])
-        source = _Seats(games, driver, Follower(follower, beta, epsilon))
+        source = _SeatSource(games, driver, Follower(follower, beta, epsilon))
         super().__init__(source, games.shape[:2], games.discount, horizon, render_mode)
 
     def _render(self) -> Any:

@@ -8,14 +8,17 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.game import Game
+from counterplay.core.cooperative.game import Game
 from counterplay.core.maze_maker import Maze, MazeMaker, check_states, maze_maker
-from counterplay.core.random_game import game_shape, influence_limits, per_agent, random_game
+from counterplay.core.random_game import (
+    game_shape,
+    influence_limits,
+    per_agent,
+    random_game,
+)
 from counterplay.core.transitions import start_distribution
 from counterplay.envs.base import Source
-from counterplay.envs.cooperative import game_picture, maze_picture
-
-GRID_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
+from counterplay.envs.cooperative import game_pictures, maze_pictures
 
 
 class GameSource(Source[Game]):
@@ -75,8 +78,8 @@ class MazeSource(GameSource):
     ) -> Any:
         """The doors, the prizes, the cart and its path."""
         if mode == "ansi":
-            return maze_picture.text(game.maze, actions, path, whole)
-        return maze_picture.pixels(game.maze, actions, path, whole)
+            return maze_pictures.text(game.maze, actions, path, whole)
+        return maze_pictures.pixels(game.maze, actions, path, whole)
 
 
 class StackelbergSource(GameSource):
@@ -142,7 +145,7 @@ class StackelbergSource(GameSource):
         self, mode: str | None, game: Any, actions: Integers, path: Sequence[int], whole: bool
     ) -> Any:
         """The rewards, the leader's actions and the path."""
-        return game_picture.pixels(game.rewards, actions, path)
+        return game_pictures.pixels(game.rewards, actions, path)
 
 
 def actions_taken(states: int, history: Sequence[tuple[int, int]]) -> Integers:

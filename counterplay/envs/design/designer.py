@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 from counterplay.core.checks import Integers
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.cooperative.followers import Follower
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
-from counterplay.core.followers import Follower
 from counterplay.core.streams import categorical
-from counterplay.envs.base import Env, Step
+from counterplay.envs.base import GRID_METADATA, Env, Step
 from counterplay.envs.design.rounds import Rounds
-from counterplay.envs.design.sources import MAZE_METADATA, ChoiceTasks, MazeTasks, TaskSource
+from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
 
 
 class DesignEnv(Env[Task]):
@@ -79,7 +79,7 @@ class DesignMazeEnv(DesignEnv):
         in evaluation.
     """
 
-    metadata = MAZE_METADATA
+    metadata = GRID_METADATA
     source_type = MazeTasks
 
 

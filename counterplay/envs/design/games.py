@@ -7,10 +7,11 @@ from gymnasium import spaces
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
+from counterplay.envs.base import GRID_METADATA
 from counterplay.envs.design.rounds import Rounds
-from counterplay.envs.design.sources import MAZE_METADATA, ChoiceTasks, MazeTasks, TaskSource
+from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
 from counterplay.envs.multiagent import TurnGame
 
 
@@ -85,7 +86,7 @@ class DesignTurns(TurnGame[Task]):
 class DesignMazeTurns(DesignTurns):
     """`DesignTurns` in a lava maze."""
 
-    metadata = MAZE_METADATA
+    metadata = GRID_METADATA
     source_type = MazeTasks
 
 

@@ -10,9 +10,9 @@ from counterplay.core.design.layouts import Layout
 from counterplay.core.grids import grid_transitions
 from counterplay.core.mdp import MDP
 from counterplay.core.transitions import start_distribution
-from counterplay.envs.base import Source
+from counterplay.envs.base import GRID_METADATA, Source
 from counterplay.envs.design import pictures
-from counterplay.envs.design.sources import MAZE_METADATA, check_shape, maze_layout, random_shape
+from counterplay.envs.design.sources import check_shape, maze_layout, random_shape
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
 
@@ -115,7 +115,7 @@ class LavaMazeEnv(_MemberEnv):
         That of the cell in which the action is taken: 1 in a goal, `lava_reward` in lava.
     """
 
-    metadata = MAZE_METADATA
+    metadata = GRID_METADATA
     source_type = MazeMember
     source: MazeMember
 

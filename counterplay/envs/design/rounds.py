@@ -6,7 +6,7 @@ import numpy as np
 
 from counterplay.core.checks import Integers
 from counterplay.core.design.estimator import ascend
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
 from counterplay.core.irl import Likelihood
 from counterplay.core.streams import Words, categorical

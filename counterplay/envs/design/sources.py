@@ -13,14 +13,13 @@ from counterplay.core.checks import Integers
 from counterplay.core.design import perturbed
 from counterplay.core.design.families import ChoiceFamily, Family, cells, check_choice_entries
 from counterplay.core.design.layouts import Layout, read_layout
-from counterplay.core.design.problem import DesignProblem
+from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import ChoiceTask, MazeTask, Task
 from counterplay.core.transitions import MAX_ENTRIES, start_distribution
 from counterplay.envs.base import Source
 from counterplay.envs.design import pictures
 from counterplay.envs.ring import ring
 
-MAZE_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
 MAX_TEST_ROWS = 2_000_000
 MAX_RANDOM_STATES = 1000
 

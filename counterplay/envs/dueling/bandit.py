@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
-from counterplay.core.changes import Nonstationarity, nonstationarity
-from counterplay.core.drift import Drift
-from counterplay.core.problems import DuelProblem
-from counterplay.core.schedules import Phases
-from counterplay.core.winners import REGRETS
+from counterplay.core.dueling.changes import Nonstationarity, nonstationarity
+from counterplay.core.dueling.drift import Drift
+from counterplay.core.dueling.problems import DuelProblem
+from counterplay.core.dueling.schedules import Phases
+from counterplay.core.dueling.winners import REGRETS
 from counterplay.envs.base import KernelEnv, Step
-from counterplay.envs.dueling import picture
+from counterplay.envs.dueling import pictures
 from counterplay.envs.dueling.sources import PreferenceSource
 from counterplay.envs.dueling.worlds import DriftingDuels, PhasedDuels, phase_regrets
 
@@ -91,4 +91,4 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
 
     def _render(self) -> Any:
         matrix = self.instance.matrix_at(max(self.t - 1, 0))
-        return picture.pixels(matrix, self.instance.names, self.t, self.world.latest)
+        return pictures.pixels(matrix, self.instance.names, self.t, self.world.latest)

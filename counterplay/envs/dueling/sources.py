@@ -7,10 +7,11 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.drift import MAX_VARIATION, Drift, random_drift
-from counterplay.core.preferences import MAX_ARMS, Preferences, bradley_terry
+from counterplay.core.dueling.drift import MAX_VARIATION, Drift, random_drift
+from counterplay.core.dueling.preferences import Preferences, bradley_terry
+from counterplay.core.dueling.schedules import MAX_ENTRIES, Phases, random_phases
+from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import UNRANKED, UNSEEN, read_phases, read_preferences
-from counterplay.core.schedules import MAX_ENTRIES, Phases, random_phases
 from counterplay.envs.base import Source
 
 MAX_SWITCHES = 100_000

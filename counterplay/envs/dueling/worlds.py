@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.drift import Drift, place
+from counterplay.core.dueling.drift import Drift, place
+from counterplay.core.dueling.winners import REGRETS, arm_regrets, condorcet_winners
 from counterplay.core.jit import lean_kernel
 from counterplay.core.streams import Words, uniform
-from counterplay.core.winners import REGRETS, arm_regrets, condorcet_winners
 
 _CONDORCET, _COPELAND, _BORDA, _VON_NEUMANN = range(len(REGRETS))
 

@@ -9,7 +9,7 @@ from gymnasium.vector.utils import batch_space, create_empty_array
 
 from counterplay.core import checks, jit
 from counterplay.core.checks import Integers
-from counterplay.envs.vector.families import family_of
+from counterplay.envs.vector.adapters import adapter_for
 from counterplay.envs.vector.stacks import stacked, stepper, with_copy
 
 
@@ -26,9 +26,9 @@ class CompiledVectorEnv(VectorEnv):
         self.single_observation_space = env.observation_space
         self.action_space = batch_space(env.action_space, copies)
         self.observation_space = batch_space(env.observation_space, copies)
-        self._family = family_of(env)
+        self._adapter = adapter_for(env)
         self._stack: Any = None
-        self._shared = self._family.model if env.source.fixed is not None else ()
+        self._shared = self._adapter.model if env.source.fixed is not None else ()
         self._choices = int(
             np.max(getattr(env.action_space, "nvec", getattr(env.action_space, "n", 0)))
         )
@@ -70,7 +70,7 @@ class CompiledVectorEnv(VectorEnv):
         )
         out = np.zeros((3, count))
         ended = self._step_all(self._checked(actions), out)
-        self._observations, rewards = self._family.read(self._stack, self._t, out)
+        self._observations, rewards = self._adapter.read(self._stack, self._t, out)
         info = {"regret": out[0], "_regret": np.ones(count, bool)}
         if resting is not None:
             self._restart(resting)
@@ -117,7 +117,7 @@ class CompiledVectorEnv(VectorEnv):
         }
 
     def _restart(self, copies: Integers) -> None:
-        if (shown := self._family.restart(self._stack, copies)) is not None:
+        if (shown := self._adapter.restart(self._stack, copies)) is not None:
             self._observations[copies], self._t[copies] = shown, 0
         else:
             for copy in copies.tolist():
@@ -128,7 +128,7 @@ class CompiledVectorEnv(VectorEnv):
         env.streams = self._instances[copy], self._noise[copy].copy()
         self._observations[copy], _ = env.reset(seed=seed, options=options)
         self._instances[copy], noise = env.streams
-        self._noise[copy], self._t[copy], world = noise, 0, self._family.world()
+        self._noise[copy], self._t[copy], world = noise, 0, self._adapter.world()
         if self._stack is None:
             self._stack = stacked(world, self.num_envs, self._shared, self._noise, noise)
         self._stack = with_copy(self._stack, copy, world, self._shared)

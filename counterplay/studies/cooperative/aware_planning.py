@@ -29,7 +29,7 @@ def values(seed: int | None) -> Floats:
         (
             core.commitment_value(game, game.best_commitment(), follower),
             core.approximate_value_iteration(game, follower).value,
-            core.plan_commitment(game, follower, budget=60).value,
+            core.plan_commitment(game, follower, evaluations=60).value,
         )
         for follower in followers
     ]

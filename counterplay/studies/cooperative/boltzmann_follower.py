@@ -17,20 +17,19 @@ from counterplay.studies.cooperative import GAMES
 from counterplay.studies.lab import Findings, Lab, curves
 
 AGENTS = ("interactive-birl", "fixed-birl")
-PLANNER = "aware-planner(budget=60)"
+PLANNER = "aware-planner(evaluations=60)"
 
 
 def run(lab: Lab) -> Findings:
     """Compare the regret of the recommended commitments."""
-    # A run costs five times as much in a random game as in the maze.
-    counts, episodes = lab.pick(((24, 24), 20), ((3, 2), 6))
+    seeds, episodes = lab.pick((24, 20), (2, 6))
     setting: dict[str, Any] = {
         "horizon": episodes,
         "follower": "boltzmann",
         "feedback": "trajectory",
     }
     claims, panels = [], []
-    for (game, env_id), seeds in zip(GAMES.items(), counts, strict=True):
+    for game, env_id in GAMES.items():
         results = lab.evaluate(env_id, [*AGENTS, PLANNER], seeds, **setting)
         floor = curves(results, PLANNER, "recommendation_regret")
         regrets = {a: curves(results, a, "recommendation_regret") - floor for a in AGENTS}
@@ -53,5 +52,5 @@ def run(lab: Lab) -> Findings:
         look = {"xlabel": "trajectories seen", "ylabel": "regret", "ylim": (0, None)}
         panels.append(Panel(game, np.arange(1, episodes + 1), regrets, look))
     caption = "Mean regret of the recommended commitment, with 95% intervals."
-    sizes = f"{episodes} episodes, on {counts[0]} seeds in the maze and {counts[1]} random games."
+    sizes = f"{episodes} episodes, on {seeds} seeds in the maze and {seeds} random games."
     return Findings(sizes, claims, {caption: chart(panels)})

@@ -1,0 +1,125 @@
+"""Learning a minimax-Bayes policy and its worst prior, as a function and as an agent."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tqdm import tqdm
+
+from counterplay.agents.minimax.gda.checkpoints import describe, load, resume, save
+from counterplay.agents.minimax.gda.policy import LearnedPolicy, NetworkAgent
+from counterplay.agents.minimax.gda.training import Settings, Training
+from counterplay.agents.torch_support import one_thread
+from counterplay.core import checks
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem
+
+STEPS = 4000
+
+
+def train_minimax(
+    prior: DirichletPrior,
+    horizon: int = 1000,
+    seed: int | None = None,
+    *,
+    steps: int = STEPS,
+    checkpoint: str | os.PathLike[str] | None = None,
+    save_every: int = 100,
+    progress: bool | None = None,
+    **settings: Any,
+) -> LearnedPolicy:
+    """Run Algorithm 12 from the prior β₀. Needs the sb3 extra.
+
+    Args:
+        steps: The number of steps in all, those in the checkpoint included.
+        checkpoint: A file, written every `save_every` steps and at the end. If it exists, the run
+            goes on from it, and ends exactly as an unbroken one would.
+        progress: Whether to show a bar. By default only in a terminal.
+        settings: The fields of `Settings`.
+    """
+    own = "steps", "checkpoint", "save_every", "progress"
+    checks.arguments("train_minimax", settings, [*own, *checks.keywords(Settings)])
+    steps, every = checks.integer("steps", steps), checks.integer("save_every", save_every, 1)
+    hidden = None if progress is None else not checks.flag("progress", progress)
+    training = Training(prior, horizon, seed, Settings(**settings))
+    path = None if checkpoint is None else _path("checkpoint", checkpoint)
+    with one_thread():
+        if path and path.exists():
+            training = resume(training, path)
+        elif path:
+            save(training, path)
+        if (done := len(training.curve)) > steps:
+            raise ValueError(f"steps must be at least the checkpoint's {done:,}, got {steps:,}")
+        left = range(done + 1, steps + 1)
+        with tqdm(left, "minimax-gda", steps, initial=done, unit="step", disable=hidden) as bar:
+            for step in bar:
+                training.step()
+                recent = training.curve[-50:]
+                bar.set_postfix_str(f"regret {sum(recent) / len(recent):.3g}", refresh=False)
+                if path and (step % every == 0 or step == steps):
+                    save(training, path)
+    return training.policy()
+
+
+def load_policy(checkpoint: str | os.PathLike[str]) -> LearnedPolicy:
+    """The policy and the prior in a checkpoint. Needs no torch."""
+    return load(_path("checkpoint", checkpoint)).policy()
+
+
+class MinimaxGda(NetworkAgent):
+    """Trains by Algorithm 12 on simulated MDPs, starting from the problem's prior, and then plays.
+
+    Args:
+        checkpoints: A folder to resume from, with a file for each problem, seed and setting.
+        steps, progress: As for `train_minimax`. The other options are those of `Settings`.
+    """
+
+    untrained: ClassVar[dict[str, Any]] = {"steps": 0, "progress": False}
+
+    def __init__(
+        self,
+        problem: DirichletProblem,
+        seed: int | None = None,
+        *,
+        steps: int = STEPS,
+        checkpoints: str | os.PathLike[str] | None = None,
+        progress: bool = False,
+        hidden: tuple[int, ...] = Settings.hidden,
+        mdps: int = Settings.mdps,
+        rollouts: int = Settings.rollouts,
+        policy_rate: float = Settings.policy_rate,
+        prior_rate: float = Settings.prior_rate,
+        floor: float = Settings.floor,
+        ceiling: float = Settings.ceiling,
+        entropy: float = Settings.entropy,
+        entropy_half_life: float = Settings.entropy_half_life,
+        backward_share: float = Settings.backward_share,
+    ) -> None:
+        settings = Settings(
+            hidden=hidden,
+            mdps=mdps,
+            rollouts=rollouts,
+            policy_rate=policy_rate,
+            prior_rate=prior_rate,
+            floor=floor,
+            ceiling=ceiling,
+            entropy=entropy,
+            entropy_half_life=entropy_half_life,
+            backward_share=backward_share,
+        )
+        run, file = (problem.prior, problem.horizon, seed), None
+        if checkpoints is not None and steps:
+            text = json.dumps(describe(Training(*run, settings)))
+            key = hashlib.sha256(text.encode()).hexdigest()[:12]
+            file = _path("checkpoints", checkpoints) / f"seed-{seed}-{key}.npz"
+        policy = train_minimax(
+            *run, steps=steps, checkpoint=file, progress=progress, **vars(settings)
+        )
+        super().__init__(policy, seed)
+
+
+def _path(name: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike) or not Path(value).name:
+        raise ValueError(f"{name} must be a path, got {checks.shown(value)}")
+    return Path(value)

@@ -1,0 +1,88 @@
+"""A training run on disk: one `.npz` file of plain arrays and a JSON header, with no pickle."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from counterplay.agents.minimax.gda.training import Settings, Training
+from counterplay.core import checks
+from counterplay.core.atomic import write_atomically
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior
+
+FORMAT = 1
+
+
+def describe(training: Training) -> dict[str, Any]:
+    """All that decides a run, as JSON values."""
+    prior = {name: np.array(part).tolist() for name, part in training.initial.to_arrays().items()}
+    run = {"prior": prior, "horizon": training.horizon, "seed": training.seed}
+    return run | asdict(training.settings) | {"hidden": list(training.settings.hidden)}
+
+
+def save(training: Training, path: Path) -> None:
+    """Leave either the old file or the whole new one, whenever the process dies."""
+    state: Any = training.rng.bit_generator.state
+    state["state"]["state"] = state["state"]["state"].tolist()
+    arrays: dict[str, Any] = {
+        "header": json.dumps({"format": FORMAT, "run": describe(training), "rng": state}),
+        "weights": training.weights,
+        "policy_moments": training.adam.moments,
+        "parameters": training.nature.prior.parameters,
+        "prior_moments": training.nature.adam.moments,
+        "curve": training.curve,
+    }
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, archive.getvalue())
+    except OSError as error:
+        raise ValueError(f"checkpoint {path} cannot be written: {error.strerror}") from error
+
+
+def load(path: Path) -> Training:
+    """The run as it was saved."""
+    try:
+        with path.open("rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise ValueError("it is no .npz file")
+            file.seek(0)
+            return _restore(np.load(file, allow_pickle=False))
+    except (EOFError, KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        raise ValueError(f"checkpoint {path} cannot be read: {error}") from error
+
+
+def resume(fresh: Training, path: Path) -> Training:
+    """The run in a file, which must have begun as `fresh` does."""
+    saved = load(path)
+    found = describe(saved)
+    for name, wanted in describe(fresh).items():
+        if found[name] != wanted:
+            values = f"{name}={checks.shown(found[name])}, not {checks.shown(wanted)}"
+            raise ValueError(
+                f"checkpoint {path} was trained with "
+                f"{'another prior' if name == 'prior' else values}; use another file"
+            )
+    return saved
+
+
+def _restore(arrays: Any) -> Training:
+    header = json.loads(arrays["header"].item())
+    if header["format"] != FORMAT:
+        raise ValueError(f"it has format {header['format']}, and this version reads {FORMAT}")
+    run = dict(header["run"])
+    prior, horizon, seed = DirichletPrior(**run.pop("prior")), run.pop("horizon"), run.pop("seed")
+    training = Training(prior, horizon, seed, Settings(**run))
+    training.rng.bit_generator.state = header["rng"]
+    training.curve = checks.array("curve", arrays["curve"], (None,)).tolist()
+    training.weights[:] = checks.array("weights", arrays["weights"], training.weights.shape)
+    training.nature.prior = prior.with_parameters(arrays["parameters"])
+    for name, adam in ("policy_moments", training.adam), ("prior_moments", training.nature.adam):
+        adam.moments = checks.array(name, arrays[name], adam.moments.shape)
+        adam.steps = len(training.curve)
+    return training

@@ -1,0 +1,1 @@
+"""Bandits with scalar feedback, and normal-form games: the lecture."""

@@ -1,0 +1,1 @@
+"""Strategic click-bandits: Paper V of the thesis."""

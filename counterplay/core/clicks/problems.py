@@ -1,0 +1,50 @@
+"""What the platform and a vendor are told."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.core.clicks.catalogue import MAX_VENDORS
+from counterplay.core.clicks.utilities import Utility
+from counterplay.core.problems import Problem
+
+
+@dataclass(frozen=True)
+class ClickProblem(Problem):
+    """Show an arm, and see whether it is clicked and, if so, its reward: `[click, reward]`.
+
+    The platform knows its own `utility`, but neither the rates nor the means.
+    """
+
+    kind = "click"
+    reward_hidden = True
+
+    arms: int
+    utility: Utility = field(default_factory=Utility)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_count("arms", 2, MAX_VENDORS)
+
+    def outcome(self, observation: Any) -> tuple[float, float]:
+        """Validate the click and the reward, with which an observation starts."""
+        try:
+            click, reward = float(observation[0]), float(observation[1])
+        except (LookupError, TypeError, ValueError):
+            click = reward = np.nan
+        if not (click == 0 or (click == 1 and 0 <= reward <= 1)):
+            raise ValueError(
+                "observation must be a click, 0 or 1, and a reward from 0 to 1, "
+                f"got {checks.shown(observation)}"
+            )
+        return click, reward if click else 0.0
+
+
+@dataclass(frozen=True)
+class VendorProblem(Problem):
+    """Choose a click rate for each epoch, and be paid the clicks. The horizon counts epochs."""
+
+    kind = "vendor"
+    has_regret = False

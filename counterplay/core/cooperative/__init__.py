@@ -1,0 +1,1 @@
+"""Cooperative games with a leader and a follower: Paper I of the thesis."""

@@ -1,0 +1,1 @@
+"""Preferences among arms, fixed or changing: Paper III of the thesis."""

@@ -1,0 +1,30 @@
+"""What a dueling agent is told."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from counterplay.core import checks
+from counterplay.core.problems import MAX_ARMS, Problem
+
+
+@dataclass(frozen=True)
+class DuelProblem(Problem):
+    """Choose two arms, and see 1 if the first wins and 0 if it loses."""
+
+    kind = "duel"
+    reward_hidden = True
+
+    arms: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_count("arms", 2, MAX_ARMS)
+
+    def pair(self, action: Any) -> tuple[int, int]:
+        """Validate an action."""
+        try:
+            first, second = action.tolist() if hasattr(action, "tolist") else action
+        except (TypeError, ValueError):
+            raise ValueError(f"action must be a pair of arms, got {checks.shown(action)}") from None
+        name = "an arm of the action"
+        return checks.index(name, first, self.arms), checks.index(name, second, self.arms)

@@ -1,0 +1,1 @@
+"""Discounted Bernoulli bandits under Beta priors."""

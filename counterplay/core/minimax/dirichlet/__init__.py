@@ -1,0 +1,1 @@
+"""Dirichlet priors over MDPs, and the parts of Algorithm 12 that need no torch."""

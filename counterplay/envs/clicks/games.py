@@ -1,0 +1,96 @@
+"""Model 14 as a game in turns, and what every vendor's seat shares."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
+from counterplay.envs.multiagent import TurnGame
+
+
+def vendor_names(count: int) -> list[str]:
+    """The agents' names."""
+    return [f"vendor_{arm}" for arm in range(count)]
+
+
+def rate_space() -> spaces.Box:
+    """A vendor's action: its click rate."""
+    return spaces.Box(0, 1, (1,), np.float32)
+
+
+def chosen_rate(vendor: str, action: Any) -> float:
+    """Validate a vendor's action: a number, alone or in a list."""
+    name = f"the click rate of {vendor}"
+    rate = checks.array(name, action, low=0, high=1)
+    if rate.size != 1:
+        raise ValueError(f"{name} must be one number, got {checks.shown(action)}")
+    return rate.item()
+
+
+class ClickGame(TurnGame[Catalogue]):
+    """Each vendor picks its click rate once, unseen, and then `platform` plays every round.
+
+    Args:
+        horizon: The number of the platform's rounds.
+
+    Action:
+        A vendor's is `Box(0, 1, (1,))`, its rate. The platform's is `Discrete`, the arm to show.
+
+    Observation:
+        A vendor sees its own mean reward and nothing else. The platform sees `[click, reward]`.
+
+    Reward:
+        A vendor is paid 1 for each click, which its last `last()` reports in all. The platform is
+        paid its utility, and its `info` has the regret.
+    """
+
+    source_type = ClickSource
+    source: ClickSource
+
+    def __init__(
+        self, *, horizon: int = 50_000, render_mode: str | None = None, **catalogue: Any
+    ) -> None:
+        if catalogue.get("click_rates") is not None:
+            raise ValueError("click_rates cannot be given here: the vendors choose them")
+        super().__init__(self.source_type(**catalogue), horizon, render_mode)
+        vendors = vendor_names(self.source.arms)
+        self._seat(
+            observations={v: spaces.Box(0, 1, (1,), np.float64) for v in vendors}
+            | {"platform": spaces.Box(0, 1, (2,), np.float64)},
+            actions={v: rate_space() for v in vendors}
+            | {"platform": spaces.Discrete(len(vendors))},
+        )
+
+    def observe(self, agent: str) -> Floats:
+        """What an agent sees now."""
+        if agent == "platform":
+            return np.array(self._outcome)
+        return self.instance.means[[self.possible_agents.index(agent)]]
+
+    def _start(self) -> None:
+        self._rates, self._outcome, self._regret = self.instance.click_rates.copy(), (0.0, 0.0), 0.0
+        self._catalogue, self.world = self.instance, Clicks.of(self.instance, self._noise)
+
+    def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
+        if agent == "platform":
+            arm = checks.index("the platform's action", action, self.source.arms)
+            self._outcome, self._regret = self.world.step(self.t, arm)
+            self.t += 1
+            utility = float(self._catalogue.utilities[arm])
+            return {self.possible_agents[arm]: self._outcome[0], agent: utility}, agent
+        arm = self.possible_agents.index(agent)
+        self._rates[arm] = chosen_rate(agent, action)
+        if arm == self.source.arms - 1:
+            self._catalogue = self.instance.with_rates(self._rates)
+            self.world = Clicks.of(self._catalogue, self._noise)
+        return {}, self.possible_agents[arm + 1]
+
+    def _info(self, agent: str) -> dict[str, Any]:
+        return {"regret": self._regret} if agent == "platform" else {}
+
+    def _render(self) -> Any:
+        return pixels(self._catalogue, self.world.tallies, f"After {self.t:,} rounds")

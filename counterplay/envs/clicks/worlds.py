@@ -1,0 +1,116 @@
+"""Where the arms of a click-bandit come from, one round of it, and its picture."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.clicks.catalogue import MAX_VENDORS, Catalogue
+from counterplay.core.clicks.utilities import Utility
+from counterplay.core.jit import lean_kernel
+from counterplay.core.streams import Words, uniform
+from counterplay.envs.base import Source
+from counterplay.envs.canvas import BLUE, INK, MUTED, ORANGE, Frame, frame
+
+MEANS = (0.75, 0.725, 0.7, 0.675)
+
+
+class ClickSource(Source[Catalogue]):
+    """The given arms, or by default four with means from 0.75 down to 0.675.
+
+    Args:
+        means: Each arm's mean reward after a click. Rewards are 0 or 1.
+        click_rates: Each arm's chance of a click. By default the desired ones.
+        arms: Without `means`, draws this many uniformly at each reset.
+        utility, penalty, floor: See `core.Utility`.
+        instance_seed: Fixes drawn arms, to those that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        *,
+        means: Any = None,
+        click_rates: Any = None,
+        arms: int | None = None,
+        utility: Any = "penalised",
+        penalty: float = 5,
+        floor: float = 0.2,
+        instance_seed: int | None = None,
+    ) -> None:
+        self.utility = utility if isinstance(utility, Utility) else Utility(utility, penalty, floor)
+        self.rates = click_rates
+        if means is None and arms is not None:
+            self.arms = checks.integer("arms", arms, 2, MAX_VENDORS)
+            Catalogue(np.zeros(self.arms), click_rates, self.utility)  # refuse now, not at reset
+        else:
+            self.fixed = Catalogue(MEANS if means is None else means, click_rates, self.utility)
+            self.arms = len(self.fixed.means)
+            if arms not in (None, self.arms):
+                raise ValueError(f"arms={checks.shown(arms)} does not match the {self.arms} means")
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> Catalogue:
+        """Arms with uniform means."""
+        return Catalogue(rng.random(self.arms), self.rates, self.utility)
+
+
+class Clicks(NamedTuple):
+    """A click-bandit under way.
+
+    Each arm has one stream for its clicks and one for its rewards. So runs of one seed at
+    different rates, or under different mechanisms, share all the chance that they can.
+    """
+
+    rates: Floats
+    means: Floats
+    best: float
+    regrets: Floats  # [arm]
+    tallies: Floats  # [3, arm]: pulls, clicks and rewards
+    streams: Words  # [arm, 2, 4]
+
+    @classmethod
+    def of(cls, catalogue: Catalogue, noise: Words) -> "Clicks":
+        """Start at round 0."""
+        arms, rng = len(catalogue.means), np.random.default_rng(int(uniform(noise) * 2**53))
+        return cls(
+            rates=catalogue.click_rates.copy(),
+            means=catalogue.means.copy(),
+            best=catalogue.best,
+            regrets=catalogue.best - catalogue.utilities,
+            tallies=np.zeros((3, arms)),
+            streams=rng.integers(2**64, size=(arms, 2, 4), dtype=np.uint64),
+        )
+
+    @lean_kernel
+    def step(self, t: int, arm: int) -> tuple[tuple[float, float], float]:
+        """Return the click and the reward, and the regret."""
+        click = reward = 0.0
+        if uniform(self.streams[arm, 0]) < self.rates[arm]:
+            click, reward = 1.0, 1.0 * (uniform(self.streams[arm, 1]) < self.means[arm])
+        self.tallies[0, arm] += 1
+        self.tallies[1, arm] += click
+        self.tallies[2, arm] += reward
+        return (click, reward), self.regrets[arm]
+
+
+def pixels(catalogue: Catalogue, tallies: Floats, title: str) -> Frame:
+    """Each arm's rate against the desired one, and how often it was shown and clicked."""
+    arms, means = np.arange(len(catalogue.means)), np.linspace(0, 1, 101)
+
+    def draw(rates: Any, counts: Any) -> None:
+        rates.plot(means, catalogue.utility.desired_rate(means), color=MUTED, label="desired")
+        rates.plot(catalogue.means, catalogue.click_rates, "o", color=ORANGE, label="arms")
+        rates.set(xlabel="mean reward after a click", ylabel="click rate", ylim=(-0.03, 1.03))
+        counts.bar(arms, tallies[0], color=MUTED, label="shown")
+        counts.bar(arms, tallies[1], 0.5, color=BLUE, label="clicked")
+        counts.set(xlabel="arm", ylim=(0, 1.2 * max(tallies[0].max(), 1)))
+        counts.locator_params(integer=True)
+        for axes in (rates, counts):
+            axes.legend(
+                frameon=False, ncols=2, loc="upper left" if axes is rates else "upper right"
+            )
+            axes.spines[["top", "right"]].set_visible(False)
+        rates.figure.suptitle(title, color=INK, size=11)
+
+    return frame(draw, 2, (4, 3.5))

@@ -1,0 +1,142 @@
+"""Discounted Bernoulli bandits, drawn from Beta priors that the agent is told."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+import counterplay.core.online  # noqa: F401
+from counterplay.core import checks
+from counterplay.core.bandits.instances import Arms
+from counterplay.core.checks import Floats
+from counterplay.core.jit import lean_kernel
+from counterplay.core.minimax.bernoulli.priors import (
+    BetaBanditProblem,
+    beta_priors,
+    effective_horizon,
+)
+from counterplay.envs.bandits import pictures
+from counterplay.envs.bandits.stochastic import ArmSource, BanditEnv
+from counterplay.envs.bandits.worlds import StochasticArms
+
+
+class BetaArmSource(ArmSource):
+    """Means drawn independently from Beta priors.
+
+    Args:
+        prior: A pair (a, b) for each arm, or one for all.
+        arms: Their number: 2, unless `prior` or `means` says otherwise.
+        means: Fixes the true means, or a file of them. The agent is still told `prior`.
+        instance_seed: Fixes them to those that this seed draws at a reset.
+    """
+
+    def __init__(
+        self,
+        *,
+        prior: Any = (1, 1),
+        arms: int | None = None,
+        means: Any = None,
+        instance_seed: int | None = None,
+    ) -> None:
+        super().__init__(arms=arms, means=means)
+        self.prior = beta_priors(prior, arms if means is None else self.arms)
+        self.arms = len(self.prior)
+        self._fix(instance_seed)
+
+    def draw(self, rng: np.random.Generator) -> Arms:
+        """One mean from each prior."""
+        return Arms(rng.beta(self.prior[:, 0], self.prior[:, 1]))
+
+
+class DiscountedArms(NamedTuple):
+    """Arms whose gaps count for less in each round."""
+
+    arms: StochasticArms
+    discount: float
+    earned: Floats  # [1], the discounted return
+
+    @lean_kernel
+    def step(self, t: int, arm: int) -> tuple[float, float]:
+        """Return the reward, and the arm's discounted gap."""
+        reward, gap = self.arms.step(t, arm)
+        weight = self.discount**t
+        self.earned[0] += weight * reward
+        return reward, weight * gap
+
+    @property
+    def gaps(self) -> Floats:
+        """`[arm]`, undiscounted."""
+        return self.arms.gaps
+
+    @property
+    def pulls(self) -> Floats:
+        """`[arm]`."""
+        return self.arms.pulls
+
+    @property
+    def sums(self) -> Floats:
+        """`[arm]`, its rewards so far."""
+        return self.arms.sums
+
+
+class BetaBernoulliBanditEnv(BanditEnv):
+    """Earn the most discounted reward from arms that each reset draws from known priors.
+
+    Args:
+        discount: γ.
+        horizon: The number of pulls. By default the fewest that leave under 1e-6 to be earned:
+            153 at γ = 0.9.
+
+    Action:
+        `Discrete(K)`: the arm.
+
+    Observation:
+        `Box(2K + 2)`: the latest reward; 1 − γ^n for each arm's n pulls; each arm's posterior
+        mean; and 1 − γ^t.
+
+    Reward:
+        0 or 1, for the learner to discount. The regret is γ^t times the gap between the best mean
+        and the arm's, so its sum has the Bayesian regret as its mean.
+    """
+
+    source_type: ClassVar[Any] = BetaArmSource
+    source: BetaArmSource
+
+    def __init__(
+        self,
+        *,
+        discount: float = 0.9,
+        horizon: int | None = None,
+        render_mode: str | None = None,
+        **arms: Any,
+    ) -> None:
+        self.discount = checks.discount(discount)
+        horizon = effective_horizon(self.discount) if horizon is None else horizon
+        super().__init__(horizon=horizon, render_mode=render_mode, **arms)
+        self._problem = BetaBanditProblem(
+            self.source.arms, prior=self.source.prior, discount=self.discount, **self._told()
+        )
+
+    def metrics(self) -> dict[str, float]:
+        """Those of `Bandit-v0`, and the discounted return."""
+        return super().metrics() | {"return": float(self.world.earned[0])}
+
+    def _space(self, low: float, high: float) -> spaces.Box:
+        return spaces.Box(0, 1, (2 * self.source.arms + 2,), np.float64)
+
+    def _posterior_means(self) -> list[float]:
+        seen = self.source.prior.tolist(), self.world.sums.tolist(), self.world.pulls.tolist()
+        return [(a + wins) / (a + b + n) for (a, b), wins, n in zip(*seen, strict=True)]
+
+    def _shown(self, reward: float) -> Any:
+        tried = [1 - self.discount**n for n in self.world.pulls.tolist()]
+        return np.array([reward, *tried, *self._posterior_means(), 1 - self.discount**self.t])
+
+    def _start(self) -> Any:
+        arms = StochasticArms.of(self.instance, self._noise)
+        self._enter(DiscountedArms(arms, self.discount, np.zeros(1)))
+        return self._shown(0.0)
+
+    def _render(self) -> Any:
+        beliefs = {"posterior mean": self._posterior_means()}
+        return pictures.arms("True means", self.instance.means, self.world.pulls, beliefs)

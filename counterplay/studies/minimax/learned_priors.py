@@ -1,0 +1,137 @@
+"""Figure IV.5.
+
+Each seed trains three networks on MDPs with 5 states, 2 actions and the Chain's mean rewards.
+Algorithm 12, started at the uniform prior, gives the minimax policy and the worst prior. The same
+training with a fixed prior gives the best responses to the uniform prior and to that worst one.
+All three meet the same new MDPs from six priors: the uniform, the worst, two whose concentrations
+lie a third and two thirds of the way between them, the near-deterministic one (every concentration
+0.001), and the Chain. Episodes start in a uniformly drawn state.
+
+The network, the 18 × 2 episodes a step and the floor of 0.01 are the authors'. They train for up to
+10,000 steps on episodes of 1,000. This study trains for 4,000 steps on episodes of 100, with Adam
+at rates of 0.001 for the policy and 0.004 for the logarithms of the concentrations, a ceiling of
+100 on those, and a fading entropy bonus. Its verdicts are about policies trained at this size.
+
+"Most robust" is taken to mean the lowest worst case, over the six priors, of the mean regret.
+Intervals are over training seeds, and differences are paired by seed.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from counterplay.agents.minimax.gda import train_minimax
+from counterplay.core.checks import Floats
+from counterplay.core.minimax.dirichlet.priors import DirichletPrior, chain
+from counterplay.evaluation import plotting
+from counterplay.evaluation.report import interval, number
+from counterplay.evaluation.statistics import estimate
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Claim, all_of, lower
+from counterplay.studies.lab import Findings, Lab
+
+POLICIES = ("minimax", "best response to uniform", "best response to worst")
+PRIORS = ("uniform", "⅓ of the way", "⅔ of the way", "worst", "near-deterministic", "Chain")
+UNIFORM, WORST = PRIORS.index("uniform"), PRIORS.index("worst")
+_POINTS = 20  # on a training curve
+
+
+def run(lab: Lab) -> Findings:
+    """Train and evaluate the three policies for each seed."""
+    seeds, horizon, steps, episodes = lab.pick((6, 100, 4000, 4000), (3, 50, 400, 500))
+    jobs = [(seed, horizon, steps, episodes) for seed in range(seeds)]
+    regrets, curves, alphas = map(np.array, zip(*lab.map(_one_seed, jobs), strict=True))
+    means = regrets.mean(axis=-1)  # [seed, policy, prior]
+    look = {"xlabel": "training step", "ylabel": "regret under its training prior"}
+    lines = dict(zip(POLICIES, curves.swapaxes(0, 1), strict=True))
+    training = chart([Panel("Training", np.arange(1, _POINTS + 1) * steps // _POINTS, lines, look)])
+    training.set_figwidth(7.5)  # for the legend
+    figures = {
+        "Regret in single episodes, all seeds together. Boxes hold the quartiles and the median, "
+        "dashes mark the mean, and whiskers reach the 0.1 and 99.9 percentiles.": _boxes(regrets),
+        "Mean regret during training, with 95% intervals.": training,
+    }
+    setting = (
+        f"{seeds} seeds of {steps:,} training steps a policy, with episodes of {horizon} steps; "
+        f"{episodes:,} episodes for each policy and prior. The worst priors' concentrations have "
+        f"quartiles {', '.join(f'{q:.2g}' for q in np.quantile(alphas, [0.25, 0.5, 0.75]))}."
+    )
+    return Findings(setting, _claims(means), figures, _table(means))
+
+
+def _one_seed(seed: int, horizon: int, steps: int, episodes: int) -> tuple[Floats, Floats, Floats]:
+    """Regrets `[policy, prior, episode]`, curves `[policy, point]`, and the worst prior."""
+    uniform, options = DirichletPrior(), dict[str, Any](steps=steps, progress=False)
+    minimax = train_minimax(uniform, horizon, seed, **options)
+    policies = [minimax] + [
+        train_minimax(prior, horizon, seed, prior_rate=0, **options)
+        for prior in (uniform, minimax.prior)
+    ]
+    worst = minimax.prior.parameters
+    path = [uniform.with_parameters(point) for point in np.linspace(uniform.parameters, worst, 4)]
+    priors = [*path, DirichletPrior(0.001), uniform.mdp(chain())]
+    regrets = [[policy.regrets(prior, episodes, seed) for prior in priors] for policy in policies]
+    curves = [policy.curve.reshape(_POINTS, -1).mean(axis=1) for policy in policies]
+    return np.array(regrets), np.array(curves), worst
+
+
+def _claims(means: Floats) -> list[Claim]:
+    minimax, to_uniform, to_worst = means.swapaxes(0, 1)
+    harder = {
+        name: lower(means[:, policy, UNIFORM], means[:, policy, WORST])
+        for policy, name in enumerate(POLICIES)
+    }
+    return [
+        Claim(
+            "The minimax policy's worst mean regret over the six priors is below that of the best "
+            "response to the uniform prior",
+            *lower(minimax.max(axis=1), to_uniform.max(axis=1)),
+        ),
+        Claim(
+            "It is also below that of the best response to the worst prior",
+            *lower(minimax.max(axis=1), to_worst.max(axis=1)),
+        ),
+        Claim(
+            "Every policy has less regret under the uniform prior than under the learned worst one",
+            *all_of(harder),
+        ),
+        Claim(
+            "Robustness has a price: under the uniform prior, its best response has less regret "
+            "than the minimax policy",
+            *lower(to_uniform[:, UNIFORM], minimax[:, UNIFORM]),
+        ),
+    ]
+
+
+def _table(means: Floats) -> list[list[str]]:
+    rows = [["Mean regret (95% interval)", *POLICIES]]
+    columns = [*np.moveaxis(means, -1, 0), means.max(axis=-1)]
+    for name, samples in zip([*PRIORS, "worst of the six"], columns, strict=True):
+        found = zip(*estimate(samples), strict=True)
+        rows.append([name, *(f"{number(mean)} ({interval(*ends)})" for mean, *ends in found)])
+    return rows
+
+
+def _boxes(regrets: Floats) -> Any:
+    figure, (axes,) = plotting.panels(1, size=(9.6, 4.2))
+    handles = []
+    for policy in range(len(POLICIES)):
+        drawn = axes.boxplot(
+            [regrets[:, policy, prior].ravel() for prior in range(len(PRIORS))],
+            positions=np.arange(len(PRIORS)) + 0.26 * (policy - 1),
+            widths=0.21,
+            whis=(0.1, 99.9),
+            showfliers=False,
+            showmeans=True,
+            meanline=True,
+            patch_artist=True,
+            boxprops={"facecolor": plotting.style(policy)["color"], "alpha": 0.6},
+            medianprops={"color": "black"},
+            meanprops={"color": "black", "linestyle": "--"},
+        )
+        handles.append(drawn["boxes"][0])
+    axes.set_yscale("symlog", linthresh=10)
+    axes.set_xticks(range(len(PRIORS)), PRIORS)
+    axes.set(xlabel="prior", ylabel="regret", ylim=(0, 1.2 * regrets.max()))
+    plotting.legend(figure, handles, POLICIES)
+    return figure
