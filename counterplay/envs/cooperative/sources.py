@@ -9,8 +9,8 @@ import numpy as np
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.cooperative.game import Game
-from counterplay.core.maze_maker import Maze, MazeMaker, check_states, maze_maker
-from counterplay.core.random_game import (
+from counterplay.core.cooperative.maze_maker import Maze, MazeMaker, check_states, maze_maker
+from counterplay.core.cooperative.random_game import (
     game_shape,
     influence_limits,
     per_agent,
