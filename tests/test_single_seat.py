@@ -38,3 +38,44 @@ def test_a_named_opponent_learns_to_beat_a_fixed_action():
     assert np.mean([env.step(0)[1] for _ in range(500)]) < -0.8
     with pytest.raises(ValueError, match="unknown other seat 'player_0'"):
         SingleSeat(game, "player_0", {"player_0": "ucb"})
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "options"),
+    [
+        ("ClickBandit", "ucb-s", {"horizon": 50}),
+        ("DuelingBandit", "dts", {"horizon": 50}),
+        ("NatureGame", "bayes-optimal", {}),
+        ("StackelbergGame", "bayesian-irl", {"horizon": 2, "states": 4}),
+        ("DesignMDP", "domain-randomisation", {"horizon": 2, "states": 4}),
+    ],
+)
+def test_the_learners_seat_takes_a_name_and_is_told_only_what_its_paper_allows(
+    name, agent, options
+):
+    game = pettingzoo.make("aec", f"counterplay/{name}-v0", **options)
+    learner = game.unwrapped.learner_seat
+    own = next(seat for seat in game.possible_agents if seat != learner)
+    told = []
+
+    class Spy:
+        def act(self, observation):
+            return game.action_space(learner).sample()
+
+        def observe(self, action, reward, observation):
+            told.append(reward)
+
+    for other in (agent, Spy()):
+        env = SingleSeat(game, own, {learner: other})
+        env.reset(seed=0)
+        while not any(env.step(env.action_space.sample())[2:4]):
+            pass
+    assert {reward is None for reward in told} == {game.unwrapped.problem.reward_hidden}
+    with pytest.raises(ValueError, match=f"only '{learner}' has a problem"):
+        SingleSeat(game, learner, {own: agent}).reset()
+
+
+def test_an_oracle_cannot_be_seated():
+    game = pettingzoo.make("aec", "counterplay/ClickBandit-v0")
+    with pytest.raises(ValueError, match="an oracle cannot take a seat"):
+        SingleSeat(game, "vendor_0", {"platform": "mu-oracle"}).reset()

@@ -126,6 +126,20 @@ def distributions(name: str, value: Any, shape: tuple[int | None, ...] | None = 
     return values / sums
 
 
+def matching(name: str, value: Any, found: Any, owner: str) -> None:
+    """Refuse a size, if it is given, that is not the one `found` in the user's `owner`."""
+    if value is not None and np.any(array(name, value) != found):
+        raise ValueError(f"{name}={shown(value)} does not match the {found} of {owner}")
+
+
+def together(owner: str, **parts: Any) -> bool:
+    """Whether the parts are given, which they must be all or none."""
+    missing = [name for name, part in parts.items() if part is None]
+    if 0 < len(missing) < len(parts):
+        raise ValueError(f"{owner} needs {' and '.join(parts)}, got {missing[0]}=None")
+    return not missing
+
+
 def entry(name: str, position: Collection[Any]) -> str:
     """Spell one entry of an array: `name[1, 2]`."""
     return f"{name}[{', '.join(map(str, position))}]" if len(position) else name

@@ -20,6 +20,16 @@ from counterplay.core.transitions import (
 MAX_REWARD = 1e100
 
 
+def reward_table(rewards: Any, states: int, actions: int) -> Floats:
+    """Validate rewards `[s]` or `[s, a]`."""
+    rewards = checks.array("rewards", rewards, low=-MAX_REWARD, high=MAX_REWARD)
+    if rewards.shape not in ((states,), (states, actions)):
+        raise ValueError(
+            f"rewards must have shape ({states},) or ({states}, {actions}), got {rewards.shape}"
+        )
+    return rewards
+
+
 class MDP(Frozen):
     """An immutable, validated MDP, in which V(s) = R(s, a) + γ Σ P(s' | s, a) V(s').
 
@@ -39,14 +49,9 @@ class MDP(Frozen):
 
     def __init__(self, transitions: Any, rewards: Any, discount: float, start: Any = 0) -> None:
         matrix, (states, actions) = transition_matrix(transitions)
-        rewards = checks.array("rewards", rewards, low=-MAX_REWARD, high=MAX_REWARD)
-        if rewards.shape not in ((states,), (states, actions)):
-            raise ValueError(
-                f"rewards must have shape ({states},) or ({states}, {actions}), got {rewards.shape}"
-            )
         self._set(
             transitions=matrix,
-            rewards=rewards,
+            rewards=reward_table(rewards, states, actions),
             discount=checks.number("discount", discount, 0, 1),
             start=start_distribution(start, states),
             states=states,

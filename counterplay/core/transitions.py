@@ -1,5 +1,6 @@
 """Transition probabilities as sparse rows: one row a (state, action), one column a next state."""
 
+import hashlib
 import math
 from typing import Any, NamedTuple
 
@@ -50,6 +51,11 @@ def transition_matrix(
     matrix.indices = matrix.indices.astype(np.int32, copy=False)
     matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
     return matrix, shape
+
+
+def fingerprint(matrix: sparse.csr_array) -> bytes:
+    """A key that is the same for transitions that are stored alike."""
+    return hashlib.sha256(b"".join((matrix.indptr, matrix.indices, matrix.data))).digest()
 
 
 def start_distribution(start: Any, states: int) -> Floats:

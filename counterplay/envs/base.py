@@ -46,10 +46,12 @@ class Episodic(Generic[Instance]):
         source: Where the instances come from.
         horizon: The number of steps in an episode.
         t: The number of steps taken in this one.
+        terminates: Whether the horizon is part of the task. Otherwise it truncates the episode.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
     source_type: ClassVar[Callable[..., Any]]
+    terminates: ClassVar[bool] = False
     render_mode: str | None
 
     def __new__(cls, *_: Any, **arguments: Any) -> Self:
@@ -119,6 +121,12 @@ class Episodic(Generic[Instance]):
         """Whether an episode is under way."""
         return self.t < self._last
 
+    def _flags(self) -> tuple[bool, bool]:
+        """Whether the episode has now terminated, and whether it has been truncated."""
+        if self.t < self._last:
+            return False, False
+        return self.terminates, not self.terminates
+
     def out_of_turn(self) -> ResetNeeded:
         """The error for a step when no episode is under way."""
         if self._instances is None:
@@ -130,12 +138,7 @@ class Env(Episodic[Instance], gymnasium.Env):
     """A Gymnasium environment whose episode is one whole learning problem.
 
     Every step reports `info["regret"]`, its share of the cumulative regret.
-
-    Attributes:
-        terminates: Whether the horizon is part of the task. Otherwise it truncates the episode.
     """
-
-    terminates: ClassVar[bool] = False
 
     @property
     def problem(self) -> Problem:

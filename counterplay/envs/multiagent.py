@@ -1,12 +1,13 @@
 """Bases for the PettingZoo environments."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import pettingzoo
 from gymnasium import Space
 
 from counterplay.core import checks
+from counterplay.core.problems import Problem
 from counterplay.envs.base import Episodic, Instance
 
 
@@ -36,7 +37,24 @@ class _Seats(Episodic[Instance]):
 
 
 class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
-    """An AEC environment in which all agents stay until the horizon and then end together."""
+    """An AEC environment in which all agents stay until the horizon and then end together.
+
+    Attributes:
+        learner_seat: The seat of the paper's learner, to which the game's `problem` belongs.
+    """
+
+    learner_seat: ClassVar[str]
+
+    @property
+    def problem(self) -> Problem:
+        """What the learner may know."""
+        raise NotImplementedError
+
+    def seat_problem(self, agent: str) -> Problem:
+        """What the player of a seat may know. Only the learner's seat has a problem."""
+        if checks.choice("seat", agent, self.possible_agents) != self.learner_seat:
+            raise ValueError(f"of this game's seats only {self.learner_seat!r} has a problem")
+        return self.problem
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode."""
@@ -62,8 +80,16 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self._cumulative_rewards[agent] = 0.0
         self.rewards = dict.fromkeys(self.agents, 0.0) | rewards
         self._accumulate_rewards()
-        self.truncations = dict.fromkeys(self.agents, self.t >= self._last)
+        self.terminations, self.truncations = (dict.fromkeys(self.agents, f) for f in self._flags())
         self.infos = {agent: self._info(agent) for agent in self.agents}
+
+    def _told(self) -> dict[str, Any]:
+        """The fields that every `Problem` has."""
+        return {
+            "horizon": self.horizon,
+            "action_space": self.action_space(self.learner_seat),
+            "observation_space": self.observation_space(self.learner_seat),
+        }
 
     def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
         """Play a turn, raise `t` if it ends a round, and return the rewards and who is next."""

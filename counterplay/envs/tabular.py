@@ -94,13 +94,15 @@ class TabularEnv(Env[MDP]):
         weight = self.discount**self.t
         self._return += weight * reward
         self.t += 1
-        ended = self.t == self._last
-        flags = (ended, False) if self.terminates else (False, ended)
-        return self.state, reward, *flags, {"regret": weight * gap}
+        return self.state, reward, *self._flags(), {"regret": weight * gap}
 
     def metrics(self) -> dict[str, float]:
         """The discounted return."""
         return {"return": self._return}
+
+    def path(self) -> list[int]:
+        """The states of the episode so far, if it is being rendered."""
+        return [state for state, _ in self.history] + [self.state]
 
     def _walk(self) -> Walk:
         return Walk.of(self.instance, self.horizon)

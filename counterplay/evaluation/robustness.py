@@ -1,5 +1,6 @@
 """How any agent fares in each MDP of a set, beside the best that any agent can."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -21,7 +22,7 @@ class WorstCase(NamedTuple):
         regrets, errors: `[m]`, the regrets and their standard errors, which are 0 if exact.
         regret: The highest of them. From simulation it errs upwards, by up to a few errors.
         prior: The worst prior for this agent: all on that MDP (Lemma IV.3.7).
-        minimax: The worst-case regret that no agent can beat.
+        minimax: The worst-case regret that no agent can beat. NaN if the set is too large to solve.
     """
 
     regrets: Floats
@@ -37,16 +38,20 @@ def worst_case(agent: Any, env: gymnasium.Env, episodes: int = 500, seed: int = 
     Args:
         agent: Named as for `make_agent`, so a trained Stable-Baselines3 model will do. One with
             `reset()` is built once, and any other for each episode.
-        episodes: For each MDP. The tree policies need none, since their regrets are computed.
+        episodes: For each MDP. Tree policies of this set need none: their regrets are computed.
     """
     problem = getattr(getattr(env, "unwrapped", None), "problem", None)
     if not isinstance(problem, MDPSetProblem):
         raise ValueError(f"env must be a FiniteMDPSet-v0, got {env}")
     episodes, count = checks.integer("episodes", episodes, 2), problem.mdps.shape[0]
-    minimax = solve_minimax(problem.mdps).regret
+    try:
+        minimax = solve_minimax(problem.mdps).regret
+    except ValueError as error:
+        warnings.warn(f"the minimax regret is left out: {error}", RuntimeWarning, stacklevel=2)
+        minimax = np.nan
     env.reset(seed=seed)
     player: Any = make_agent(agent, env, seed)
-    if isinstance(player, TreeAgent):
+    if isinstance(player, TreeAgent) and player.policy.mdps.equals(problem.mdps):
         regrets, errors = player.policy.regrets, np.zeros(count)
     else:
         runs, end = np.zeros((count, episodes)), np.array([problem.horizon])

@@ -12,7 +12,7 @@ ENVIRONMENTS = (
            "Nature picks the prior, and is paid the agent's regret", _SMALL),
     EnvRow("BetaBernoulliBandit-v0", "gymnasium", "minimax.bernoulli:BetaBernoulliBanditEnv",
            "Discounted Bernoulli arms, drawn from Beta priors that the agent is told",
-           {"prior": [[1, 1], [2, 1], [0.5, 0.5]], "discount": 0.8}),
+           {"prior": [[1, 1], [2, 1], [0.5, 0.5]], "discount": 0.8}, vector=True),
     EnvRow("DirichletMDP-v0", "gymnasium", "minimax.dirichlet:DirichletEnv",
            "An MDP drawn from a known Dirichlet prior at each reset", {"horizon": 40}, vector=True),
     EnvRow("Chain-v0", "gymnasium", "minimax.dirichlet:ChainEnv",

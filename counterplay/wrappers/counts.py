@@ -51,13 +51,19 @@ class CountingAgent:
     """Plays a model trained through `TransitionCounts` in the environment without that wrapper.
 
     `functools.partial(CountingAgent, model)` is a factory that `evaluate` accepts. The model's
-    actions are its deterministic ones, and `rewards` is the wrapper's argument.
+    actions are its deterministic ones, and `rewards` and `horizon` are the wrapper's arguments.
     """
 
     def __init__(
-        self, model: Any, problem: Problem, seed: int | None = None, *, rewards: bool = False
+        self,
+        model: Any,
+        problem: Problem,
+        seed: int | None = None,
+        *,
+        rewards: bool = False,
+        horizon: int | None = None,
     ) -> None:
-        self.history = _history(problem, problem.horizon, rewards)
+        self.history = _history(problem, problem.horizon if horizon is None else horizon, rewards)
         self.trained = TrainedAgent(model, _space(self.history), problem.action_space)
 
     def act(self, observation: Any) -> int:

@@ -205,7 +205,7 @@ class ClickVendorEnv(_Epochs, Env[Catalogue]):
         self._trade(rates)
         clicks = float(self.latest.clicks[self.vendor])
         self.t, self._return = self.t + 1, self._return + clicks
-        return self._view(self.vendor), clicks, False, self.t == self._last, {}
+        return self._view(self.vendor), clicks, *self._flags(), {}
 
     def metrics(self) -> dict[str, float]:
         """All the clicks, and the latest rate."""

@@ -1,7 +1,7 @@
 """Games whose seats are filled by agents."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.agents.base import Agent
@@ -27,6 +27,11 @@ class Seat:
     def problem(self) -> Problem:
         """What the player may know."""
         return self._problem
+
+    @property
+    def instance(self) -> NoReturn:
+        """The truth, which no seat is given."""
+        raise ValueError("an oracle cannot take a seat: it needs the truth, which no seat is told")
 
     @property
     def unwrapped(self) -> "Seat":

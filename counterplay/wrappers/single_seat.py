@@ -10,6 +10,7 @@ import pettingzoo
 from counterplay.agents.baselines import RandomAgent
 from counterplay.core import checks
 from counterplay.core.problems import Problem
+from counterplay.envs.multiagent import TurnGame
 from counterplay.wrappers.naming import as_agent, make_agent
 from counterplay.wrappers.seats import Seat
 
@@ -25,7 +26,7 @@ class SingleSeat(gymnasium.Env):
         seat: The name of the seat.
         others: For each other seat: an agent with `act` and `observe`, of which every episode gets
             a copy as it was given; a trained model with `predict`; a function from the observation
-            to the action; or a name, which is `"random"` unless the game gives its seats a problem.
+            to the action; or the name of an agent, for a seat that has a problem.
             Seats left out act at random.
     """
 
@@ -47,6 +48,9 @@ class SingleSeat(gymnasium.Env):
         shown = self.game.reset(seed=seed, options=options)
         self._agents = {name: self._fresh(name, agent) for name, agent in self.others.items()}
         self._actions: dict[str, Any] = {}  # those whose outcome is still to be told
+        bare = self.game.unwrapped
+        hides = isinstance(bare, TurnGame) and bare.problem.reward_hidden
+        self._unpaid = bare.learner_seat if hides else None  # the seat whose reward is hidden
         self._running = self._first = True
         if isinstance(self.game, pettingzoo.ParallelEnv):
             self._observations, infos = shown
@@ -96,9 +100,8 @@ class SingleSeat(gymnasium.Env):
 
     def _tell(self, name: str, reward: float, observation: Any) -> None:
         if name in self._actions:
-            agent = self._agents[name]
-            hidden = getattr(getattr(agent, "problem", None), "reward_hidden", False)
-            agent.observe(self._actions.pop(name), None if hidden else reward, observation)
+            told = None if name == self._unpaid else reward
+            self._agents[name].observe(self._actions.pop(name), told, observation)
 
     def _fresh(self, name: str, agent: Any) -> Any:
         spaces = self.game.observation_space(name), self.game.action_space(name)

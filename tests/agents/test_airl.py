@@ -231,3 +231,11 @@ def choose(environment, reward=LEFT, optimiser="exact"):
 def test_bad_input(call, message, torch):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_exact_planner_refuses_a_wrapper_that_changes_the_dynamics():
+    def sticky():
+        return gymnasium.wrappers.StickyAction(gymnasium.make("FrozenLake-v1"), 0.5)
+
+    with pytest.raises(ValueError, match="a wrapper that may change it"):
+        ExactPlanner().visits(sticky, [np.ones_like], 0.9, 0)

@@ -200,3 +200,24 @@ def test_pseudoregret_and_expected_regret_are_kept_apart(tmp_path):
     assert few.regrets()["q90"].isna().all()
     assert "Pseudoregret" in (tmp_path / "report.html").read_text("utf-8")
     assert evaluate("BanditMeta-v0", "random", 1).regrets().empty
+
+
+@pytest.mark.parametrize("agent", [Exp3, Exp3P, Exp3S, TsallisInf])
+def test_importance_weights_bear_late_rewards_and_refuse_foreign_arms(agent):
+    agent, rng = agent(BanditProblem(3, horizon=6000), 0), np.random.default_rng(0)
+    for _ in range(30):
+        for arm in rng.permutation([agent.act() for _ in range(200)]):
+            agent.observe(arm, float(rng.random() < (0.1, 0.9, 0.2)[arm]))
+    assert agent.probabilities.sum() == pytest.approx(1)
+    assert agent.recommend() == 1
+    with pytest.raises(ValueError, match="arm 2 was not drawn by act"):
+        agent.observe(2, 1.0)
+
+
+def test_sparring_refuses_a_duel_that_it_did_not_ask_for_and_loses_nothing():
+    agent = Sparring(DuelProblem(3, horizon=10), 0)
+    first, second = agent.act()
+    with pytest.raises(ValueError, match="was not drawn by act"):
+        agent.observe([first, (second + 1) % 3], None, 1)
+    agent.observe([first, second], None, 1)
+    assert agent.t == 1

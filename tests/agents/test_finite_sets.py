@@ -5,7 +5,8 @@ import pytest
 
 import counterplay
 from counterplay import core
-from counterplay.agents.minimax.finite import MinimaxBayes
+from counterplay.agents.minimax.finite import MinimaxBayes, TreeAgent
+from counterplay.evaluation.robustness import worst_case
 
 ID, SET = "counterplay/FiniteMDPSet-v0", {"mdps": 2, "problem_seed": 567}
 MDPS = core.random_mdp_set(2, seed=567)
@@ -57,3 +58,26 @@ def test_nature_gains_nothing_on_the_minimax_agent():
             agent.observe(action, None, game.observe("agent"))
             paid[member, episode] += game.rewards["nature"]
     assert (abs(paid.mean(axis=1) - 0.123090) < 4 * paid.std(axis=1) / np.sqrt(1000)).all()
+
+
+def test_a_policy_of_another_set_is_simulated_and_not_taken_at_its_word():
+    policy, other = core.bayes_optimal(MDPS), gym.make(ID, mdps=2, problem_seed=123)
+    own = worst_case(lambda problem, seed: TreeAgent(policy, seed), gym.make(ID, **SET), 20)
+    assert own.regrets.tolist() == policy.regrets.tolist()
+    assert worst_case(lambda problem, seed: TreeAgent(policy, seed), other, 20).errors.all()
+    assert core.mdp_regrets(core.MDPSet(**MDPS.to_arrays()), policy) == pytest.approx(own.regrets)
+
+
+def test_a_set_too_large_to_solve_is_still_simulated():
+    with pytest.warns(RuntimeWarning, match="minimax regret is left out"):
+        found = worst_case("psrl", gym.make(ID, **SET, horizon=30), 5)
+    assert np.isnan(found.minimax)
+    assert found.regret > 0
+
+
+def test_what_is_no_set_or_no_policy_is_refused():
+    for solve in (core.bayes_optimal, core.solve_minimax):
+        with pytest.raises(ValueError, match="must be an MDPSet"):
+            solve(MDPS.transitions)
+    with pytest.raises(ValueError, match="probabilities must have shape"):
+        core.TreePolicy(MDPS, np.eye(3))

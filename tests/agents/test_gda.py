@@ -161,3 +161,16 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
 def test_a_bad_setting_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         train_minimax(DirichletPrior(), **options)
+
+
+def test_a_run_resumes_although_reading_rescales_its_start(tmp_path):
+    prior = gym.make("counterplay/DirichletMDP-v0", states=6, start=[1 / 6] * 6).problem.prior
+    for steps in (1, 2, 3):
+        resumed = train_minimax(prior, 10, 0, steps=steps, checkpoint=tmp_path / "a.npz", **SMALL)
+    assert np.array_equal(resumed.weights, train_minimax(prior, 10, 0, steps=3, **SMALL).weights)
+
+
+def test_a_policy_warns_of_another_horizon():
+    problem = gym.make("counterplay/DirichletMDP-v0", horizon=20).problem
+    with pytest.warns(RuntimeWarning, match="trained for horizon=10 is playing 20"):
+        train_minimax(problem.prior, 10, 0, steps=0, **SMALL).agent(problem)

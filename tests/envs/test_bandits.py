@@ -228,3 +228,20 @@ def test_a_seated_agent_refuses_a_payoff_out_of_its_range():
 def test_bad_arguments_are_named(name, arguments, message):
     with pytest.raises(ValueError, match=message):
         make(name, **arguments)
+
+
+@pytest.mark.parametrize(
+    "text", [",a,b\n0,0,1\n1,.5,.25", ",0,1\n0,0,1\n1,.5,.25", '"","a","b"\n"1",0,1\n"2",.5,.25']
+)
+def test_the_row_numbers_of_pandas_and_r_are_no_arm(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    read = make("AdversarialBandit", rewards=tmp_path / "t.csv").instance.rewards
+    assert read.tolist() == [[0, 1], [0.5, 0.25]]
+
+
+def test_one_column_of_utilities_is_read_by_the_dimension(tmp_path):
+    np.savetxt(path := tmp_path / "t.csv", [0.1, 0.2, 0.3])
+    assert make("LinearBandit", utilities=path, dimension=1).horizon == 3
+    assert make("LinearBandit", utilities=path, dimension=3).horizon == 10_000
+    with pytest.raises(ValueError, match="give dimension=3 if it is one gradient"):
+        make("LinearBandit", utilities=path)

@@ -79,3 +79,11 @@ def test_a_rate_out_of_range_is_named():
     game.reset(seed=0)
     with pytest.raises(ValueError, match=r"rate of vendor_1\[0\] must be from 0 to 1, got 1.5"):
         game.step({"vendor_0": [0.5], "vendor_1": [1.5]})
+
+
+@pytest.mark.parametrize("utility", [{"penalty": 1, "floor": 0.5}, {"utility": "product"}])
+def test_exported_arrays_keep_the_utility(utility):
+    first = gym.make("counterplay/ClickBandit-v0", **ARMS, **utility).instance
+    second = gym.make("counterplay/ClickBandit-v0", **first.to_arrays()).instance
+    assert second.utilities.tolist() == first.utilities.tolist()
+    assert second.utility.floor == first.utility.floor

@@ -131,6 +131,18 @@ def test_exported_arrays_give_the_same_task(name, arguments):
     design = env.problem.family.sample(np.random.default_rng(0))
     assert np.array_equal(env.instance.rewards, copy.instance.rewards)
     assert paths(env, design) == paths(copy, design)
+    assert env.problem.reward_range == copy.problem.reward_range
+
+
+def test_designers_are_not_told_what_lava_pays():
+    told = {started("DesignMaze", lava_reward=paid).problem.reward_range for paid in (-2, -7, -10)}
+    assert told == {(-10, 1)}
+
+
+def test_demonstrations_may_be_plain_pairs():
+    problem = started("DesignMaze").problem
+    (shown,) = problem.trajectories(problem.observation([([0, 1], [1, 4])]))
+    assert np.array(shown).tolist() == [[0, 1], [1, 4]]
 
 
 def test_a_person_can_take_the_seat_of_the_expert():
@@ -165,6 +177,10 @@ def test_a_random_mdp_is_the_base_of_the_family_of_that_seed():
         ("DesignMaze", {"layout": "basic", "goals": [[1]]}, "not both"),
         ("DesignMaze", {"goals": [[0, 1]], "lava": [[0, 1]]}, "overlap"),
         ("DesignMaze", {"start": (0, 1)}, "start"),
+        ("DesignMaze", {"layout": "S#G", "start": (2, 1)}, "on a wall"),
+        ("DesignMaze", {"lava_reward": -5, "reward_range": (-1, 1)}, "must cover"),
+        ("DesignMDP", {"reward_range": (0, 0.5)}, "must cover"),
+        ("LavaMaze", {"lava_reward": -1e5}, "lava_reward"),
         ("LavaMaze", {"walls": [[0, 1]]}, "walls"),
         ("DesignMDP", {"rewards": [0, 1]}, "your own choices"),
         ("DesignMDP", {"choices": np.ones((1, 1, 1, 1))}, "need rewards"),

@@ -4,7 +4,7 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import RewardWrapper, spaces, wrappers
 from scipy import sparse
 
 from counterplay.agents.airl.interfaces import Environment, Reward, Steps, Visits, running
@@ -15,6 +15,13 @@ from counterplay.core.mdp import MDP
 
 _SAMPLES = 256  # steps that a learner collects in a round
 _TOLERANCE = 1e-4  # on the spread of one sweep's changes to the soft values
+_HARMLESS = (
+    RewardWrapper,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.RecordEpisodeStatistics,
+    wrappers.TimeLimit,
+)
 
 
 class ExactPlanner:
@@ -87,10 +94,7 @@ def model_of(environment: Environment, seed: int) -> MDP:
     with closing(build(environment)) as env:
         env.reset(seed=seed)
         inner: Any = env.unwrapped
-        same = (env.observation_space, env.action_space) == (
-            inner.observation_space,
-            inner.action_space,
-        )
+        same = _keeps_dynamics(env)
         if same and isinstance(getattr(inner, "instance", None), MDP):
             if inner.source.fixed is None:
                 raise ValueError(
@@ -100,9 +104,16 @@ def model_of(environment: Environment, seed: int) -> MDP:
         if same and hasattr(inner, "P") and hasattr(inner, "initial_state_distrib"):
             return _toy_text(inner)
         raise ValueError(
-            f"optimiser must be 'ppo' for {checks.shown(str(env))}, which shows no tabular model, "
-            "got 'exact'"
+            f"optimiser must be 'ppo' for {checks.shown(str(env))}, which shows no tabular model "
+            "or has a wrapper that may change it, got 'exact'"
         )
+
+
+def _keeps_dynamics(env: Any) -> bool:
+    """Whether all its wrappers are known to leave states and actions as they are."""
+    if env is env.unwrapped:
+        return True
+    return isinstance(env, _HARMLESS) and _keeps_dynamics(env.env)
 
 
 def _toy_text(env: Any) -> MDP:

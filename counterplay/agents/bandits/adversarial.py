@@ -15,7 +15,7 @@ from counterplay.agents.bandits.base import BanditAgent
 from counterplay.agents.bandits.full_information import FixedShare, Hedge, Tsallis
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.jit import lean_kernel
 from counterplay.core.streams import Words, agent_words, categorical
 
@@ -30,11 +30,13 @@ class Importance(NamedTuple):
     optimism: float  # β
 
     @lean_kernel
-    def estimate_gradient(self, chances: Floats, arm: int, reward: float, gradient: Floats) -> None:
-        """Write g̃."""
+    def estimate_gradient(
+        self, chances: Floats, arm: int, drawn_at: float, reward: float, gradient: Floats
+    ) -> None:
+        """Write g̃, for an arm that was drawn with the chance `drawn_at`."""
         for other in range(len(gradient)):
             gradient[other] = self.optimism / chances[other] if self.optimism else 0.0
-        gradient[arm] += (reward - self.baseline) / chances[arm]
+        gradient[arm] += (reward - self.baseline) / drawn_at
 
 
 class Reduction(NamedTuple):
@@ -46,17 +48,25 @@ class Reduction(NamedTuple):
     strategy: Floats  # y
     chances: Floats  # p = (1 − γ) y + γ / K
     gradient: Floats  # g̃
+    drawn_at: Floats  # each arm's p at its latest draw, which is p itself unless rewards come late
+    owed: Integers  # each arm's draws whose rewards have not come yet
     rng: Words
 
     @lean_kernel
     def act(self, t: int) -> int:
         """Sample an arm from p."""
-        return categorical(self.rng, self.chances)
+        arm = categorical(self.rng, self.chances)
+        self.drawn_at[arm] = self.chances[arm]
+        self.owed[arm] += 1
+        return arm
 
     @lean_kernel
     def observe(self, t: int, arm: int, reward: float) -> None:
         """Estimate the gradient, pass it on, and mix exploration into the next strategy."""
-        self.estimator.estimate_gradient(self.chances, arm, reward, self.gradient)
+        self.owed[arm] -= 1
+        self.estimator.estimate_gradient(
+            self.chances, arm, self.drawn_at[arm], reward, self.gradient
+        )
         self.full.observe_utility(self.gradient)
         self.full.next_strategy(t + 1, self.strategy)
         floor = self.exploration / len(self.chances)
@@ -66,6 +76,14 @@ class Reduction(NamedTuple):
     def standing(self) -> Floats:
         """The full-information learner's strategy."""
         return self.strategy
+
+    def check_drawn(self, arm: int) -> None:
+        """Refuse an arm whose chance of being pulled is unknown, because `act` did not draw it."""
+        if self.owed[arm] <= 0:
+            raise ValueError(
+                f"arm {arm} was not drawn by act(), or its reward is in already: an agent that "
+                "weights by importance learns only from its own draws"
+            )
 
 
 class AdversarialAgent(BanditAgent):
@@ -81,8 +99,17 @@ class AdversarialAgent(BanditAgent):
         reward_range: Any = None,
     ) -> None:
         uniform, rng = np.full(problem.arms, 1 / problem.arms), agent_words(seed)
-        parts = Reduction(full, estimator, exploration, uniform, uniform.copy(), 0 * uniform, rng)
+        arrays = uniform, uniform.copy(), 0 * uniform, uniform.copy()
+        owed = np.zeros(problem.arms, np.int64)
+        parts = Reduction(full, estimator, exploration, *arrays, owed, rng)
         super().__init__(problem, parts, reward_range)
+
+    def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
+        """Learn what an arm paid, now or later. It must be one that `act` drew."""
+        arm, reward = checks.index("action", action, self.problem.arms), self.checked_reward(reward)
+        self.learner.inner.check_drawn(arm)
+        self._observe.call(self.t, arm, reward)
+        self.t += 1
 
     @property
     def probabilities(self) -> Floats:

@@ -13,7 +13,7 @@ from counterplay.core.design.problems import DesignProblem
 from counterplay.core.mdp import MDP
 from counterplay.core.streams import Purpose, stream, words
 from counterplay.core.trajectories import Trajectory
-from counterplay.core.transitions import Rows, next_state
+from counterplay.core.transitions import Rows, fingerprint, next_state
 
 
 class AirlMe(UndirectedDesigner):
@@ -51,8 +51,7 @@ class AirlMe(UndirectedDesigner):
         for states, actions in trajectories:  # the last action's outcome is not shown: draw one
             row = states[-1] * self.family.actions + actions[-1]
             episodes.append((np.append(states, next_state(rows, row, self._outcomes)), actions))
-        key = b"".join((transitions.indptr, transitions.indices, transitions.data))
-        self.estimates.add(key, self._model(transitions), episodes)
+        self.estimates.add(fingerprint(transitions), self._model(transitions), episodes)
 
     def _model(self, transitions: sparse.csr_array) -> MDP:
         nothing = np.zeros(self.family.states)

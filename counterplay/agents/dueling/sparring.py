@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from counterplay import registry
+from counterplay.agents.bandits.adversarial import Reduction
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.core import checks
@@ -64,6 +65,13 @@ class Sparring(DuelAgent):
             _learner("second", second, second_options, side, seeds[1]),
         )
         super().__init__(problem, learner)
+
+    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+        """Learn the outcome of a duel. Adversarial learners take only a pair that `act` drew."""
+        for side, arm in zip(self.learner, self.problem.pair(action), strict=True):
+            if isinstance(side.inner, Reduction):
+                side.inner.check_drawn(arm)
+        super().observe(action, reward, observation)
 
 
 class Dex3S(Sparring):

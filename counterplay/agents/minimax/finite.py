@@ -82,11 +82,17 @@ class Psrl:
     def act(self, observation: int) -> int:
         """The optimal action of the MDP drawn."""
         self.state = checks.index("observation", observation, self.mdps.shape[1])
+        checks.index("the step", self.t, self.mdps.horizon)
         return int(self.plans[self.t, self.state, self.guess])
 
     def observe(self, action: int, reward: float | None, observation: int) -> None:
         """Update the posterior. A step that no MDP in it allows leaves it as it is."""
-        weights = self.posterior * self.mdps.transitions[:, self.state, action, observation]
+        _, states, actions = self.mdps.shape
+        step = (
+            checks.index("action", action, actions),
+            checks.index("observation", observation, states),
+        )
+        weights = self.posterior * self.mdps.transitions[:, self.state, *step]
         if weights.any():
             self.posterior = weights / weights.sum()
         self.t += 1

@@ -50,5 +50,6 @@ class Catalogue(Frozen):
         self._set(click_rates=rates, utilities=self.utility(rates, self.means))
 
     def to_arrays(self) -> dict[str, Any]:
-        """The arguments that give `ClickBandit-v0` these arms."""
-        return {"means": self.means.copy(), "click_rates": self.click_rates.copy()}
+        """The arguments that give `ClickBandit-v0` these arms and this utility."""
+        arms = {"means": self.means.copy(), "click_rates": self.click_rates.copy()}
+        return arms | self.utility.arguments()

@@ -57,6 +57,12 @@ class Utility(Frozen):
             return np.multiply(rate, mean) - self.penalty * np.subtract(rate, mean) ** 2
         return np.vectorize(self._own, [np.float64])(rate, mean)
 
+    def arguments(self) -> dict[str, Any]:
+        """Those that build this utility again."""
+        if self.function is None and self.penalty:
+            return {"utility": "penalised", "penalty": self.penalty, "floor": self.floor}
+        return {"utility": self.function or "product", "floor": self.floor}
+
     def best_rate(self, mean: Any) -> Floats:
         """s*(μ), the rate in [0, 1] with the highest utility: the highest, if several tie."""
         mean = np.asarray(mean, np.float64)

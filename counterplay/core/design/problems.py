@@ -59,8 +59,9 @@ class DesignProblem(Problem):
             raise ValueError(f"reward_range must be a range (low, high), got {(low, high)}")
         object.__setattr__(self, "reward_range", (low, high))
 
-    def observation(self, trajectories: Sequence[Trajectory]) -> Integers:
-        """The observation that shows these demonstrations."""
+    def observation(self, trajectories: Sequence[Any]) -> Integers:
+        """The observation that shows these demonstrations, each a pair (states, actions)."""
+        trajectories = [Trajectory(*pair) for pair in trajectories]
         padding = self.family.states, self.family.actions
         table = np.tile(padding, (self.demonstrations, self.length, 1))
         if len(trajectories) > len(table) or any(len(t.states) > self.length for t in trajectories):

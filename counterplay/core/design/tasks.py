@@ -85,6 +85,7 @@ class ChoiceTask(Task):
 
     family: ChoiceFamily
     rho_test: float
+    reward_range: tuple[float, float] | None
 
     def __init__(
         self,
@@ -94,7 +95,9 @@ class ChoiceTask(Task):
         rho_test: float,
         tests: int,
         test_seed: int,
+        reward_range: tuple[float, float] | None = None,
     ) -> None:
+        self._set(reward_range=reward_range)
         self._set(family=family, rewards=rewards, stops=np.zeros(family.states, bool))
         self._set(discount=discount, rho_test=rho_test, tests=tests, test_seed=test_seed)
 
@@ -110,4 +113,6 @@ class ChoiceTask(Task):
             "rewards": self.rewards.copy(),
             "discount": self.discount,
             "start": self.family.start.copy(),
+            "rho_test": self.rho_test,
+            "reward_range": self.reward_range,
         }

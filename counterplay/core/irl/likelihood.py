@@ -6,7 +6,6 @@ Q* scales with the reward, so it depends on βR alone. The softmax's normaliser 
 and stays, though section I.5.1 of the thesis drops it.
 """
 
-import hashlib
 import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -20,6 +19,7 @@ from counterplay.core.gauss_seidel import Equations, optimise, pull_back, push, 
 from counterplay.core.irl.demonstrations import read_demonstration
 from counterplay.core.jit import lean_kernel
 from counterplay.core.lanes import WIDTH, load, spread, store
+from counterplay.core.transitions import fingerprint
 
 # A log-likelihood is right to this, or to the rounding of the values where that is coarser.
 ACCURACY = 1e-3
@@ -71,7 +71,7 @@ class Likelihood:
         except ValueError as error:
             raise ValueError(f"demonstration {self._added}: {error}") from None
         self.states, self._added = len(counts), self._added + 1
-        key = hashlib.sha256(b"".join((matrix.indptr, matrix.indices, matrix.data))).digest()
+        key = fingerprint(matrix)
         if earlier := self._evidence.get(key):
             counts[earlier.states] += earlier.counts
         rows, columns = matrix.nonzero()

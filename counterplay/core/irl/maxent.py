@@ -16,7 +16,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.irl.demonstrations import read_demonstration
 from counterplay.core.mdp import MAX_REWARD
-from counterplay.core.transitions import MAX_ENTRIES, average_out, start_distribution
+from counterplay.core.transitions import MAX_ENTRIES, average_out, fingerprint, start_distribution
 
 
 class MaxEntFit(NamedTuple):
@@ -207,7 +207,7 @@ class _Shown(NamedTuple):
 
     @property
     def key(self) -> bytes:
-        return b"".join((self.matrix.indptr, self.matrix.indices, self.matrix.data))
+        return fingerprint(self.matrix)
 
     def chain(self, weights: Floats) -> sparse.csr_array:
         return average_out(self.matrix, self.counts.shape, 1, weights)

@@ -66,7 +66,7 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
             self._history[self.t] = arm
         reward, regret = self._step.call(self.t, arm)
         self.t += 1
-        return np.array((reward,)), reward, False, self.t == self._last, {"regret": regret}
+        return np.array((reward,)), reward, *self._flags(), {"regret": regret}
 
     def score(self, recommendation: Any) -> float:
         """How much less an arm was worth in the latest round than that round's best."""

@@ -71,8 +71,7 @@ class AdversarySource(Source[Adversary]):
                 raise ValueError(f"{argument}={checks.shown(value)} does not go with {given}")
         if rewards is not None:
             self._take(rewards, horizon, bool(coins))
-            if arms not in (None, self.arms):
-                raise ValueError(f"arms={arms} does not match the {self.arms} arms of rewards")
+            checks.matching("arms", arms, self.arms, "rewards")
         elif self.name not in SEQUENCES:
             start = np.full((1, self.arms), self.reward_range[1])
             rule = self.name or adversary

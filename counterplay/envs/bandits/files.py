@@ -1,6 +1,7 @@
 """A user's numbers, given in place or as a file."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,18 @@ from counterplay.core.readers.files import blaming
 from counterplay.core.readers.tables import read_table
 
 
-def numbers(name: str, value: Any) -> Floats:
-    """An array, or the one in a `.npy` file or in a table of text."""
+def numbers(name: str, value: Any, vector: Callable[[int, int], bool] | None = None) -> Floats:
+    """An array, or the one in a `.npy` file or in a table of text.
+
+    Args:
+        vector: Says, from its rows and columns, whether a table of text stands for a vector.
+    """
     if isinstance(value, str | os.PathLike):
         path = os.fspath(value)
         if not path.lower().endswith(".npy"):
             with blaming(name):
-                return checks.array(name, read_table(path).squeeze())
+                table = read_table(path)
+            return checks.array(name, table.ravel() if vector and vector(*table.shape) else table)
         try:
             value = np.load(path, allow_pickle=False)
         except (EOFError, OSError, ValueError) as error:

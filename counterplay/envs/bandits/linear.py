@@ -1,5 +1,6 @@
 """The linear bandit as a Gymnasium environment."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,10 @@ class UtilitySource(Source[LinearUtilities]):
                     f"reward_range must lie around 0 for drawn utilities, got {self.reward_range}"
                 )
         else:
-            table = np.atleast_1d(files.numbers("utilities", utilities))
+            named = isinstance(domain, str)
+            known = dimension if named else _domain(domain, dimension, 0).dimension
+            table = files.numbers("utilities", utilities, partial(_is_one_gradient, known))
+            table = np.atleast_1d(table)
             if table.ndim > 1:
                 self.horizon = files.rounds("utilities", table, horizon)
                 table = table[: self.horizon]
@@ -61,6 +65,15 @@ class UtilitySource(Source[LinearUtilities]):
         return LinearUtilities(direction / reach.max(), self.domain, self.reward_range)
 
 
+def _is_one_gradient(dimension: int | None, rows: int, columns: int) -> bool:
+    if rows > columns == 1 and dimension is None:
+        raise ValueError(
+            f"utilities is a file of one column: give dimension={rows} if it is one gradient, or "
+            "dimension=1 if it has a row for each round"
+        )
+    return rows == 1 or (columns == 1 and dimension != 1)
+
+
 def _domain(domain: Any, dimension: int | None, default: int) -> Domain:
     if isinstance(domain, str):
         return Domain.named(domain, default if dimension is None else dimension)
@@ -68,8 +81,7 @@ def _domain(domain: Any, dimension: int | None, default: int) -> Domain:
         if not (isinstance(domain, list | tuple) and len(domain) == 2):
             raise ValueError(f"domain must be a name or a pair (A, b), got {checks.shown(domain)}")
         domain = Domain(*domain)
-    if dimension not in (None, domain.dimension):
-        raise ValueError(f"dimension={dimension} does not match the domain's {domain.dimension}")
+    checks.matching("dimension", dimension, domain.dimension, "the domain")
     return domain
 
 
@@ -121,7 +133,7 @@ class LinearBanditEnv(KernelEnv[LinearUtilities]):
             raise self.out_of_turn()
         reward, regret = self._step.call(self.t, (self.source.domain.point("action", action),))
         self.t += 1
-        return np.array((reward,)), reward, False, self.t == self._last, {"regret": regret}
+        return np.array((reward,)), reward, *self._flags(), {"regret": regret}
 
     def score(self, recommendation: Any) -> float:
         """How much less a point was worth in the latest round than that round's best."""

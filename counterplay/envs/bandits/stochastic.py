@@ -44,10 +44,9 @@ class ArmSource(Source[Arms]):
         if arms is not None:
             self.arms = checks.integer("arms", arms, 2, MAX_ARMS)
         if means is not None:
-            self.fixed = Arms(files.numbers("means", means), noise)
+            self.fixed = Arms(files.numbers("means", means, lambda *shape: 1 in shape), noise)
             self.arms = len(self.fixed.means)
-            if arms not in (None, self.arms):
-                raise ValueError(f"arms={arms} does not match the {self.arms} means")
+            checks.matching("arms", arms, self.arms, "means")
         self._fix(instance_seed)
 
     def draw(self, rng: np.random.Generator) -> Arms:
@@ -95,9 +94,7 @@ class BanditEnv(KernelEnv[Arms]):
             raise self.out_of_turn()
         reward, regret = self._step.call(self.t, checks.index("action", action, self.source.arms))
         self.t += 1
-        ended = self.t == self._last
-        flags = (ended, False) if self.terminates else (False, ended)
-        return self._shown(reward), reward, *flags, {"regret": regret}
+        return self._shown(reward), reward, *self._flags(), {"regret": regret}
 
     def score(self, recommendation: Any) -> float:
         """The gap of an arm."""

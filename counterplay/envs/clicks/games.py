@@ -8,6 +8,7 @@ from gymnasium import spaces
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.core.clicks.problems import ClickProblem
 from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
 from counterplay.envs.multiagent import TurnGame
 
@@ -50,6 +51,7 @@ class ClickGame(TurnGame[Catalogue]):
 
     source_type = ClickSource
     source: ClickSource
+    learner_seat = "platform"
 
     def __init__(
         self, *, horizon: int = 50_000, render_mode: str | None = None, **catalogue: Any
@@ -64,6 +66,11 @@ class ClickGame(TurnGame[Catalogue]):
             actions={v: rate_space() for v in vendors}
             | {"platform": spaces.Discrete(len(vendors))},
         )
+
+    @property
+    def problem(self) -> ClickProblem:
+        """What the platform may know."""
+        return ClickProblem(self.source.arms, self.source.utility, **self._told())
 
     def observe(self, agent: str) -> Floats:
         """What an agent sees now."""

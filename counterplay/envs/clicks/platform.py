@@ -53,7 +53,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         outcome, regret = self._step.call(self.t, arm)
         self.t += 1
         utility = self.world.best - regret
-        return np.array(outcome), utility, False, self.t == self._last, {"regret": regret}
+        return np.array(outcome), utility, *self._flags(), {"regret": regret}
 
     def restart(self, catalogue: Catalogue, seed: int) -> Floats:
         """Reset, with other arms from now on. This is how a market opens an epoch."""
@@ -93,6 +93,7 @@ class ClickBanditMetaEnv(ClickBanditEnv):
         horizon: The number of rounds, after which the episode terminates.
         arms: The number of arms, whose means are drawn uniformly. Unless `click_rates` are given,
             each arm is truthful or, with equal chance, draws a rate between the desired one and 1.
+            With `means` nothing is drawn, and the arms are as in `ClickBandit-v0`.
 
     Action:
         `Discrete`: the arm to show.
@@ -116,8 +117,8 @@ class ClickBanditMetaEnv(ClickBanditEnv):
 
     def step(self, action: Any) -> Step:
         """Show an arm."""
-        outcome, utility, _, ended, info = super().step(action)
-        return self.statistics(self.world, self.t, outcome), utility, ended, False, info
+        outcome, utility, terminated, truncated, info = super().step(action)
+        return self.statistics(self.world, self.t, outcome), utility, terminated, truncated, info
 
     def _start(self) -> Floats:
         super()._start()

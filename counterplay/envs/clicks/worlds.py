@@ -46,8 +46,7 @@ class ClickSource(Source[Catalogue]):
         else:
             self.fixed = Catalogue(MEANS if means is None else means, click_rates, self.utility)
             self.arms = len(self.fixed.means)
-            if arms not in (None, self.arms):
-                raise ValueError(f"arms={checks.shown(arms)} does not match the {self.arms} means")
+            checks.matching("arms", arms, self.arms, "means")
         self._fix(instance_seed)
 
     def draw(self, rng: np.random.Generator) -> Catalogue:

@@ -84,7 +84,7 @@ class CommitmentEnv(Env[Game]):
             self._path = likeliest_path(mdp, response)
         self.t += 1
         info = {"regret": self._regret(self._value), "value": self._value}
-        return response.ravel(), self._value, False, self.t == self._last, info
+        return response.ravel(), self._value, *self._flags(), info
 
     def score(self, recommendation: Any) -> float:
         """The regret of a commitment."""

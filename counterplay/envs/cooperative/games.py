@@ -7,6 +7,7 @@ from gymnasium import spaces
 
 from counterplay.core import checks
 from counterplay.core.cooperative.game import Game
+from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.streams import Words, categorical
 from counterplay.core.trajectories import trajectory_length
 from counterplay.core.transitions import Rows, next_state
@@ -64,6 +65,7 @@ class StackelbergTurns(TurnGame[Game]):
     """
 
     source: GameSource
+    learner_seat = "leader"
 
     def __init__(self, *, horizon: int = 30, render_mode: str | None = None, **game: Any) -> None:
         super().__init__(self.source_type(**game), horizon, render_mode)
@@ -78,6 +80,11 @@ class StackelbergTurns(TurnGame[Game]):
                 "follower": spaces.Discrete(moves),
             },
         )
+
+    @property
+    def problem(self) -> CommitmentProblem:
+        """What the leader may know: the dynamics, without the rewards."""
+        return CommitmentProblem(self.instance.dynamics, "trajectory", **self._told())
 
     def observe(self, agent: str) -> np.ndarray:
         """What an agent sees now."""

@@ -51,8 +51,8 @@ class _SeatEnv(TabularEnv):
     instance: SeatMDP
 
     def _picture(self, doors: np.ndarray) -> Any:
-        path = [state for state, _ in self.history] + [self.state]
-        return self.source.games.picture(self.render_mode, self.instance.game, doors, path, False)
+        game = self.instance.game
+        return self.source.games.picture(self.render_mode, game, doors, self.path(), False)
 
 
 class MazeMakerFollowerEnv(_SeatEnv):

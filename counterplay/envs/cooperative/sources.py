@@ -110,12 +110,9 @@ class StackelbergSource(GameSource):
         instance_seed: int | None = None,
     ) -> None:
         self.discount, self.limits = checks.discount(discount), influence_limits(influence)
-        if transitions is None and rewards is None:
+        if not checks.together("your own game", transitions=transitions, rewards=rewards):
             sizes = 200 if states is None else states, 4 if actions is None else actions
             self.shape = game_shape(*sizes)
-        elif transitions is None or rewards is None:
-            missing = "rewards" if rewards is None else "transitions"
-            raise ValueError(f"your own game needs transitions and rewards, got {missing}=None")
         elif influence is not None:
             raise ValueError(
                 f"influence={checks.shown(influence)} limits random games, not given transitions"
@@ -124,15 +121,8 @@ class StackelbergSource(GameSource):
             pair = None if actions is None else per_agent("actions", actions)
             self.fixed = Game(transitions, rewards, discount, start, pair)
             self.shape = self.fixed.shape
-            if states is not None and checks.integer("states", states) != self.shape[0]:
-                raise ValueError(
-                    f"states={states} does not match the {self.shape[0]} of transitions"
-                )
-            if pair not in (None, self.shape[1:]):
-                raise ValueError(
-                    f"actions={checks.shown(actions)} does not match "
-                    f"the {self.shape[1:]} of transitions"
-                )
+            checks.matching("states", states, self.shape[0], "transitions")
+            checks.matching("actions", actions, self.shape[1:], "transitions")
         self.start = start_distribution(start, self.shape[0])
         self._fix(instance_seed)
 

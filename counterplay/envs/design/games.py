@@ -35,6 +35,7 @@ class DesignTurns(TurnGame[Task]):
     """
 
     source: TaskSource
+    learner_seat = "designer"
 
     def __init__(self, *, horizon: int = 10, render_mode: str | None = None, **task: Any) -> None:
         super().__init__(self.source_type(**task), horizon, render_mode)
@@ -51,9 +52,7 @@ class DesignTurns(TurnGame[Task]):
         return DesignProblem(
             self.source.family or self.instance.family,
             **self.source.terms,
-            horizon=self.horizon,
-            action_space=self.action_space("designer"),
-            observation_space=self.observation_space("designer"),
+            **self._told(),
         )
 
     def observe(self, agent: str) -> Integers:

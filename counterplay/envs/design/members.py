@@ -12,7 +12,7 @@ from counterplay.core.mdp import MDP
 from counterplay.core.transitions import start_distribution
 from counterplay.envs.base import GRID_METADATA, Source
 from counterplay.envs.design import pictures
-from counterplay.envs.design.sources import check_shape, maze_layout, random_shape
+from counterplay.envs.design.sources import WORST_LAVA, check_shape, maze_layout, random_shape
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
 
@@ -40,7 +40,7 @@ class MazeMember(_Members):
     ) -> None:
         self.layout = maze_layout(layout, goals, lava, walls, start)
         family = self.layout.family
-        rewards = self.layout.rewards(checks.number("lava_reward", lava_reward, -1e6, 0))
+        rewards = self.layout.rewards(checks.number("lava_reward", lava_reward, WORST_LAVA, 0))
         self.fixed = mdp = MDP(
             grid_transitions(family.fixed_walls), rewards, discount, family.start
         )
@@ -71,11 +71,8 @@ class TabularMember(_Members):
         instance_seed: int | None = None,
     ) -> None:
         self.discount = checks.number("discount", discount, 0, 1)
-        if transitions is None and rewards is None:
+        if not checks.together("your own MDP", transitions=transitions, rewards=rewards):
             self.shape = random_shape(states, actions)
-        elif transitions is None or rewards is None:
-            missing = "rewards" if rewards is None else "transitions"
-            raise ValueError(f"your own MDP needs transitions and rewards, got {missing}=None")
         else:
             self.fixed = MDP(transitions, rewards, discount, start)
             self.shape = self.fixed.states, self.fixed.actions
@@ -94,8 +91,7 @@ class _MemberEnv(TabularEnv):
         super().__init__(source, source.shape, source.discount, horizon, render_mode)
 
     def _journey(self) -> tuple[list[list[int]], str]:
-        path = [state for state, _ in self.history] + [self.state]
-        return [path], f"Step {self.t} of {self.horizon}"
+        return [self.path()], f"Step {self.t} of {self.horizon}"
 
 
 class LavaMazeEnv(_MemberEnv):

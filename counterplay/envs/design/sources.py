@@ -11,7 +11,13 @@ from gymnasium import Space, spaces
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.design import perturbed
-from counterplay.core.design.families import ChoiceFamily, Family, cells, check_choice_entries
+from counterplay.core.design.families import (
+    ChoiceFamily,
+    Family,
+    MazeFamily,
+    cells,
+    check_choice_entries,
+)
 from counterplay.core.design.layouts import Layout, read_layout
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import ChoiceTask, MazeTask, Task
@@ -22,6 +28,7 @@ from counterplay.envs.ring import ring
 
 MAX_TEST_ROWS = 2_000_000
 MAX_RANDOM_STATES = 1000
+WORST_LAVA = -1e4  # beyond it, rounding hides the goals from the solvers
 
 
 class TaskSource(Source[Task]):
@@ -54,6 +61,13 @@ class TaskSource(Source[Task]):
         self.discount = float(problem.discount)
         self.tests = checks.integer("tests", tests, 1, MAX_TEST_ROWS // self.states // self.actions)
 
+    def _check_covers(self, low: float, high: float) -> None:
+        told = self.terms["reward_range"]
+        if low < told[0] or told[1] < high:
+            raise ValueError(
+                f"reward_range must cover the rewards, {low:g} to {high:g}, got {told}"
+            )
+
 
 def maze_layout(layout: Any, goals: Any, lava: Any, walls: Any, start: Any) -> Layout:
     """The layout of a name, a map or arrays, with `walls` added and `start` moved, if given."""
@@ -63,6 +77,8 @@ def maze_layout(layout: Any, goals: Any, lava: Any, walls: Any, start: Any) -> L
         raise ValueError(f"give a layout or goals, not both, got layout={checks.shown(layout)}")
     layout = "basic" if layout is None else layout
     arrays = (read_layout(layout) if goals is None else Layout(goals, lava)).to_arrays()
+    if start is not None and arrays["walls"].flat[MazeFamily(arrays["walls"], start).origin]:
+        raise ValueError(f"start={checks.shown(start)} is on a wall of the layout")
     if walls is not None:
         arrays["walls"] |= cells("walls", walls, arrays["walls"].shape)
     return Layout(**arrays | ({} if start is None else {"start": start}))
@@ -76,7 +92,9 @@ class MazeTasks(TaskSource):
         goals, lava: Flags `[row, column]`, in place of a layout.
         walls: Flags `[row, column]`: more walls that are always there.
         start: (x, y) from 1: by default the layout's, or (1, 1).
-        lava_reward: What lava pays. A goal pays 1.
+        lava_reward: What lava pays, from −10,000 to 0. A goal pays 1.
+        reward_range: What designers are told. By default (−m, 1), with m the first power of ten
+            from 1 that covers the lava.
         discount, beta, demonstrations, length: See `core.DesignProblem`.
         tests: The number of test environments.
         instance_seed: Fixes them, to those that this seed draws at a reset.
@@ -91,6 +109,7 @@ class MazeTasks(TaskSource):
         walls: Any = None,
         start: Any = None,
         lava_reward: float = -1.0,
+        reward_range: Any = None,
         discount: float = 0.9,
         beta: float = 30.0,
         demonstrations: int = 2,
@@ -99,17 +118,19 @@ class MazeTasks(TaskSource):
         instance_seed: int | None = None,
     ) -> None:
         self.layout = maze_layout(layout, goals, lava, walls, start)
-        self.lava_reward = checks.number("lava_reward", lava_reward, -1e6, 0)
+        self.lava_reward = checks.number("lava_reward", lava_reward, WORST_LAVA, 0)
+        bounds = -_power_of_ten(max(-self.lava_reward, 1)), 1
         self.family = family = self.layout.family
         self.states, self.actions, self.options = family.states, family.actions, family.options
         self._agree(
             tests,
             discount=discount,
             beta=beta,
-            reward_range=(min(self.lava_reward, -1), 1),
+            reward_range=bounds if reward_range is None else reward_range,
             demonstrations=demonstrations,
             length=length,
         )
+        self._check_covers(self.lava_reward, 1)
         self._fix(instance_seed)
 
     def draw(self, rng: np.random.Generator) -> MazeTask:
@@ -179,7 +200,9 @@ class ChoiceTasks(TaskSource):
             length=length,
         )
         checks.integer("tests", tests, 1, MAX_ENTRIES // (self.states**2 * self.actions))
-        if self.family is not None:
+        if self.family is None:
+            self._check_covers(0, 1)
+        else:
             checks.array("rewards", self.rewards, None, *self.terms["reward_range"])
         self._fix(instance_seed)
 
@@ -206,7 +229,7 @@ class ChoiceTasks(TaskSource):
         self.states, self.actions, self.options = family.states, family.actions, family.options
         check_shape(states, actions, (self.states, self.actions), "choices")
         self.rewards = checks.array("rewards", rewards, (self.states,), -1e6, 1e6)
-        size = 10.0 ** math.ceil(math.log10(abs(self.rewards).max() or 1))
+        size = _power_of_ten(abs(self.rewards).max() or 1)
         return -size, size
 
     def draw(self, rng: np.random.Generator) -> ChoiceTask:
@@ -217,8 +240,8 @@ class ChoiceTasks(TaskSource):
             family = ChoiceFamily(choices, self.start)
         else:
             family, rewards = self.family, self.rewards
-        seed = int(rng.integers(2**63))
-        return ChoiceTask(family, rewards, self.discount, self.rho_test, self.tests, seed)
+        seed, told = int(rng.integers(2**63)), self.terms["reward_range"]
+        return ChoiceTask(family, rewards, self.discount, self.rho_test, self.tests, seed, told)
 
     def action_space(self) -> Space:
         """A choice a state."""
@@ -241,6 +264,10 @@ def random_shape(states: int | None, actions: int | None) -> tuple[int, int]:
 
 def check_shape(states: Any, actions: Any, shape: tuple[int, int], owner: str) -> None:
     """Refuse sizes, if given, that are not those of the user's arrays."""
-    for name, given, size in ("states", states, shape[0]), ("actions", actions, shape[1]):
-        if given is not None and checks.integer(name, given) != size:
-            raise ValueError(f"{name}={given} does not match the {size} of {owner}")
+    checks.matching("states", states, shape[0], owner)
+    checks.matching("actions", actions, shape[1], owner)
+
+
+def _power_of_ten(size: float) -> float:
+    """The first that reaches a size: a bound that tells a designer the scale, and no more."""
+    return 10.0 ** math.ceil(math.log10(size))

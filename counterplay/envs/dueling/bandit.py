@@ -67,7 +67,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
             raise self.out_of_turn()
         outcome, regret = self._step.call(self.t, self._problem.pair(action))
         self.t += 1
-        return outcome, -regret, False, self.t == self._last, {"regret": regret}
+        return outcome, -regret, *self._flags(), {"regret": regret}
 
     def score(self, recommendation: Any) -> float:
         """The regret of pairing an arm with itself."""

@@ -101,6 +101,7 @@ class AdversaryDuels(TurnGame[Menu]):
 
     source_type = MenuSource
     source: MenuSource
+    learner_seat = "learner"
     _duel: tuple[int, int, int]  # the latest outcome, and its pair
 
     def __init__(
@@ -121,14 +122,14 @@ class AdversaryDuels(TurnGame[Menu]):
             {"adversary": history, "learner": spaces.Discrete(2)},
             {"adversary": spaces.Discrete(choices), "learner": spaces.MultiDiscrete([arms] * 2)},
         )
-        self.problem = DuelProblem(
-            arms,
-            horizon=self.horizon,
-            action_space=self.action_space("learner"),
-            observation_space=self.observation_space("learner"),
-        )
+        self._problem = DuelProblem(arms, **self._told())
         if self.source.fixed is not None:
             phase_regrets(self.source.fixed.matrices, regret)  # refuse now, and not at reset
+
+    @property
+    def problem(self) -> DuelProblem:
+        """What the learner may know."""
+        return self._problem
 
     def observe(self, agent: str) -> Any:
         """What one agent sees."""
@@ -165,7 +166,7 @@ class AdversaryDuels(TurnGame[Menu]):
                 self._picks.append((self.t, pick))
                 self._world.phase[0] = pick
             return {}, "learner"
-        pair = self.problem.pair(action)
+        pair = self._problem.pair(action)
         outcome, self._regret = self._step.call(self.t, pair)
         self._duel = outcome, *pair
         self.t += 1

@@ -50,8 +50,8 @@ class DuelingBanditMetaEnv(DuelingBanditEnv):
 
     def step(self, action: Any) -> Step:
         """Play one duel."""
-        outcome, reward, _, ended, info = super().step(action)
-        return self.statistics(self.world, self.t, outcome), reward, ended, False, info
+        outcome, reward, terminated, truncated, info = super().step(action)
+        return self.statistics(self.world, self.t, outcome), reward, terminated, truncated, info
 
     def _start(self) -> NDArray[np.float32]:
         self._enter(self._world()._replace(wins=np.zeros((self.source.arms,) * 2)))

@@ -151,8 +151,7 @@ def named_matrices(
 
 def matching_arms(arms: int | None, names: tuple[str, ...], owner: str) -> int:
     """The number of arms in the user's model, which the argument `arms` may only repeat."""
-    if arms not in (None, len(names)):
-        raise ValueError(f"arms={arms} does not match the {len(names)} arms of {owner}")
+    checks.matching("arms", arms, len(names), owner)
     return len(names)
 
 

@@ -124,13 +124,17 @@ class BetaBernoulliBanditEnv(BanditEnv):
     def _space(self, low: float, high: float) -> spaces.Box:
         return spaces.Box(0, 1, (2 * self.source.arms + 2,), np.float64)
 
-    def _posterior_means(self) -> list[float]:
-        seen = self.source.prior.tolist(), self.world.sums.tolist(), self.world.pulls.tolist()
-        return [(a + wins) / (a + b + n) for (a, b), wins, n in zip(*seen, strict=True)]
+    def statistics(self, world: DiscountedArms, t: Any, reward: Any) -> Floats:
+        """The observation of a world, or of a stack of them."""
+        tried, time = 1 - self.discount**world.pulls, 1 - self.discount ** np.asarray(t)[..., None]
+        return np.concatenate([reward, tried, self._posterior_means(world), time], axis=-1)
+
+    def _posterior_means(self, world: DiscountedArms) -> Floats:
+        wins, losses = self.source.prior.T
+        return (wins + world.sums) / (wins + losses + world.pulls)
 
     def _shown(self, reward: float) -> Any:
-        tried = [1 - self.discount**n for n in self.world.pulls.tolist()]
-        return np.array([reward, *tried, *self._posterior_means(), 1 - self.discount**self.t])
+        return self.statistics(self.world, self.t, [reward])
 
     def _start(self) -> Any:
         arms = StochasticArms.of(self.instance, self._noise)
@@ -138,5 +142,5 @@ class BetaBernoulliBanditEnv(BanditEnv):
         return self._shown(0.0)
 
     def _render(self) -> Any:
-        beliefs = {"posterior mean": self._posterior_means()}
+        beliefs = {"posterior mean": self._posterior_means(self.world).tolist()}
         return pictures.arms("True means", self.instance.means, self.world.pulls, beliefs)

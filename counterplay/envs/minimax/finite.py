@@ -50,8 +50,7 @@ class SetSource(Source[MDP]):
             transitions, rewards = drawn.transitions, drawn.rewards if rewards is None else rewards
         self.mdps = MDPSet(transitions, rewards, horizon, discount, start)
         for name, size in zip(sizes, self.mdps.shape, strict=True):
-            if given.get(name, size) != size:
-                raise ValueError(f"{name}={given[name]} does not match the {size} of transitions")
+            checks.matching(name, sizes[name], size, "transitions")
         self.prior = self.mdps.prior(prior)
         self._members: dict[int, MDP] = {}
         self._fix(instance_seed)
@@ -116,14 +115,14 @@ class FiniteMDPSetEnv(TabularEnv):
         return super()._start()
 
     def _render(self) -> Any:
-        return _picture(self.source.mdps, [state for state, _ in self.history] + [self.state])
+        return _picture(self.source.mdps, self.path())
 
 
 class NatureGame(TurnGame[MDP]):
     """`nature` picks a prior, unseen; an MDP is drawn from it; and `agent` acts to the horizon.
 
     Args:
-        horizon: The number of the agent's steps.
+        horizon: The number of the agent's steps, after which the episode terminates.
 
     Action:
         Nature's is a `Box(0, 1)` of weights, one an MDP, which are normalised. All zero means
@@ -139,6 +138,8 @@ class NatureGame(TurnGame[MDP]):
 
     source_type = SetSource
     source: SetSource
+    terminates = True
+    learner_seat = "agent"
 
     def __init__(self, *, horizon: int = 5, render_mode: str | None = None, **models: Any) -> None:
         for name in ("prior", "instance_seed"):
@@ -157,13 +158,7 @@ class NatureGame(TurnGame[MDP]):
     @property
     def problem(self) -> MDPSetProblem:
         """What the agent may know: the set, with a uniform prior in place of nature's."""
-        told = {
-            "action_space": self.action_space("agent"),
-            "observation_space": self.observation_space("agent"),
-        }
-        return MDPSetProblem(
-            self.source.mdps, self.source.prior.copy(), horizon=self.horizon, **told
-        )
+        return MDPSetProblem(self.source.mdps, self.source.prior.copy(), **self._told())
 
     def observe(self, agent: str) -> np.int64:
         """What an agent sees now."""

@@ -47,6 +47,10 @@ def save(training: Training, path: Path) -> None:
 
 def load(path: Path) -> Training:
     """The run as it was saved."""
+    return _read(path)[0]
+
+
+def _read(path: Path) -> tuple[Training, dict[str, Any]]:
     try:
         with path.open("rb") as file:
             if not zipfile.is_zipfile(file):
@@ -59,8 +63,7 @@ def load(path: Path) -> Training:
 
 def resume(fresh: Training, path: Path) -> Training:
     """The run in a file, which must have begun as `fresh` does."""
-    saved = load(path)
-    found = describe(saved)
+    saved, found = _read(path)
     for name, wanted in describe(fresh).items():
         if found[name] != wanted:
             values = f"{name}={checks.shown(found[name])}, not {checks.shown(wanted)}"
@@ -68,10 +71,14 @@ def resume(fresh: Training, path: Path) -> Training:
                 f"checkpoint {path} was trained with "
                 f"{'another prior' if name == 'prior' else values}; use another file"
             )
+    # Reading a distribution rescales it, which may change its last digit.
+    saved.initial = fresh.initial
+    saved.nature.prior = fresh.initial.with_parameters(saved.nature.prior.parameters)
     return saved
 
 
-def _restore(arrays: Any) -> Training:
+def _restore(arrays: Any) -> tuple[Training, dict[str, Any]]:
+    """The run, and its description as it was written."""
     header = json.loads(arrays["header"].item())
     if header["format"] != FORMAT:
         raise ValueError(f"it has format {header['format']}, and this version reads {FORMAT}")
@@ -85,4 +92,4 @@ def _restore(arrays: Any) -> Training:
     for name, adam in ("policy_moments", training.adam), ("prior_moments", training.nature.adam):
         adam.moments = checks.array(name, arrays[name], adam.moments.shape)
         adam.steps = len(training.curve)
-    return training
+    return training, header["run"]

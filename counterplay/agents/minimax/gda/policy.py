@@ -1,5 +1,6 @@
 """A trained history-dependent policy: playing it, and measuring its regret. Needs no torch."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,12 @@ class LearnedPolicy:
         """An agent that plays this policy. The method is a factory that `evaluate` accepts."""
         if not isinstance(problem, DirichletProblem):
             raise ValueError(f"problem must be a dirichlet problem, got {checks.shown(problem)}")
-        self._check_fit("problem", problem.states, problem.actions)
+        self._check_fit("problem", problem.prior)
+        if problem.horizon != self.horizon:
+            message = (
+                f"a policy trained for horizon={self.horizon} is playing {problem.horizon} steps"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
         return NetworkAgent(self, seed)
 
     def regrets(self, against: Any, episodes: int = 1000, seed: int | None = None) -> Floats:
@@ -56,12 +62,7 @@ class LearnedPolicy:
             raise ValueError(
                 f"against must be a DirichletPrior or an MDP, got {checks.shown(against)}"
             )
-        self._check_fit("against", against.states, against.actions)
-        if self.prior.rewards is None and not _pays_coins(against):
-            raise ValueError(
-                "against must have reward_betas, or be an MDP with rewards from 0 to 1, because "
-                "this policy reads rewards of 1 or 0"
-            )
+        self._check_fit("against", against)
         episodes = checks.integer("episodes", episodes, 1)
         rules: dict[str, Any] = {"discount": against.discount, "start": against.start}
         setting = DirichletPrior(**self.prior.to_arrays() | rules)
@@ -74,11 +75,17 @@ class LearnedPolicy:
             found.append(roll_out(layers, setting, draws, self.horizon, 1, noise).regrets())
         return np.concatenate(found)
 
-    def _check_fit(self, name: str, states: int, actions: int) -> None:
+    def _check_fit(self, name: str, world: DirichletPrior | MDP) -> None:
+        states, actions = world.states, world.actions
         if (states, actions) != (self.prior.states, self.prior.actions):
             raise ValueError(
                 f"{name} must have the policy's {self.prior.states} states and "
                 f"{self.prior.actions} actions, got {states} and {actions}"
+            )
+        if self.prior.rewards is None and not _pays_coins(world):
+            raise ValueError(
+                f"{name} must have reward_betas, or be an MDP with rewards from 0 to 1, because "
+                "this policy reads rewards of 1 or 0"
             )
 
 

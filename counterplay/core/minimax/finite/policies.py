@@ -7,7 +7,7 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.minimax.finite.sets import MDPSet
+from counterplay.core.minimax.finite.sets import MDPSet, check_set
 from counterplay.core.minimax.finite.tree import Tree, costs_to_go, flows
 
 _TREES: "weakref.WeakKeyDictionary[MDPSet, Tree]" = weakref.WeakKeyDictionary()
@@ -15,6 +15,7 @@ _TREES: "weakref.WeakKeyDictionary[MDPSet, Tree]" = weakref.WeakKeyDictionary()
 
 def tree_of(mdps: MDPSet) -> Tree:
     """A set's tree, which is kept for as long as the set is."""
+    check_set(mdps)
     if mdps not in _TREES:
         _TREES[mdps] = Tree.of(mdps)
     return _TREES[mdps]
@@ -29,8 +30,11 @@ class TreePolicy:
     """
 
     def __init__(self, mdps: MDPSet, probabilities: Floats) -> None:
-        self.mdps, self.probabilities = mdps, probabilities
-        self.regrets = flows(tree_of(mdps), probabilities)[1]
+        tree = tree_of(mdps)
+        shape = len(tree.states), mdps.shape[2]
+        self.mdps = mdps
+        self.probabilities = checks.distributions("probabilities", probabilities, shape)
+        self.regrets = flows(tree, self.probabilities)[1]
 
     @classmethod
     def of_flow(cls, mdps: MDPSet, flow: Floats) -> "TreePolicy":
@@ -55,7 +59,11 @@ class TreePolicy:
 
 
 def bayes_optimal(mdps: MDPSet, prior: Any = None) -> TreePolicy:
-    """π*(β), the best response to a prior, by backward induction. By default to the uniform one."""
+    """π*(β), the best response to a prior, by backward induction. By default to the uniform one.
+
+    After a history that the prior rules out every action is a best response, and it takes action
+    0. To be ready for every MDP of the set, give each a small weight.
+    """
     costs = costs_to_go(tree_of(mdps), mdps.prior(prior), np.zeros((0, 0)))
     return TreePolicy(mdps, np.eye(mdps.shape[2]).take(costs.argmin(axis=1), axis=0))
 
@@ -66,8 +74,9 @@ def mdp_regrets(mdps: MDPSet, policy: Any) -> Floats:
     Args:
         policy: A `TreePolicy` of this set, or a memoryless one: actions `[s]` or `[t, s]`.
     """
+    check_set(mdps)
     if isinstance(policy, TreePolicy):
-        if policy.mdps is not mdps:
+        if not (policy.mdps is mdps or policy.mdps.equals(mdps)):
             raise ValueError(f"policy was made for another set than {mdps}")
         return policy.regrets.copy()
     (count, size, actions), table = mdps.shape, checks.array("policy", policy)

@@ -9,7 +9,7 @@ import numpy as np
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.frozen import Frozen
-from counterplay.core.mdp import MAX_REWARD, MDP
+from counterplay.core.mdp import MDP, reward_table
 from counterplay.core.problems import Problem
 from counterplay.core.transitions import start_distribution
 
@@ -38,14 +38,9 @@ class MDPSet(Frozen):
     ) -> None:
         table = _stack(transitions)
         _, states, actions = shape = table.shape[:3]
-        rewards = checks.array("rewards", rewards, low=-MAX_REWARD, high=MAX_REWARD)
-        if rewards.shape not in ((states,), (states, actions)):
-            raise ValueError(
-                f"rewards must have shape ({states}, {actions}) or ({states},), got {rewards.shape}"
-            )
         self._set(
             transitions=table,
-            rewards=rewards.reshape(states, -1) + np.zeros(actions),
+            rewards=reward_table(rewards, states, actions).reshape(states, -1) + np.zeros(actions),
             horizon=checks.integer("horizon", horizon, 1),
             discount=checks.number("discount", discount, 0, 1),
             start=start_distribution(start, states),
@@ -74,6 +69,13 @@ class MDPSet(Frozen):
         if prior is None:
             return np.full(self.shape[0], 1 / self.shape[0])
         return checks.distributions("prior", prior, self.shape[:1])
+
+    def equals(self, other: "MDPSet") -> bool:
+        """Whether another set is the same, but for the rounding of its distributions."""
+        mine, theirs = self.to_arrays(), other.to_arrays()
+        return self.shape == other.shape and all(
+            np.allclose(mine[name], theirs[name], rtol=1e-12, atol=0) for name in mine
+        )
 
     def to_arrays(self) -> dict[str, Any]:
         """The constructor's arguments, which `FiniteMDPSet-v0` and `minimax_bayes` take too."""
@@ -114,6 +116,12 @@ def random_mdp_set(
     )
     rewards[-1, 0] = 1
     return MDPSet(weights / weights.sum(axis=-1, keepdims=True), rewards, horizon, discount)
+
+
+def check_set(mdps: Any) -> None:
+    """Refuse anything but a set."""
+    if not isinstance(mdps, MDPSet):
+        raise ValueError(f"mdps must be an MDPSet, got {checks.shown(mdps)}")
 
 
 def _stack(transitions: Any) -> Floats:

@@ -132,6 +132,7 @@ def solve_minimax(
         tolerance: On the gap: by default 1e-9, 1e-5 and 1e-3 of the range of the rewards.
         seed: For the centroids of the cutting planes.
     """
+    tree_of(mdps)  # refuses one that is too large, before any other work
     solver, share = METHODS[checks.choice("method", method, METHODS)]
     if tolerance is None:
         tolerance = share * (np.ptp(mdps.rewards) or 1)
@@ -139,7 +140,6 @@ def solve_minimax(
         checks.positive("tolerance", tolerance),
         checks.integer("iterations", iterations, 1),
     )
-    tree_of(mdps)  # refuses one that is too large, before any other work
     policy, prior, used = solver(mdps, tolerance, limit, seed)
     regret = float(policy.regrets.max())
     gap = max(regret - bayesian_regret(mdps, bayes_optimal(mdps, prior), prior), 0.0)
