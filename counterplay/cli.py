@@ -15,6 +15,19 @@ from counterplay import registry
 
 _WORDS = {"true": True, "false": False, "none": None}
 
+_jobs = click.option(
+    "--jobs", "n_jobs", default=-1, help="The number of processes. By default one a core."
+)
+_scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers make the runs."
+)
+_settings = click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="An argument of the environment."
+)
+_out = click.option(
+    "--out", required=True, metavar="DIR", help="The folder for runs and the report."
+)
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="counterplay")
@@ -60,46 +73,24 @@ def inspect(file: str, unranked: str, unseen: str | None) -> None:
     "'sb3:PPO(train_steps=50000)'. Your own code resumes only under a label. Repeatable.",
 )
 @click.option("--seeds", default="10", show_default=True, help="A count, or a list such as 3,5,8.")
-@click.option(
-    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="An argument of the environment."
-)
-@click.option("--jobs", default=-1, help="The number of processes. By default one a core.")
+@_settings
+@_jobs
 @click.option("--episodes", default=1, help="Episodes to average in each run, after one planning.")
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers make the runs."
-)
+@_scheduler
 @click.option("--compiled/--stepped", default=True, help="Which loop to use. Results are the same.")
-@click.option("--out", required=True, metavar="DIR", help="The folder for runs and the report.")
+@_out
 def run(
-    env_id: str,
-    agents: tuple[str, ...],
-    seeds: str,
-    settings: tuple[str, ...],
-    jobs: int,
-    episodes: int,
-    scheduler: str | None,
-    compiled: bool,
-    out: str,
+    env_id: str, agents: tuple[str, ...], seeds: str, settings: tuple[str, ...], **options: Any
 ) -> None:
     """Evaluate agents on an environment. Run it again to resume."""
     from counterplay.evaluation.runner import evaluate
 
     sys.path.append(os.getcwd())  # so that --agent finds the user's modules
-    chosen = _literal(seeds)
     arguments = dict(map(_setting, settings))
     results = evaluate(
-        env_id,
-        map(_agent, agents),
-        chosen,
-        arguments,
-        out,
-        jobs,
-        compiled,
-        True,
-        episodes=episodes,
-        scheduler=scheduler,
+        env_id, map(_agent, agents), _literal(seeds), arguments, progress=True, **options
     )
-    _conclude([results], out)
+    _conclude([results], options["out"])
 
 
 @commands.command()
@@ -109,13 +100,9 @@ def run(
 )
 @click.option("--only", multiple=True, metavar="ID", help="Only this environment. Repeatable.")
 @click.option("--seeds", help="A count or a list, in place of the file's.")
-@click.option(
-    "--jobs", "n_jobs", default=-1, help="The number of processes. By default one a core."
-)
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers make the runs."
-)
-@click.option("--out", required=True, metavar="DIR", help="The folder for runs and the report.")
+@_jobs
+@_scheduler
+@_out
 def sweep(file: str | None, agents: tuple[str, ...], seeds: str | None, **options: Any) -> None:
     """Run the sweep in a TOML file, or else the standard benchmark. Run it again to resume."""
     from counterplay.evaluation import sweeps
@@ -129,9 +116,7 @@ def sweep(file: str | None, agents: tuple[str, ...], seeds: str | None, **option
 
 @commands.command()
 @click.argument("mechanism")
-@click.option(
-    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="An argument of ClickBandit-v0."
-)
+@_settings
 @click.option(
     "--vendors", default="best-response", help="How they adapt: best-response, or gradient."
 )
@@ -141,9 +126,7 @@ def sweep(file: str | None, agents: tuple[str, ...], seeds: str | None, **option
 @click.option("--epochs", type=int, help="The most epochs from each start.")
 @click.option("--tolerance", default=0.01, help="The gain, as a share of the rounds, to overlook.")
 @click.option("--seed", default=0)
-@click.option(
-    "--jobs", "n_jobs", default=-1, help="The number of processes. By default one a core."
-)
+@_jobs
 @click.option("--out", metavar="DIR", help="A folder for the report.")
 def audit(
     mechanism: str, settings: tuple[str, ...], starts: tuple[str, ...], **options: Any
@@ -163,13 +146,13 @@ def audit(
 @commands.command()
 @click.argument("names", metavar="[STUDY]...", nargs=-1)
 @click.option("--quick", is_flag=True, help="Small sizes and few seeds: a minute a study at most.")
-@click.option("--jobs", default=-1, help="The number of processes. By default one a core.")
+@_jobs
 @click.option("--out", required=True, metavar="DIR", help="The folder for claims and figures.")
-def reproduce(names: tuple[str, ...], quick: bool, jobs: int, out: str) -> None:
+def reproduce(names: tuple[str, ...], quick: bool, n_jobs: int, out: str) -> None:
     """Run studies, by default all, and test the papers' claims. Run it again to resume."""
     from counterplay import studies
 
-    for study in studies.reproduce(names, out, quick, jobs, progress=True):
+    for study in studies.reproduce(names, out, quick, n_jobs):
         click.echo(f"{study.name}: {study.title}")
         for claim in study.claims:
             click.echo(f"  {claim.verdict:<12}  {claim.claim}\n{'':<16}{claim.measured}")

@@ -1,8 +1,6 @@
 """One agent in one environment: the stepped loop, and its compiled twin."""
 
-import functools
 import math
-import types
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -151,7 +149,7 @@ class _CompiledLoop:
 
 def compiled_rounds(learner: Any, world: Any) -> Callable[..., tuple[int, float, float]]:
     """`_rounds`, compiled for states like these."""
-    return _specialised_rounds(_layout(learner), _layout(world))
+    return jit.specialised(_rounds, jit.layout(learner, world))
 
 
 def _rounds(
@@ -169,36 +167,12 @@ def _rounds(
     return count, regret, math.nan
 
 
-def _layout(state: Any) -> tuple[type, ...]:
-    """The classes of a state and of the states within it."""
-    inner = [part for field in state if hasattr(field, "_fields") for part in _layout(field)]
-    return type(state), *inner
-
-
-@functools.cache
-def _specialised_rounds(learner: tuple[type, ...], world: tuple[type, ...]) -> Callable[..., Any]:
-    """Compile `_rounds` under a name for these classes.
-
-    Numba numbers the cached versions of one function without a lock, so that workers compiling
-    different agents at once could swap them. Code from outside the package is never cached,
-    because the cache would not notice an edit to it.
-    """
-    rounds = types.FunctionType(_rounds.__code__, globals())
-    rounds.__qualname__ = "_".join(part.__name__ for part in learner + world)
-    return jit.compiled(rounds, cache=all(map(is_ours, learner + world)), **jit.LEAN)
-
-
 def _has_kernels(env: Any, agent: Any) -> bool:
     """Whether the kernels tell the whole story: no wrapper, override or user's function."""
     return (
         isinstance(env, KernelEnv)
         and not getattr(env, "calls_python", False)
         and isinstance(agent, KernelAgent)
-        and all(map(is_ours, (env.step, agent.act, agent.observe)))  # type: ignore[attr-defined]
+        and all(map(jit.is_ours, (env.step, agent.act, agent.observe)))  # type: ignore[attr-defined]
         and agent.problem.fits(env.problem)
     )
-
-
-def is_ours(code: Any) -> bool:
-    """Whether a class or a method is this package's own."""
-    return getattr(code, "__module__", "").startswith("counterplay.")

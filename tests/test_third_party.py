@@ -20,6 +20,14 @@ def test_ppo_trains_with_no_adapter(case):
     assert (after != before).any()
 
 
+def test_the_adapter_passes_on_every_key_of_info():
+    envs = SB3VecEnv("counterplay/StackelbergGame-v0", 2, states=3, horizon=2)
+    envs.reset()
+    for _ in range(2):
+        _, rewards, _, infos = envs.step(np.zeros((2, 3), int))
+        assert [info["value"] for info in infos] == pytest.approx(rewards)
+
+
 @pytest.mark.parametrize("name", ["BanditMeta-v0", "MazeMakerFollower-v0", "AdversarialBandit-v0"])
 def test_the_adapter_equals_sb3s_own_vector_environment(name):
     case = testing.EnvCase(f"counterplay/{name}", arguments={"horizon": 4})

@@ -9,6 +9,7 @@ import hashlib
 import os
 import re
 import tempfile
+import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -64,6 +65,30 @@ def kernel(function: Function) -> Function:
 def lean_kernel(function: Function) -> Function:
     """Compile a function for a hot loop. It may neither allocate nor return an array."""
     return compiled(function, **LEAN)
+
+
+@functools.cache
+def specialised(function: Function, classes: tuple[type, ...]) -> Function:
+    """A lean kernel under a name of its own for the `layout` of the states that it will take.
+
+    Numba numbers the cached versions of one function without a lock, so that workers compiling
+    different versions at once could swap them. Code from outside the package is never cached,
+    because the cache would not notice an edit to it.
+    """
+    twin: Any = types.FunctionType(function.__code__, function.__globals__)
+    twin.__qualname__ = "_".join([function.__name__, *(kind.__name__ for kind in classes)])
+    return compiled(twin, cache=all(map(is_ours, classes)), **LEAN)
+
+
+def layout(*states: Any) -> tuple[type, ...]:
+    """The classes of states and of the states within them."""
+    nested = [state for state in states if hasattr(state, "_fields")]
+    return tuple(kind for state in nested for kind in (type(state), *layout(*state)))
+
+
+def is_ours(code: Any) -> bool:
+    """Whether a class or a method is this package's own."""
+    return getattr(code, "__module__", "").startswith("counterplay.")
 
 
 def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:

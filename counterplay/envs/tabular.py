@@ -12,7 +12,7 @@ from counterplay.core.mdp import MDP
 from counterplay.core.problems import ControlProblem
 from counterplay.core.solvers import backward_induction
 from counterplay.core.streams import Words, categorical, uniform
-from counterplay.core.transitions import Rows, expectation, next_state
+from counterplay.core.transitions import Rows, next_state_and_expectation
 from counterplay.envs.base import Env, Source, Step
 
 
@@ -36,15 +36,16 @@ class Walk(NamedTuple):
         """Solve an MDP by backward induction."""
         rewards = mdp.action_rewards()
         values = backward_induction(mdp.transitions, rewards, mdp.discount, horizon)
-        return cls(Rows.of(mdp.transitions), rewards, values, mdp.discount, np.zeros((0, 0)), False)
+        rows = Rows.of(mdp.transitions).evened()
+        return cls(rows, rewards, values, mdp.discount, np.zeros((0, 0)), False)
 
     @lean_kernel
     def move(self, rng: Words, state: int, action: int, to_go: int) -> tuple[int, float, float]:
         """Return the next state, the reward, and V* − Q* of the action."""
         row, reward = state * self.rewards.shape[1] + action, self.rewards[state, action]
         to_go = min(to_go, len(self.values) - 1)
-        q = reward + self.discount * expectation(self.rows, row, self.values[to_go - 1])
-        reached = next_state(self.rows, row, rng)
+        reached, future = next_state_and_expectation(self.rows, row, rng, self.values[to_go - 1])
+        q = reward + self.discount * future
         if len(self.payoffs):
             reward = self.payoffs[state, reached]
         elif self.coins:

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
 import pandas as pd
-from tqdm import tqdm
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
+from counterplay.core.progress import parallel_map
 from counterplay.core.streams import MAX_SEED, Purpose, stream
-from counterplay.evaluation.runner import job_count
 from counterplay.evaluation.statistics import Estimate, estimate
 from counterplay.evaluation.store import Store
 from counterplay.evaluation.vendors import (
@@ -131,19 +129,11 @@ def audit(
     for start in starts:
         market.profile(start)
     if out is not None:
-        if Store(out).runs.exists():
-            raise ValueError(
-                f"out={os.fspath(out)!r} holds an evaluation, whose report would be lost"
-            )
+        Store(out).check_unused()
         os.makedirs(out, exist_ok=True)
     seeds = stream(seed, Purpose.INSTANCE).integers(MAX_SEED, size=(len(starts), 3)).tolist()
-    settle = joblib.delayed(_settle)
-    jobs = [
-        settle(market, adapt, s, epochs, clicks, own) for s, own in zip(starts, seeds, strict=True)
-    ]
-    done = joblib.Parallel(job_count(n_jobs), return_as="generator")(jobs)
-    hidden = None if progress is None else not progress
-    profiles = list(tqdm(done, "audit", len(jobs), unit="start", disable=hidden))
+    jobs = [(market, adapt, s, epochs, clicks, own) for s, own in zip(starts, seeds, strict=True)]
+    profiles = parallel_map(_settle, jobs, n_jobs, "audit", progress)
     settings = {"vendors": vendors, "epochs": epochs, "tolerance": tolerance, "seed": seed}
     result = Audit(market, profiles, clicks, settings | dict(env_kwargs or {}))
     if out is not None:

@@ -5,9 +5,8 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from tqdm import tqdm
-
 from counterplay.core import checks
+from counterplay.core.progress import bar, job_count
 from counterplay.core.streams import MAX_SEED
 from counterplay.evaluation.results import Failure, Results
 from counterplay.evaluation.settings import Experiment, digest, fresh_token
@@ -95,14 +94,9 @@ def compare(
         resumed.append(sum(map(bool, own.values())))
 
     name = comparisons[0].experiment.spec.name if len(comparisons) == 1 else "sweep"
-    bar = {
-        "initial": sum(resumed),
-        "unit": "run",
-        "disable": None if progress is None else not progress,
-    }
-    for outcome in tqdm(
-        execute(missing, n_jobs, scheduler), name, len(missing) + sum(resumed), **bar
-    ):
+    total = len(missing) + sum(resumed)
+    made = execute(missing, n_jobs, scheduler)
+    for outcome in bar(made, name, total, "run", progress, sum(resumed)):
         key = outcome.setting.key if isinstance(outcome, Run) else outcome.key
         outcomes[key][outcome.agent, outcome.seed] = outcome
         if store and isinstance(outcome, Run):
@@ -119,13 +113,6 @@ def compare(
 
         write_report(store.folder, everything)
     return everything
-
-
-def job_count(n_jobs: Any) -> int:
-    """Validate a number of processes."""
-    if checks.integer("n_jobs", n_jobs, -1, 4096) == 0:
-        raise ValueError("n_jobs must be positive, or -1 for one process a core, got 0")
-    return int(n_jobs)
 
 
 def _seeds(seeds: Any) -> list[int]:

@@ -66,6 +66,13 @@ class Store:
                 f"out={str(self.folder)!r} cannot be used as a folder: {error.strerror}"
             ) from None
 
+    def check_unused(self) -> None:
+        """Refuse to let another kind of report into a folder that holds runs."""
+        if self.runs.exists():
+            raise ValueError(
+                f"out={str(self.folder)!r} holds an evaluation, whose report would be lost"
+            )
+
     def save(self, run: Run) -> None:
         """Store a run, in place of any other with its setting, label and seed."""
         header = asdict(run)

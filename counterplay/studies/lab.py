@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import joblib
 import numpy as np
-from tqdm import tqdm
 
 from counterplay.core.checks import Floats
+from counterplay.core.progress import parallel_map
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.runner import evaluate
 from counterplay.studies.claims import Claim
@@ -39,7 +38,7 @@ class Lab:
     folder: Path
     quick: bool
     n_jobs: int
-    progress: bool
+    progress: bool | None
 
     def pick(self, full: Value, quick: Value) -> Value:
         """A setting: one for the full study, and one for `--quick`."""
@@ -49,7 +48,6 @@ class Lab:
         self, env_id: str, agents: Any, seeds: Any, episodes: int = 1, **arguments: Any
     ) -> Results:
         """`counterplay.evaluate`, except that a failed run stops the study."""
-        progress = None if self.progress else False
         results = evaluate(
             env_id,
             agents,
@@ -57,7 +55,7 @@ class Lab:
             arguments,
             self.folder,
             self.n_jobs,
-            progress=progress,
+            progress=self.progress,
             report=False,
             episodes=episodes,
         )
@@ -67,10 +65,7 @@ class Lab:
 
     def map(self, function: Callable[..., Value], jobs: Iterable[tuple[Any, ...]]) -> list[Value]:
         """`function(*job)` for each job, in order."""
-        calls = [joblib.delayed(function)(*job) for job in jobs]
-        done = joblib.Parallel(self.n_jobs, return_as="generator")(calls)
-        hidden = None if self.progress else True
-        return list(tqdm(done, self.folder.name, len(calls), unit="job", disable=hidden))
+        return parallel_map(function, jobs, self.n_jobs, self.folder.name, self.progress)
 
 
 def curves(results: Results, agent: str, name: str = "regret") -> Floats:

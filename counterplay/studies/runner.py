@@ -8,8 +8,8 @@ from pathlib import Path
 
 from counterplay import registry
 from counterplay.core import checks
+from counterplay.core.progress import job_count
 from counterplay.evaluation import plotting
-from counterplay.evaluation.runner import job_count
 from counterplay.evaluation.store import Store
 from counterplay.studies.lab import Lab
 from counterplay.studies.records import Study, save, write_report
@@ -20,12 +20,11 @@ def reproduce(
     out: str | os.PathLike[str],
     quick: bool = False,
     n_jobs: int = -1,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Iterator[Study]:
     """Run the named studies, or else all, and yield each once it is in `out` and in the report."""
     rows, n_jobs = {row.name: row for row in registry.STUDIES}, job_count(n_jobs)
-    if Store(out).runs.exists():
-        raise ValueError(f"out={os.fspath(out)!r} holds an evaluation, whose report would be lost")
+    Store(out).check_unused()
     for name in [checks.choice("study", name, rows) for name in names] or rows:
         folder, started = Path(out, name), time.perf_counter()
         Store(folder).create()

@@ -7,10 +7,10 @@ from counterplay.agents.bandits.base import BanditAgent
 from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
+from counterplay.core.jit import is_ours, lean_kernel
 from counterplay.core.problems import Problem
 from counterplay.envs.bandits.games import MatrixGame
-from counterplay.play import compiled_rounds, is_ours
+from counterplay.play import compiled_rounds
 
 
 class Seat:

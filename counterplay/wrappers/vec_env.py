@@ -32,11 +32,12 @@ class SB3VecEnv(VecEnv):
         """Step. A copy that ends is reset at once, and its info holds its last observation."""
         observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
         dones = terminated | truncated
-        regrets = info.get("regret", 0) + info.get("final_info", {}).get("regret", 0)
-        infos: list[Any] = (
-            [{"regret": r} for r in regrets.tolist()] if np.ndim(regrets) else [{} for _ in dones]
-        )
-        for copy in np.flatnonzero(dones):
+        infos: list[Any] = [{} for _ in dones]
+        for batch in info, info.get("final_info", {}):
+            for key in [key for key in batch if not key.startswith(("_", "final_"))]:
+                for copy in np.flatnonzero(batch[f"_{key}"]).tolist():
+                    infos[copy][key] = batch[key][copy]
+        for copy in np.flatnonzero(dones).tolist():
             infos[copy]["terminal_observation"] = info["final_obs"][copy]
             infos[copy]["TimeLimit.truncated"] = not terminated[copy]
         return observations, rewards.astype(np.float32), dones, infos

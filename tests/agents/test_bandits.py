@@ -49,7 +49,9 @@ def test_the_estimator_is_unbiased(baseline):
     chances, truth = np.array([0.1, 0.2, 0.7]), np.array([0.9, 0.0, 0.4])
     estimates = np.zeros((3, 3))
     for arm in range(3):
-        Importance(baseline, 0.0).estimate_gradient(chances, arm, truth[arm], estimates[arm])
+        Importance(baseline, 0.0).estimate_gradient(
+            chances, arm, chances[arm], truth[arm], estimates[arm]
+        )
     assert chances @ estimates == pytest.approx(truth - baseline)
 
 

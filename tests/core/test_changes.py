@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from counterplay import core
-from counterplay.core import Drift, Phases, bradley_terry, drift, nonstationarity
+from counterplay.core import Drift, Phases, bradley_terry, nonstationarity
+from counterplay.core.dueling import drift
 from tests.reference.changing_duels import measures
 
 

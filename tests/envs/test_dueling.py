@@ -63,7 +63,7 @@ def test_the_noise_is_shared_whatever_is_played():
     ("arguments", "message"),
     [
         ({"arms": 1}, "arms must be a whole number from 2 to 2,000, got 1"),
-        ({"arms": 4, "preferences": P}, "arms=4 does not match the 3 arms"),
+        ({"arms": 4, "preferences": P}, "arms=4 does not match the 3 of preferences"),
         ({"preferences": np.full((3, 3), 0.5)}, "'copeland', 'borda' or 'von-neumann'"),
         ({"preferences": [P, P[:2, :2]]}, r"preferences\[1\] has 2 arms"),
         ({"preferences": [P] * 3, "switch_at": [9, 4]}, "4 follows 9"),

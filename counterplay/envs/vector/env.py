@@ -39,6 +39,7 @@ class CompiledVectorEnv(VectorEnv):
         self._instances: list[Any] = [None] * copies
         self._noise = np.zeros((copies, 4), np.uint64)
         self._observations: Any = create_empty_array(env.observation_space, copies)
+        self._everyone = np.ones(copies, bool)
         self._step: Any = None
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
@@ -64,21 +65,22 @@ class CompiledVectorEnv(VectorEnv):
         """Step every copy."""
         if self._stack is None or (self._ended and self.autoreset_mode is AutoresetMode.DISABLED):
             raise ResetNeeded("call reset() before step(), and again for copies that have ended")
-        count, resting = (
-            self.num_envs,
-            np.flatnonzero(self._t == self._last) if self._ended else None,
-        )
+        count = self.num_envs
+        resting = np.flatnonzero(self._t == self._last) if self._ended else None
         out = np.zeros((3, count))
         ended = self._step_all(self._checked(actions), out)
         self._observations, rewards = self._adapter.read(self._stack, self._t, out)
-        info = {"regret": out[0], "_regret": np.ones(count, bool)}
+        info = {"regret": out[0], "_regret": self._everyone.copy()}
         if resting is not None:
             self._restart(resting)
             rewards[resting], info["_regret"][resting] = 0, False
             ended -= len(resting)
-        done = self._t == self._last if ended else np.zeros(count, bool)
         self._ended = ended > 0
-        if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+        if not ended:
+            flags = np.zeros(count, bool), np.zeros(count, bool)
+            return self._observations.copy(), rewards, *flags, info
+        done = self._t == self._last
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
             info = self._with_finals(info, done)
             self._restart(np.flatnonzero(done))
             self._ended = False
@@ -94,11 +96,11 @@ class CompiledVectorEnv(VectorEnv):
             raise ValueError(
                 f"actions must be integers of shape {shape}, got {checks.shown(actions)}"
             )
-        return np.require(actions, np.int64, ["C", "W"])
+        return actions.astype(np.int64, "C")  # a copy, so never read-only
 
     def _step_all(self, actions: Integers, out: np.ndarray) -> int:
         arguments = self._stack, self._t, self._last, self._choices, actions, out
-        self._step = self._step or jit.entry_point(stepper(self._stack.__class__), arguments)
+        self._step = self._step or jit.entry_point(stepper(self._stack), arguments)
         if (ended := self._step(*arguments)) < 0:
             checks.array("actions", actions, low=0, high=self._choices - 1)
         return ended

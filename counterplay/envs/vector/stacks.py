@@ -4,9 +4,7 @@ A world is a `NamedTuple` with a `step` kernel: see `core.online`. A field that 
 has a first axis of length one.
 """
 
-import functools
 from collections.abc import Callable, Collection
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -54,12 +52,9 @@ def _padded(values: np.ndarray, axis: int, length: int) -> np.ndarray:
     return values.take(np.arange(length), axis, mode="clip")
 
 
-@functools.cache
-def stepper(world: type) -> Callable[..., int]:
-    """`_step`, compiled under a name for one class of worlds: see `play.compiled_rounds`."""
-    step = FunctionType(_step.__code__, globals())
-    step.__qualname__ = f"step_{world.__name__}"
-    return jit.compiled(step, **jit.LEAN)
+def stepper(stack: Any) -> Callable[..., int]:
+    """`_step`, compiled for stacks like this one."""
+    return jit.specialised(_step, jit.layout(stack))
 
 
 def _step(stack: Any, t: Integers, last: int, choices: int, actions: Integers, out: Floats) -> int:

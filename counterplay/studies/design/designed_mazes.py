@@ -3,8 +3,13 @@
 A Boltzmann expert with β = 30 gives two demonstrations in each of three mazes. All three methods
 use one sampler, with a uniform prior on [−1, 1]. A goal counts as recovered if its posterior mean
 rounds to 1, and lava if its mean rounds to −1; any other cell that rounds to either is a false
-find. Differences are paired by seed. The pictures are those of seed 0. Chains mix slowly where the
-expert wanders among equal values, so the table gives the median of the last round's worst R-hat.
+find. The paper scales its estimates before it rounds them, so the table also counts goals and lava
+with each estimate stretched to [−1, 1]. Differences are paired by seed. The pictures are those of
+seed 0.
+
+Chains mix slowly where the expert wanders among equal values. So the last estimate comes from a
+longer run, and the table gives the median of its worst R-hat. While that is above 1.1 for a method,
+the counts may be the sampler's and not the posterior's, and claims that involve it are inconclusive.
 """
 
 from itertools import product
@@ -16,58 +21,79 @@ from counterplay.core.design.layouts import LAYOUTS, Layout, read_layout
 from counterplay.envs.design.pictures import draw_maze
 from counterplay.evaluation import plotting
 from counterplay.evaluation.report import number
-from counterplay.studies.claims import Claim, all_of, lower, within
+from counterplay.studies.claims import INCONCLUSIVE, Check, Claim, all_of, lower, within
 from counterplay.studies.design.episodes import AGENTS, Round, episode
 from counterplay.studies.lab import Findings, Lab
 
 ROUNDS = 3
 
 
-def play(layout: str, agent: str, seed: int) -> list[Round]:
+def play(layout: str, agent: str, seed: int, last_draws: tuple[int, int]) -> list[Round]:
     """One episode."""
-    return episode("DesignMaze-v0", agent, seed, layout=layout, horizon=ROUNDS)
+    return episode("DesignMaze-v0", agent, seed, last_draws, layout=layout, horizon=ROUNDS)
 
 
 def finds(layout: Layout, last: Round) -> tuple[float, ...]:
-    """The goals and the lava recovered, the false finds, the test loss and R-hat."""
+    """The goals and the lava recovered, the false finds, the test loss, R-hat, and scaled finds."""
     guess, truth = last.estimate.round(), layout.rewards()
     right, wrong = guess[guess == truth], guess[guess != truth]
-    return sum(right > 0), sum(right < 0), sum(wrong != 0), last.test_loss, last.r_hat
+    scaled = np.interp(last.estimate, [last.estimate.min(), last.estimate.max()], [-1, 1]).round()
+    counts = sum(right > 0), sum(right < 0), sum(wrong != 0)
+    return (
+        *counts,
+        last.test_loss,
+        last.r_hat,
+        sum(scaled[truth > 0] > 0),
+        sum(scaled[truth < 0] < 0),
+    )
+
+
+def if_mixed(check: Check, r_hats: Any) -> Check:
+    """Withhold a verdict that rests on chains that have not mixed, by `r_hats[method, seed]`."""
+    if (worst := np.median(r_hats, axis=1).max()) <= 1.1:
+        return check
+    return Check(INCONCLUSIVE, f"{check.measured}; {check.verdict} but for R-hat {number(worst)}")
 
 
 def run(lab: Lab) -> Findings:
     """Count what each method has recovered after three rounds."""
     seeds, options = lab.pick((10, "(warm_up=24)"), (2, "(samples=32)"))
     keys = list(product(LAYOUTS, AGENTS, range(seeds)))
-    jobs = [(name, agent + options, seed) for name, agent, seed in keys]
+    last_draws = lab.pick((2048, 400), (32, 8))
+    jobs = [(name, agent + options, seed, last_draws) for name, agent, seed in keys]
     played = dict(zip(keys, lab.map(play, jobs), strict=True))
     claims, figures = [], {}
-    table = [["Layout", "Agent", "Goals of 3", "Lava of 6", "False finds", "Test loss", "R-hat"]]
+    counts = "Goals of 3", "Lava of 6", "False finds", "Goals, scaled", "Lava, scaled"
+    table = [["Layout", "Agent", *counts, "Test loss", "R-hat"]]
     for name in LAYOUTS:
         layout = read_layout(name)
         found = [[finds(layout, played[name, a, n][-1]) for n in range(seeds)] for a in AGENTS]
-        goals, lava, false, losses, r_hats = np.moveaxis(np.array(found), -1, 0)
+        goals, lava, false, losses, r_hats, *scaled = np.moveaxis(np.array(found), -1, 0)
         baselines = list(enumerate(AGENTS))[1:]
+        fewer_goals, less_lava = (
+            all_of({agent: lower(own[n], own[0]) for n, agent in baselines})
+            for own in (goals, lava)
+        )
         claims += [
             Claim(
                 f"{name}: ED-BIRL recovers all three goals, taken as above 2.5 on average",
-                *within("goals", goals[0], 2.5),
+                *if_mixed(within("goals", goals[0], 2.5), r_hats[:1]),
             ),
             Claim(
                 f"{name}: it recovers most of the lava, taken as above 3 of 6 cells",
-                *within("cells", lava[0], 3),
+                *if_mixed(within("cells", lava[0], 3), r_hats[:1]),
             ),
             Claim(
                 f"{name}: both baselines recover fewer goals",
-                *all_of({agent: lower(goals[n], goals[0]) for n, agent in baselines}),
+                *if_mixed(fewer_goals, r_hats),
             ),
             Claim(
                 f"{name}: both baselines recover less lava",
-                *all_of({agent: lower(lava[n], lava[0]) for n, agent in baselines}),
+                *if_mixed(less_lava, r_hats),
             ),
         ]
         for n, agent in enumerate(AGENTS):
-            means = [own[n].mean() for own in (goals, lava, false, losses)]
+            means = [own[n].mean() for own in (goals, lava, false, *scaled, losses)]
             table.append([name, agent, *map(number, [*means, np.median(r_hats[n])])])
         caption = (
             f"The {name} layout: each round's maze and demonstrations, and the estimate after it. "

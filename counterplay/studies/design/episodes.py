@@ -20,8 +20,14 @@ class Round(NamedTuple):
     r_hat: float
 
 
-def episode(env_id: str, agent: str, seed: int, **arguments: Any) -> list[Round]:
-    """Play a Bayesian designer to the horizon."""
+def episode(
+    env_id: str, agent: str, seed: int, last_draws: tuple[int, int] | None = None, **arguments: Any
+) -> list[Round]:
+    """Play a Bayesian designer to the horizon.
+
+    Args:
+        last_draws: The samples and the warm-up of a longer run of the sampler after the last round.
+    """
     env: Any = gymnasium.make(f"counterplay:counterplay/{env_id}", **arguments)
     observation, _ = env.reset(seed=seed)
     designer: Any = counterplay.make_agent(agent, env, seed)
@@ -31,6 +37,9 @@ def episode(env_id: str, agent: str, seed: int, **arguments: Any) -> list[Round]
         observation = env.step(design)[0]
         designer.observe(design, None, observation)
         paths = [shown.states for shown in env.problem.trajectories(observation)]
-        estimate = designer.recommend()
-        rounds.append(Round(design, paths, estimate, env.score(estimate), designer.posterior.r_hat))
+        estimate, posterior = designer.recommend(), designer.posterior
+        if last_draws and not env.running:
+            posterior = designer.sampler.sample(*last_draws)
+            estimate = posterior.rewards.mean(axis=0)
+        rounds.append(Round(design, paths, estimate, env.score(estimate), posterior.r_hat))
     return rounds

@@ -6,14 +6,13 @@ import os
 from pathlib import Path
 from typing import Any, ClassVar
 
-from tqdm import tqdm
-
 from counterplay.agents.minimax.gda.checkpoints import describe, load, resume, save
 from counterplay.agents.minimax.gda.policy import LearnedPolicy, NetworkAgent
 from counterplay.agents.minimax.gda.training import Settings, Training
 from counterplay.agents.torch_support import one_thread
 from counterplay.core import checks
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem
+from counterplay.core.progress import bar
 
 STEPS = 4000
 
@@ -41,7 +40,6 @@ def train_minimax(
     own = "steps", "checkpoint", "save_every", "progress"
     checks.arguments("train_minimax", settings, [*own, *checks.keywords(Settings)])
     steps, every = checks.integer("steps", steps), checks.integer("save_every", save_every, 1)
-    hidden = None if progress is None else not checks.flag("progress", progress)
     training = Training(prior, horizon, seed, Settings(**settings))
     path = None if checkpoint is None else _path("checkpoint", checkpoint)
     with one_thread():
@@ -52,11 +50,11 @@ def train_minimax(
         if (done := len(training.curve)) > steps:
             raise ValueError(f"steps must be at least the checkpoint's {done:,}, got {steps:,}")
         left = range(done + 1, steps + 1)
-        with tqdm(left, "minimax-gda", steps, initial=done, unit="step", disable=hidden) as bar:
-            for step in bar:
+        with bar(left, "minimax-gda", steps, "step", progress, done) as shown:
+            for step in shown:
                 training.step()
                 recent = training.curve[-50:]
-                bar.set_postfix_str(f"regret {sum(recent) / len(recent):.3g}", refresh=False)
+                shown.set_postfix_str(f"regret {sum(recent) / len(recent):.3g}", refresh=False)
                 if path and (step % every == 0 or step == steps):
                     save(training, path)
     return training.policy()
