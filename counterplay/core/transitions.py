@@ -110,7 +110,7 @@ class Rows(NamedTuple):
         used = np.arange(width) < lengths[:, None]
         columns, weights = np.zeros(used.shape, np.uint32), np.zeros(used.shape)
         columns[used], weights[used] = self.columns, self.weights
-        starts = np.arange(0, used.size + 1, width, np.uint32)
+        starts = np.arange(0, used.size + 1, width, dtype=np.uint32)
         return Rows(starts, columns.ravel(), weights.ravel())
 
 
@@ -134,7 +134,7 @@ def next_state(rows: Rows, row: int, rng: Words) -> int:
 def next_state_and_expectation(
     rows: Rows, row: int, rng: Words, values: Floats
 ) -> tuple[int, float]:
-    """Both in one pass with no branch, which takes half the time on short rows."""
+    """Both in one pass, with no branch to mispredict."""
     rest, reached, total = uniform(rng), 0, 0.0
     for entry in range(rows.starts[row], rows.starts[row + 1]):
         weight, column = rows.weights[entry], rows.columns[entry]

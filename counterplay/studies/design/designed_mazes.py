@@ -9,7 +9,7 @@ seed 0.
 
 Chains mix slowly where the expert wanders among equal values. So the last estimate comes from a
 longer run, and the table gives the median of its worst R-hat. While that is above 1.1 for a method,
-the counts may be the sampler's and not the posterior's, and claims that involve it are inconclusive.
+its counts may be the sampler's and not the posterior's, and claims about it are inconclusive.
 """
 
 from itertools import product
