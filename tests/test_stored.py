@@ -1,0 +1,33 @@
+"""Files as each released format wrote them. They are never written again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from counterplay.agents.minimax.gda import load_policy
+from counterplay.evaluation.report import write_report
+from counterplay.studies import records
+
+FORMAT_1 = Path(__file__).with_name("stored") / "format-1"
+
+
+def test_runs_open_whole(tmp_path):
+    (results,) = write_report(shutil.copytree(FORMAT_1 / "evaluation", tmp_path / "copy"))
+    final = results.final.sort_values("seed")
+    assert final["regret"].tolist() == pytest.approx([3.6, 7.2])
+    assert final["best_share"].tolist() == pytest.approx([0.88, 0.76])
+    assert len(results.curves) == 2 * 50
+
+
+def test_a_study_opens_whole():
+    ((study, pictures),) = records.load(FORMAT_1 / "studies")
+    assert study.claims[0][:2] == ("In equilibrium mu-oracle has regret β · T", "supported")
+    assert [picture[1:4] for picture in pictures] == [b"PNG"]
+
+
+def test_a_checkpoint_opens_whole():
+    policy = load_policy(FORMAT_1 / "checkpoint.npz")
+    assert policy.curve == pytest.approx([22.06421088, 19.99846267])
+    assert policy.weights.sum() == pytest.approx(-0.090441346, abs=1e-6)
+    assert (policy.prior.states, policy.horizon) == (2, 10)
