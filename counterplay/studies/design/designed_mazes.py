@@ -50,7 +50,8 @@ def finds(layout: Layout, last: Round) -> tuple[float, ...]:
 
 def if_mixed(check: Check, r_hats: Any) -> Check:
     """Withhold a verdict that rests on chains that have not mixed, by `r_hats[method, seed]`."""
-    if (worst := np.median(r_hats, axis=1).max()) <= 1.1:
+    worst = np.median(r_hats, axis=1).max()
+    if worst <= 1.1 or check.verdict == INCONCLUSIVE:
         return check
     return Check(INCONCLUSIVE, f"{check.measured}; {check.verdict} but for R-hat {number(worst)}")
 
@@ -59,7 +60,7 @@ def run(lab: Lab) -> Findings:
     """Count what each method has recovered after three rounds."""
     seeds, options = lab.pick((10, "(warm_up=24)"), (2, "(samples=32)"))
     keys = list(product(LAYOUTS, AGENTS, range(seeds)))
-    last_draws = lab.pick((2048, 400), (32, 8))
+    last_draws = lab.pick((4096, 800), (32, 8))
     jobs = [(name, agent + options, seed, last_draws) for name, agent, seed in keys]
     played = dict(zip(keys, lab.map(play, jobs), strict=True))
     claims, figures = [], {}
@@ -100,7 +101,10 @@ def run(lab: Lab) -> Findings:
             "Goals are green or G, and lava red or L."
         )
         figures[caption] = _rounds(layout, {agent: played[name, agent, 0] for agent in AGENTS})
-    return Findings(f"{seeds} seeds of {ROUNDS} rounds.", claims, figures, table)
+    setting = (
+        f"{seeds} seeds of {ROUNDS} rounds, and {last_draws[0]:,} samples for the last estimate."
+    )
+    return Findings(setting, claims, figures, table)
 
 
 def _rounds(layout: Layout, played: dict[str, list[Round]]) -> Any:
