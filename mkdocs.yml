@@ -15,3 +15,4 @@ nav:
   - Evidence: [papers.md, claims.md, benchmarks.md]
   - Reference: [reference/cooperative.md, reference/design.md, reference/dueling.md,
                 reference/bandits.md, reference/minimax.md, reference/clicks.md]
+extra_css: [tables.css]

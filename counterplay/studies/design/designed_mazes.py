@@ -3,7 +3,7 @@
 A Boltzmann expert with β = 30 gives two demonstrations in each of three mazes. All three methods
 use one sampler, with a uniform prior on [−1, 1]. A goal counts as recovered if its posterior mean
 rounds to 1, and lava if its mean rounds to −1; any other cell that rounds to either is a false
-find. The paper scales its estimates before it rounds them, so the table also counts goals and lava
+find. The paper scales its estimates before it rounds them, so the table also gives those counts
 with each estimate stretched to [−1, 1]. Differences are paired by seed. The pictures are those of
 seed 0.
 
@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.core.checks import Floats
 from counterplay.core.design.layouts import LAYOUTS, Layout, read_layout
 from counterplay.envs.design.pictures import draw_maze
 from counterplay.evaluation import plotting
@@ -33,19 +34,17 @@ def play(layout: str, agent: str, seed: int, last_draws: tuple[int, int]) -> lis
     return episode("DesignMaze-v0", agent, seed, last_draws, layout=layout, horizon=ROUNDS)
 
 
-def finds(layout: Layout, last: Round) -> tuple[float, ...]:
-    """The goals and the lava recovered, the false finds, the test loss, R-hat, and scaled finds."""
-    guess, truth = last.estimate.round(), layout.rewards()
+def finds(layout: Layout, estimate: Floats) -> tuple[int, int, int]:
+    """The goals and the lava recovered, and the false finds."""
+    guess, truth = estimate.round(), layout.rewards()
     right, wrong = guess[guess == truth], guess[guess != truth]
-    scaled = np.interp(last.estimate, [last.estimate.min(), last.estimate.max()], [-1, 1]).round()
-    counts = sum(right > 0), sum(right < 0), sum(wrong != 0)
-    return (
-        *counts,
-        last.test_loss,
-        last.r_hat,
-        sum(scaled[truth > 0] > 0),
-        sum(scaled[truth < 0] < 0),
-    )
+    return sum(right > 0), sum(right < 0), sum(wrong != 0)
+
+
+def scores(layout: Layout, last: Round) -> tuple[float, ...]:
+    """The finds, the test loss, R-hat, and the finds of the scaled estimate."""
+    scaled = np.interp(last.estimate, [last.estimate.min(), last.estimate.max()], [-1, 1])
+    return *finds(layout, last.estimate), last.test_loss, last.r_hat, *finds(layout, scaled)
 
 
 def if_mixed(check: Check, r_hats: Any) -> Check:
@@ -64,11 +63,12 @@ def run(lab: Lab) -> Findings:
     jobs = [(name, agent + options, seed, last_draws) for name, agent, seed in keys]
     played = dict(zip(keys, lab.map(play, jobs), strict=True))
     claims, figures = [], {}
-    counts = "Goals of 3", "Lava of 6", "False finds", "Goals, scaled", "Lava, scaled"
-    table = [["Layout", "Agent", *counts, "Test loss", "R-hat"]]
+    counts = "Goals of 3", "Lava of 6", "False finds"
+    scaled_counts = "Goals, scaled", "Lava, scaled", "False finds, scaled"
+    table = [["Layout", "Agent", *counts, *scaled_counts, "Test loss", "R-hat"]]
     for name in LAYOUTS:
         layout = read_layout(name)
-        found = [[finds(layout, played[name, a, n][-1]) for n in range(seeds)] for a in AGENTS]
+        found = [[scores(layout, played[name, a, n][-1]) for n in range(seeds)] for a in AGENTS]
         goals, lava, false, losses, r_hats, *scaled = np.moveaxis(np.array(found), -1, 0)
         baselines = list(enumerate(AGENTS))[1:]
         fewer_goals, less_lava = (
