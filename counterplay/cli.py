@@ -107,7 +107,7 @@ def sweep(file: str | None, agents: tuple[str, ...], seeds: str | None, **option
     """Run the sweep in a TOML file, or else the standard benchmark. Run it again to resume."""
     from counterplay.evaluation import sweeps
 
-    sys.path.append(os.getcwd())
+    sys.path += [os.getcwd(), *([os.path.dirname(os.path.abspath(file))] if file else [])]
     options |= {"seeds": seeds and _literal(seeds), "progress": True}
     _conclude(
         sweeps.sweep(file or sweeps.STANDARD, list(map(_agent, agents)), **options), options["out"]

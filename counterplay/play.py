@@ -80,13 +80,21 @@ def play(
 
 
 def play_episodes(
-    env: gymnasium.Env, agent: Agent, observation: Any, episodes: int, *, compiled: bool = True
+    env: gymnasium.Env,
+    agent: Agent,
+    observation: Any,
+    episodes: int,
+    anew: Callable[[int], Agent],
+    compiled: bool = True,
 ) -> Record:
-    """The mean record of episodes by one agent, whose `reset()` is called between them."""
+    """The mean record of episodes. Between them the agent is `reset()`, or else built `anew`."""
     total = first = play(env, agent, observation, compiled=compiled)
     for count in range(2, episodes + 1):
         observation, _ = env.reset()
-        getattr(agent, "reset", lambda: None)()
+        if hasattr(agent, "reset"):
+            agent.reset()
+        else:
+            agent = anew(count)
         total = _blend(
             total, play(env, agent, observation, compiled=compiled, steps=first.steps), count
         )

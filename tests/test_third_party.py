@@ -39,3 +39,12 @@ def test_the_adapter_equals_sb3s_own_vector_environment(name):
         assert all(map(np.array_equal, found, expected))
         for info, other in zip(infos, wanted, strict=True):
             assert all(np.array_equal(info.get(key, False), other[key]) for key in other)
+
+
+def test_the_adapter_takes_short_ids_options_and_renders():
+    envs = SB3VecEnv("FiniteMDPSet-v0", 2, render_mode="rgb_array")
+    envs.reset()
+    assert envs.render().shape[2] == 3
+    envs.set_options({"member": 999})
+    with pytest.raises(ValueError, match="member must be"):
+        envs.reset()

@@ -128,7 +128,7 @@ def distributions(name: str, value: Any, shape: tuple[int | None, ...] | None = 
 
 def matching(name: str, value: Any, found: Any, owner: str) -> None:
     """Refuse a size, if it is given, that is not the one `found` in the user's `owner`."""
-    if value is not None and np.any(array(name, value) != found):
+    if value is not None and array(name, value).tolist() != np.array(found).tolist():
         raise ValueError(f"{name}={shown(value)} does not match the {found} of {owner}")
 
 

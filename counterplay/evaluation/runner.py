@@ -25,7 +25,7 @@ class Comparison:
         with experiment.make() as env:
             env.reset(seed=self.seeds[0])
             for spec in self.specs:
-                spec.check(env, episodes=experiment.setting.episodes)
+                spec.check(env)
 
 
 def evaluate(
@@ -55,7 +55,7 @@ def evaluate(
         progress: Whether to show a progress bar. By default, on a terminal.
         report: False leaves only the runs in `out`.
         episodes: Each run builds its agent once, and averages this many episodes, with the agent's
-            `reset()` between them. For families whose prior is fixed and known.
+            `reset()` between them. One without `reset()` is built for each.
         scheduler: The address of a Dask scheduler, whose workers then make the runs.
 
     Returns:

@@ -65,7 +65,8 @@ class Experiment:
     ) -> None:
         if not isinstance(arguments, Mapping | None):
             raise ValueError(f"env_kwargs must be a dict, got {checks.shown(arguments)}")
-        self.spec, self.arguments = _find(env_id), dict(arguments or {})
+        self.spec = _find(env_id)
+        self.arguments = {name: _expanded(value) for name, value in (arguments or {}).items()}
         self.has_code = False
         self._files: dict[str, bytes] | None = None
         contents, literals, notes = {}, {}, {}
@@ -145,6 +146,13 @@ def _find(env_id: Any) -> Any:
         raise ValueError(f"{name} is a PettingZoo game; only Gymnasium IDs can be evaluated")
     ours = [row.id if "/" in name else row.name for row in registry.ENVIRONMENTS]
     raise checks.unknown("environment", env_id, ours)
+
+
+def _expanded(value: Any) -> Any:
+    """A path from `~` as the readers open it, and anything else as it is."""
+    if isinstance(value, str | os.PathLike) and _is_file(path := os.path.expanduser(value)):
+        return path
+    return value
 
 
 def _is_file(value: Any) -> bool:

@@ -5,11 +5,15 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
+from numpy.random import SeedSequence
 
 from counterplay.evaluation.results import Failure
 from counterplay.evaluation.settings import Experiment, fresh_token
@@ -38,7 +42,8 @@ class Task:
                 observation, _ = env.reset(seed=self.seed)
                 agent = spec.build(env, self.seed)
                 episodes = self.experiment.setting.episodes
-                record = play_episodes(env, agent, observation, episodes, compiled=self.compiled)
+                anew = partial(self._anew, env)
+                record = play_episodes(env, agent, observation, episodes, anew, self.compiled)
                 role = spec.role(agent, env)
         except (Exception, SystemExit) as error:
             origin = traceback.extract_tb(error.__traceback__)[-1]
@@ -57,6 +62,10 @@ class Task:
             finished=time.time(),
             record=record,
         )
+
+    def _anew(self, env: Any, episode: int) -> Any:
+        """The agent for a later episode, on a seed of its own."""
+        return self.spec.build(env, int(SeedSequence([self.seed, episode]).generate_state(1)[0]))
 
     def failure(self, error: str, story: str = "") -> Failure:
         """The outcome of this run, had it failed."""
@@ -98,19 +107,42 @@ def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Outcome]:
     except (OSError, TypeError, ValueError) as error:
         raise ValueError(f"scheduler={scheduler!r} cannot be reached: {error}") from None
     with client, joblib.parallel_config("dask", client=client) as config:
-        # Told of a single thread, joblib would make the runs here and not on the cluster.
-        threads = config["backend"].effective_n_jobs
-        config["backend"].effective_n_jobs = lambda n_jobs: max(threads(n_jobs), 2)
-        for name in {
-            t.spec.target.partition(":")[0] for t in tasks if t.spec.text and t.spec.is_users
-        }:
-            module = import_module(name)
-            if not module.__package__ and str(module.__file__).endswith(".py"):
-                client.upload_file(module.__file__)
-        packed = {task.experiment: task.experiment for task in tasks}
-        packed = {experiment: experiment.with_files() for experiment in packed}
+        _mend(config["backend"])
+        users = {task.spec.target for task in tasks if task.spec.text and task.spec.is_users}
+        for name in {target.partition(":")[0] for target in users}:
+            _upload(client, name)
+        packed = {each: each.with_files() for each in {task.experiment for task in tasks}}
         tasks = [replace(task, experiment=packed[task.experiment]) for task in tasks]
         yield from _surviving(tasks, lambda: _pool(n_jobs=-1), distributed.KilledWorker)
+
+
+def _mend(backend: Any) -> None:
+    """Correct two habits of joblib's Dask backend.
+
+    Told of a single thread, it would make the runs here and not on the cluster. And it never hears
+    of a task that the scheduler has given up, so it would wait for ever.
+    """
+    threads, submit = backend.effective_n_jobs, backend.submit
+
+    def submit_and_listen(batch: Any, callback: Any) -> Future:
+        future = submit(batch, callback)
+        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        return future
+
+    backend.effective_n_jobs = lambda n_jobs: max(threads(n_jobs), 2)
+    backend.submit = submit_and_listen
+
+
+def _upload(client: Any, name: str) -> None:
+    module = import_module(name)
+    if not module.__package__ and str(module.__file__).endswith(".py"):
+        try:
+            client.upload_file(module.__file__)
+        except ImportError as error:
+            raise ValueError(
+                f"the cluster cannot import {name}: {error}. It is sent that one file; whatever "
+                "the file imports must be installed there"
+            ) from None
 
 
 def _pool(**options: object) -> joblib.Parallel:

@@ -1,6 +1,7 @@
 """Every way of naming an agent, and building the agent from its name."""
 
 import ast
+import inspect
 import pkgutil
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -65,7 +66,7 @@ class AgentSpec:
         """Whether it is a trained model in this process's memory."""
         return _is_trained(self.target)
 
-    def check(self, env: gymnasium.Env, episodes: int = 1) -> None:
+    def check(self, env: gymnasium.Env) -> None:
         """Raise now whatever is wrong with the name, the arguments or the fit to `env`.
 
         A class that is slow to build names, in `untrained`, the options that make it quick.
@@ -75,14 +76,17 @@ class AgentSpec:
             self.build(env, 0, train_steps=0)
         elif not self.is_users:
             factory = self._row(env.unwrapped.problem.kind).load()  # type: ignore[attr-defined]
-            agent = self.build(env, 0, **getattr(factory, "untrained", {}))
-            if episodes > 1 and not hasattr(agent, "reset"):
-                raise ValueError(
-                    f"episodes={episodes} needs agents that start afresh, and {self.label!r} has "
-                    "no reset(); use more seeds instead"
-                )
-        elif _is_trained(self._resolve()):
+            self.build(env, 0, **getattr(factory, "untrained", {}))
+        elif _is_trained(factory := self._resolve()):
             self.build(env, 0)
+        else:
+            try:
+                inspect.signature(factory).bind(None, 0, **self.options)
+            except TypeError as error:
+                raise ValueError(
+                    f"agent {self.label!r} cannot be called with (problem, seed) and its "
+                    f"options: {error}"
+                ) from None
 
     def build(self, env: gymnasium.Env, seed: int | None, **overrides: Any) -> Agent:
         """Build the agent from the environment's problem. Only oracles get the instance."""

@@ -7,21 +7,29 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 
+from counterplay import registry
+
 
 class SB3VecEnv(VecEnv):
     """`num_envs` copies of an environment, on its native vector version where it has one."""
 
     def __init__(self, env_id: str, num_envs: int, **arguments: Any) -> None:
         mode: dict[str, Any] = {"autoreset_mode": AutoresetMode.SAME_STEP}
+        if (ours := f"{registry.NAMESPACE}/{env_id}") in gymnasium.registry:
+            env_id = ours
         if not gymnasium.spec(env_id.rpartition(":")[2]).vector_entry_point:
             mode = {"vector_kwargs": mode}
         self.envs = envs = gymnasium.make_vec(env_id, num_envs, **mode, **arguments)
         super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
-        """Reset all copies, with the seeds given to `seed` if it was called."""
-        observations, _ = self.envs.reset(seed=self._seeds)  # type: ignore[arg-type]
+        """Reset all copies, with what `seed` and `set_options` were given since the last."""
+        if any(options != self._options[0] for options in self._options):
+            raise ValueError("options must be the same for all copies")
+        seeds: Any = self._seeds
+        observations, _ = self.envs.reset(seed=seeds, options=self._options[0] or None)
         self._reset_seeds()
+        self._reset_options()
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -41,6 +49,10 @@ class SB3VecEnv(VecEnv):
             infos[copy]["terminal_observation"] = info["final_obs"][copy]
             infos[copy]["TimeLimit.truncated"] = not terminated[copy]
         return observations, rewards.astype(np.float32), dones, infos
+
+    def get_images(self) -> Any:
+        """Each copy's picture."""
+        return self.envs.render()
 
     def close(self) -> None:
         """Close the copies."""

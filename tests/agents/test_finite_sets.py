@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import gymnasium as gym
 import numpy as np
 import pettingzoo
@@ -19,9 +21,15 @@ def test_mean_regret_in_the_environment_matches_the_computed_one():
     assert results.final["regret"].tolist() == pytest.approx(expected, abs=0.02)
 
 
-def test_an_agent_that_cannot_start_afresh_is_refused_more_episodes():
-    with pytest.raises(ValueError, match="'dts' has no reset"):
-        counterplay.evaluate("DuelingBandit-v0", ["dts"], 1, episodes=2)
+def test_an_agent_that_cannot_start_afresh_is_built_for_each_episode():
+    seeds = []
+
+    def forgetful(problem, seed):
+        seeds.append(seed)
+        return SimpleNamespace(act=lambda observation: 0, observe=lambda *outcome: None)
+
+    counterplay.evaluate(ID, [forgetful], 2, SET, episodes=3)
+    assert len(seeds) == len(set(seeds)) == 6
 
 
 def test_the_worst_case_of_a_model_matches_its_exact_regrets():

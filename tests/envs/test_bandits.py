@@ -115,7 +115,7 @@ def test_tables_are_read_from_files(tmp_path):
     np.savetxt(tmp_path / "t.csv", table, delimiter=",")
     for name in ("t.npy", "t.csv"):
         assert (make("AdversarialBandit", rewards=tmp_path / name).instance.rewards == table).all()
-    for text in ("Rewards\n\na;b\n0;1\n;\n0,5;0,25\n", ",0,1\r\n,0.5,25%\r\n", "0 1\n.5  .25"):
+    for text in ("Rewards\n\na;b\n0;1\n;\n0,5;0,25\n", ",0,1\r\n,0.5,25%\r\n", "0. 1\n.5  .25"):
         (tmp_path / "t.csv").write_text(text)
         read = make("AdversarialBandit", rewards=tmp_path / "t.csv").instance.rewards
         assert read.tolist() == table.tolist()
@@ -231,7 +231,13 @@ def test_bad_arguments_are_named(name, arguments, message):
 
 
 @pytest.mark.parametrize(
-    "text", [",a,b\n0,0,1\n1,.5,.25", ",0,1\n0,0,1\n1,.5,.25", '"","a","b"\n"1",0,1\n"2",.5,.25']
+    "text",
+    [
+        ",a,b\n0,0,1\n7,.5,.25",
+        ",a,b\nmon,0,1\ntue,.5,.25",
+        ",0,1\n0,0,1\n1,.5,.25",
+        '"","a","b"\n"1",0,1\n"2",.5,.25',
+    ],
 )
 def test_the_row_numbers_of_pandas_and_r_are_no_arm(tmp_path, text):
     (tmp_path / "t.csv").write_text(text)
@@ -245,3 +251,15 @@ def test_one_column_of_utilities_is_read_by_the_dimension(tmp_path):
     assert make("LinearBandit", utilities=path, dimension=3).horizon == 10_000
     with pytest.raises(ValueError, match="give dimension=3 if it is one gradient"):
         make("LinearBandit", utilities=path)
+
+
+def test_a_first_row_that_may_be_names_is_warned_of(tmp_path):
+    (tmp_path / "t.csv").write_text("0\n0.1\n0.5\n")
+    with pytest.warns(RuntimeWarning, match="if it holds names, remove it"):
+        make("Bandit", means=tmp_path / "t.csv")
+
+
+def test_a_vector_environment_takes_minus_one_for_no_step_limit():
+    envs = gym.make_vec("counterplay/Bandit-v0", 2, horizon=2, max_episode_steps=-1)
+    envs.reset(seed=0)
+    assert [envs.step([0, 1])[3].all() for _ in range(2)] == [False, True]

@@ -167,7 +167,7 @@ def test_a_policy_for_another_game_is_refused_at_once(model, states, actions, me
         (ARRAYS | {"rewards": None}, "got rewards=None"),
         (ARRAYS | {"rewards": [1, 2]}, r"rewards must have shape \(5,\)"),
         (ARRAYS | {"states": 4}, "states=4 does not match the 5"),
-        (ARRAYS | {"actions": 3}, r"actions=3 does not match the \(3, 2\)"),
+        (ARRAYS | {"actions": 3}, r"actions=\(3, 3\) does not match the \(3, 2\)"),
         (ARRAYS | {"influence": 1}, "influence=1 limits random games"),
         (ARRAYS | {"transitions": GAME.transitions}, r"need actions=\(A, B\)"),
     ],

@@ -156,3 +156,16 @@ def test_format_1_opens_and_a_later_one_is_left_out(tmp_path):
 def test_bad_seeds_are_refused(seeds):
     with pytest.raises(ValueError, match="seeds must"):
         evaluate(DUEL, "dts", seeds, SMALL)
+
+
+def test_a_file_below_the_home_folder_is_keyed_by_its_contents(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for means, resumed in ("0,1", 0), ("0,1", 1), ("1,0", 0):
+        (tmp_path / "means.csv").write_text(means)
+        setting = {"means": "~/means.csv", "horizon": 5}
+        assert evaluate("Bandit-v0", "ucb", 1, setting, tmp_path / "out").resumed == resumed
+
+
+def test_a_misspelt_option_of_your_own_agent_is_refused_before_any_run():
+    with pytest.raises(ValueError, match="unexpected keyword argument 'epz'"):
+        evaluate(DUEL, "counterplay.agents.baselines:RandomAgent(epz=0.4)", 1, SMALL)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import dask
 import distributed
 import pytest
 
@@ -52,7 +53,10 @@ def home(tmp_path, monkeypatch):
 def cluster():
     """Started elsewhere than `home`, so its workers find neither the file nor the module."""
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+    ):
         yield cluster
 
 
@@ -68,9 +72,18 @@ def test_serial_parallel_and_dask_runs_agree_though_a_worker_dies(cluster, home)
     assert all(serial.equals(curves) for curves in found)
 
 
-def test_a_run_that_always_kills_its_worker_loses_only_itself(home):
+def test_a_module_that_the_cluster_cannot_import_is_named(cluster, home):
+    (home / "needy_agents.py").write_text("from unsent_helper import slow")
+    (home / "unsent_helper.py").write_text(AGENTS)
+    with pytest.raises(ValueError, match=r"cannot import needy_agents.*unsent_helper"):
+        counterplay.evaluate(ID, "needy_agents:slow", 1, scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_a_run_that_always_kills_its_worker_loses_only_itself(cluster, home, on_dask):
+    where = {"scheduler": cluster.scheduler_address} if on_dask else {"n_jobs": 2}
     with pytest.warns(RuntimeWarning, match="first on seed 1: its worker died"):
-        results = counterplay.evaluate(ID, ["mortal_agents:fatal"], 3, SETTING, n_jobs=2)
+        results = counterplay.evaluate(ID, ["mortal_agents:fatal"], 3, SETTING, **where)
     assert results.final["seed"].tolist() == [0, 2]
 
 

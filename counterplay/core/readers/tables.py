@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from itertools import zip_longest
 
 import numpy as np
@@ -19,7 +20,7 @@ def number(cell: str) -> float:
 
 
 def read_table(path: str | os.PathLike[str]) -> Floats:
-    """`[row, column]`, without titles and names above, row numbers, or empty rows and columns."""
+    """`[row, column]`, without titles and names above, row labels, or empty rows and columns."""
     with files.reading(path, (".csv", ".tsv", ".txt")) as file:
         lines = files.lines(file)
         head = [line[:1000] for line in lines[: files.HEAD]]
@@ -37,15 +38,33 @@ def read_table(path: str | os.PathLike[str]) -> Floats:
 
 
 def _without_margins(rows: list[files.Row]) -> list[files.Row]:
-    """Drop the rows above the numbers, and the row numbers that pandas and R write unnamed."""
+    """Drop the rows above the numbers, and the row labels that pandas and R write unnamed."""
     first = next((n for n, (_, cells) in enumerate(rows) if _count(cells)), len(rows))
-    for header in range(max(first - 1, 0), min(first + 1, len(rows) - 1)):
-        names, body = rows[header][1], rows[header + 1 :]
-        if not names[0] and all(names[1:]) and len(names) == len(body[0][1]):
-            offsets = {number(cells[0]) - n for n, (_, cells) in enumerate(body)}
-            if offsets in ({0}, {1}):
-                return [(line, cells[1:]) for line, cells in body]
+    if len(rows) < 2 or first == len(rows):
+        return rows[first:]
+    header = max(first - 1, 0)
+    names, body = rows[header][1], rows[header + 1 :]
+    if (first or _count_up(names[1:])) and _has_labels(names, [cells for _, cells in body]):
+        return [(line, cells[1:]) for line, cells in body]
+    if not first and _count_up(names) and any("." in cell for cell in body[0][1]):
+        message = f"the first row, {shown(names)}, is read as numbers; if it holds names, remove it"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     return rows[first:]
+
+
+def _count_up(cells: list[str]) -> bool:
+    """Whether these are the names that pandas gives to columns without any."""
+    return cells == [str(n) for n in range(len(cells))]
+
+
+def _has_labels(names: list[str], body: list[list[str]]) -> bool:
+    """Whether only the first column has no name, and holds rising whole numbers or none."""
+    if names[0] or not all(names[1:]) or len(names) != len(body[0]) or not body[0][0]:
+        return False
+    labels = np.array([number(cells[0]) for cells in body])
+    return bool(
+        np.isnan(labels).all() or ((labels == labels.round()).all() and (np.diff(labels) > 0).all())
+    )
 
 
 def _count(cells: list[str]) -> int:

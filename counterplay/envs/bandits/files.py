@@ -25,7 +25,7 @@ def numbers(name: str, value: Any, vector: Callable[[int, int], bool] | None = N
                 table = read_table(path)
             return checks.array(name, table.ravel() if vector and vector(*table.shape) else table)
         try:
-            value = np.load(path, allow_pickle=False)
+            value = np.load(os.path.expanduser(path), allow_pickle=False)
         except (EOFError, OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             raise ValueError(f"{name}={path!r} cannot be read as numbers: {reason}") from None

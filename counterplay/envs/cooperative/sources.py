@@ -122,7 +122,7 @@ class StackelbergSource(GameSource):
             self.fixed = Game(transitions, rewards, discount, start, pair)
             self.shape = self.fixed.shape
             checks.matching("states", states, self.shape[0], "transitions")
-            checks.matching("actions", actions, self.shape[1:], "transitions")
+            checks.matching("actions", pair, self.shape[1:], "transitions")
         self.start = start_distribution(start, self.shape[0])
         self._fix(instance_seed)
 

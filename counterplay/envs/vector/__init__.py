@@ -28,7 +28,8 @@ def make(
     one = functools.partial(gymnasium.make, env_id, max_episode_steps, **arguments)
     if arguments.get("render_mode"):
         return SyncVectorEnv([one] * copies, autoreset_mode=mode)
-    return CompiledVectorEnv(one().unwrapped, copies, mode, max_episode_steps)
+    limit = None if max_episode_steps == -1 else max_episode_steps  # Gymnasium's "no limit"
+    return CompiledVectorEnv(one().unwrapped, copies, mode, limit)
 
 
 def __getattr__(name: str) -> Any:
