@@ -46,7 +46,7 @@ def test_a_named_opponent_learns_to_beat_a_fixed_action():
         ("ClickBandit", "ucb-s", {"horizon": 50}),
         ("DuelingBandit", "dts", {"horizon": 50}),
         ("NatureGame", "bayes-optimal", {}),
-        ("StackelbergGame", "maxent-irl", {"horizon": 2, "states": 4}),
+        ("StackelbergGame", "interactive-birl(samples=8)", {"horizon": 2, "states": 4}),
         ("DesignMDP", "domain-randomisation", {"horizon": 2, "states": 4}),
     ],
 )

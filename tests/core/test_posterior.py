@@ -17,8 +17,12 @@ CUBE = np.stack(np.meshgrid(MIDDLES, MIDDLES, MIDDLES), axis=-1).reshape(-1, 3)
 
 
 def assert_matches(posterior, expected):
-    """Means and variances within four standard errors."""
-    found, (mean, deviation) = np.c_[posterior.rewards, posterior.beta], expected
+    """Means and variances within four standard errors.
+
+    β is taken in logs. Its own variance rests on rare, long visits to the tail, so that one run
+    cannot tell its standard error.
+    """
+    found, (mean, deviation) = np.c_[posterior.rewards, np.log1p(posterior.beta)], expected
     for values, target in (found, mean), ((found - mean) ** 2, deviation**2):
         error = values.std(axis=0) / np.sqrt(posterior.effective_sample_size)
         assert (abs(values.mean(axis=0) - target) < 4 * error + 1e-9).all()

@@ -24,8 +24,9 @@ def simplex_grid(size):
 
 
 def moments(shown, discount, rewards, betas, log_prior=0):
-    """The mean and the deviation of (R, β), over a grid of rewards and βs."""
+    """The mean and the deviation of (R, ln(1 + β)), over a grid of rewards and βs."""
     points = np.c_[np.tile(rewards, (len(betas), 1)), np.repeat(betas, len(rewards))]
     weights = softmax(log_prior + log_likelihoods(shown, discount, points[:, :-1] * points[:, -1:]))
+    points[:, -1] = np.log1p(points[:, -1])
     mean = weights @ points
     return mean, np.sqrt(weights @ (points - mean) ** 2)

@@ -75,7 +75,7 @@ class MazeTask(Task):
         )
 
     def to_arrays(self) -> dict[str, Any]:
-        """What gives `DesignMaze-v0` or `LavaMaze-v0` this maze, without what designers are told."""
+        """What gives `DesignMaze-v0` or `LavaMaze-v0` this maze, without the terms of design."""
         numbers = {"lava_reward": self.lava_reward, "discount": self.discount}
         return self.layout.to_arrays() | numbers
 
