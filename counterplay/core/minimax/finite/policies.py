@@ -8,7 +8,7 @@ import numpy as np
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.minimax.finite.sets import MDPSet, check_set
-from counterplay.core.minimax.finite.tree import Tree, costs_to_go, flows
+from counterplay.core.minimax.finite.tree import Tree, cheapest, costs_to_go, flows
 
 _TREES: "weakref.WeakKeyDictionary[MDPSet, Tree]" = weakref.WeakKeyDictionary()
 
@@ -30,11 +30,13 @@ class TreePolicy:
     """
 
     def __init__(self, mdps: MDPSet, probabilities: Floats) -> None:
-        tree = tree_of(mdps)
-        shape = len(tree.states), mdps.shape[2]
-        self.mdps = mdps
-        self.probabilities = checks.distributions("probabilities", probabilities, shape)
-        self.regrets = flows(tree, self.probabilities)[1]
+        shape = len(tree_of(mdps).states), mdps.shape[2]
+        self._adopt(mdps, checks.distributions("probabilities", probabilities, shape))
+
+    def _adopt(self, mdps: MDPSet, probabilities: Floats) -> "TreePolicy":
+        self.mdps, self.probabilities = mdps, probabilities
+        self.regrets = flows(tree_of(mdps), probabilities)[1]
+        return self
 
     @classmethod
     def of_flow(cls, mdps: MDPSet, flow: Floats) -> "TreePolicy":
@@ -65,7 +67,8 @@ def bayes_optimal(mdps: MDPSet, prior: Any = None) -> TreePolicy:
     0. To be ready for every MDP of the set, give each a small weight.
     """
     costs = costs_to_go(tree_of(mdps), mdps.prior(prior), np.zeros((0, 0)))
-    return TreePolicy(mdps, np.eye(mdps.shape[2]).take(costs.argmin(axis=1), axis=0))
+    # Checking these probabilities would take as long as finding them.
+    return TreePolicy.__new__(TreePolicy)._adopt(mdps, cheapest(costs))
 
 
 def mdp_regrets(mdps: MDPSet, policy: Any) -> Floats:

@@ -88,11 +88,11 @@ def costs_to_go(tree: Tree, prior: Floats, probabilities: Floats) -> Floats:
     nodes, (actions, mdps) = len(tree.states), tree.gaps.shape[2:]
     weighted, costs, values = tree.gaps * prior, np.empty((nodes, actions)), np.zeros(nodes + 1)
     for node in range(nodes - 1, -1, -1):
-        depth, state, value = tree.depths[node], tree.states[node], math.inf
+        depth, state, value = np.uint64(tree.depths[node]), np.uint64(tree.states[node]), math.inf
         for action in range(actions):
             cost = 0.0
             for mdp in range(mdps):
-                cost += tree.likelihoods[node, mdp] * weighted[depth, state, action, mdp]
+                cost += tree.likelihoods[np.uint64(node), mdp] * weighted[depth, state, action, mdp]
             if node < len(tree.children):
                 for arrival in range(tree.children.shape[2]):
                     cost += values[tree.children[node, action, arrival]]  # −1 finds the spare zero
@@ -106,12 +106,27 @@ def costs_to_go(tree: Tree, prior: Floats, probabilities: Floats) -> Floats:
 
 
 @kernel
+def cheapest(costs: Floats) -> Floats:
+    """`[node, a]`, the policy that takes each node's first action of least cost."""
+    probabilities = np.zeros(costs.shape)
+    for node in range(len(costs)):
+        best, least = 0, costs[node, 0]
+        for action in range(1, costs.shape[1]):
+            if costs[node, action] < least:
+                best, least = action, costs[node, action]
+        probabilities[node, best] = 1
+    return probabilities
+
+
+@kernel
 def flows(tree: Tree, probabilities: Floats) -> tuple[Floats, Floats]:
     """A policy's weight on `[node, a]`, over all the node's histories; and its regret `[m]`."""
     nodes, (actions, mdps) = len(tree.states), tree.gaps.shape[2:]
     reach, flow, regrets = np.zeros(nodes + 1), np.zeros((nodes, actions)), np.zeros(mdps)
     for node in range(nodes):
         depth, state = tree.depths[node], tree.states[node]
+        if depth and not reach[node]:
+            continue
         for action in range(actions):
             weight = flow[node, action] = (reach[node] + (depth == 0)) * probabilities[node, action]
             if weight > 0:
