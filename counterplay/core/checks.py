@@ -1,6 +1,7 @@
 """Validation at the boundary. Each check returns a clean value or raises a one-line ValueError."""
 
 import difflib
+import functools
 import inspect
 import math
 import numbers
@@ -166,9 +167,12 @@ def unknown(kind: str, value: Any, known: Iterable[str]) -> ValueError:
     return ValueError(f"unknown {kind} {shown(value)}; {advice}")
 
 
+_signature = functools.lru_cache(inspect.signature)  # a market builds an agent in every epoch
+
+
 def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The keyword-only parameters of a function: its options."""
-    parameters = inspect.signature(function).parameters
+    parameters = _signature(function).parameters
     return {name: p for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
 
 

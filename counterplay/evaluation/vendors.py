@@ -49,15 +49,16 @@ def gradient_ascent(
     the rate and then fall off a cliff, so a move is `width` at most.
     """
     step, width = checks.positive("step", step), checks.positive("width", width)
-    rates, seeds, history = market.profile(start), _seeds(seed), []
-    for _ in range(checks.integer("epochs", epochs, 1)):
-        history.append(market.epoch(rates, next(seeds)))
+    rates, seeds = market.profile(start), _seeds(seed)
+    history = [market.epoch(rates, next(seeds))]
+    for _ in range(checks.integer("epochs", epochs, 1) - 1):
         slopes = np.zeros(len(rates))
         for vendor, rate in enumerate(rates):
             sides = np.array([rate - width, rate + width]).clip(0, 1)
             clicks = _clicks(market, rates, vendor, sides, seeds, 1)[:, 0]
             slopes[vendor] = np.diff(np.log1p(clicks))[0] / np.ptp(sides)
         rates = (rates + (step * slopes).clip(-width, width)).clip(0, 1)
+        history.append(market.epoch(rates, next(seeds)))
     return history
 
 
