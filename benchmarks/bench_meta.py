@@ -7,10 +7,12 @@ from examples.meta_ppo import train
 
 
 def measure():
+    """The worst of five trainings counts: a user runs one, and rounding alone changes it."""
     for name in (row.name for row in registry.ENVIRONMENTS if "Meta" in row.name):
-        final = counterplay.evaluate(name, {"ppo": train(name), "random": "random"}, 100).final
-        ppo, random = final.groupby("agent")["regret"].mean()
-        detail = f"{ppo:.3g} against {random:.3g}"
-        yield Row(
-            f"PPO's regret on `{name}`, × `random`'s", ppo / random, at_most=0.7, detail=detail
-        )
+        agents = {f"ppo {n}": train(name, seed=1_000_000 + 1000 * n) for n in range(5)}
+        final = counterplay.evaluate(name, {**agents, "random": "random"}, 100).final
+        regrets = final.groupby("agent")["regret"].mean()
+        random = regrets.pop("random")
+        detail = f"{regrets.min():.3g} to {regrets.max():.3g}, against {random:.3g}"
+        title = f"PPO's regret on `{name}`, worst of 5 trainings, × `random`'s"
+        yield Row(title, regrets.max() / random, at_most=0.7, detail=detail)

@@ -10,14 +10,20 @@ from stable_baselines3 import PPO
 import counterplay
 from counterplay.wrappers.vec_env import SB3VecEnv
 
+RECIPE = {
+    "learning_rate": 3e-3,
+    "n_steps": 32,
+    "batch_size": 1024,
+    "n_epochs": 5,
+    "gamma": 0.98,
+    "gae_lambda": 0.8,
+}
 
-def train(env_id, steps=100_000):
-    """The recipe. Its copies take seeds from 1,000,000, which the evaluation does not reach."""
-    envs = SB3VecEnv(f"counterplay/{env_id}", num_envs=32)
-    model = PPO(
-        "MlpPolicy", envs, 1e-3, n_steps=64, batch_size=256, n_epochs=5, gamma=0.9, seed=10**6
-    )
-    return model.learn(steps)
+
+def train(env_id, steps=500_000, seed=1_000_000):
+    """The copies take seeds from `seed` on, which the evaluation does not reach."""
+    envs = SB3VecEnv(f"counterplay/{env_id}", num_envs=128)
+    return PPO("MlpPolicy", envs, seed=seed, **RECIPE).learn(steps)
 
 
 if __name__ == "__main__":
