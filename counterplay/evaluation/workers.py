@@ -23,6 +23,8 @@ from counterplay.wrappers.naming import AgentSpec
 
 Outcome = Run | Failure
 
+PATIENCE = 600  # seconds to wait for a cluster's first worker, or for one to come back
+
 
 @dataclass(frozen=True)
 class Task:
@@ -106,14 +108,18 @@ def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Outcome]:
         client = distributed.Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
         raise ValueError(f"scheduler={scheduler!r} cannot be reached: {error}") from None
-    with client, joblib.parallel_config("dask", client=client) as config:
+    options = {"client": client, "wait_for_workers_timeout": PATIENCE}
+    with client, joblib.parallel_config("dask", **options) as config:
         _mend(config["backend"])
         users = {task.spec.target for task in tasks if task.spec.text and task.spec.is_users}
         for name in {target.partition(":")[0] for target in users}:
             _upload(client, name)
         packed = {each: each.with_files() for each in {task.experiment for task in tasks}}
         tasks = [replace(task, experiment=packed[task.experiment]) for task in tasks]
-        yield from _surviving(tasks, lambda: _pool(n_jobs=-1), distributed.KilledWorker)
+        try:
+            yield from _surviving(tasks, lambda: _pool(n_jobs=-1), distributed.KilledWorker)
+        except TimeoutError:
+            raise ValueError(f"scheduler={scheduler!r} had no worker for {PATIENCE} s") from None
 
 
 def _mend(backend: Any) -> None:

@@ -38,6 +38,7 @@ def slow(problem, seed):
     return RandomAgent(problem, seed)
 """
 ID, SETTING = "DuelingBandit-v0", {"preferences": "votes.csv", "horizon": 200}
+LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
 
 
 @pytest.fixture
@@ -52,10 +53,9 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def cluster():
     """Started elsewhere than `home`, so its workers find neither the file nor the module."""
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOCAL) as cluster,
     ):
         yield cluster
 
@@ -70,6 +70,15 @@ def test_serial_parallel_and_dask_runs_agree_though_a_worker_dies(cluster, home)
         assert mark.exists()
     serial = counterplay.evaluate(ID, agents, 4, SETTING).curves
     assert all(serial.equals(curves) for curves in found)
+
+
+def test_a_cluster_that_never_gets_a_worker_is_named(monkeypatch):
+    monkeypatch.setattr("counterplay.evaluation.workers.PATIENCE", 0.2)
+    with (
+        distributed.LocalCluster(n_workers=0, scheduler_port=0, **LOCAL) as empty,
+        pytest.raises(ValueError, match=r"127\.0\.0\.1.*no worker for 0\.2 s"),
+    ):
+        counterplay.evaluate(ID, "random", 1, scheduler=empty.scheduler_address)
 
 
 def test_a_module_that_the_cluster_cannot_import_is_named(cluster, home):
