@@ -1,5 +1,8 @@
 PYTHON ?= python3
 
+# Without cached bytecode, every worker process would compile pandas and SciPy anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test docs benchmarks
 
 # The demo has an environment of its own, so that it needs no torch.

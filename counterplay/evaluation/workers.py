@@ -108,7 +108,7 @@ def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Outcome]:
         client = distributed.Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
         raise ValueError(f"scheduler={scheduler!r} cannot be reached: {error}") from None
-    options = {"client": client, "wait_for_workers_timeout": PATIENCE}
+    options = {"client": client, "wait_for_workers_timeout": 0}
     with client, joblib.parallel_config("dask", **options) as config:
         _mend(config["backend"])
         users = {task.spec.target for task in tasks if task.spec.text and task.spec.is_users}
@@ -116,10 +116,21 @@ def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Outcome]:
             _upload(client, name)
         packed = {each: each.with_files() for each in {task.experiment for task in tasks}}
         tasks = [replace(task, experiment=packed[task.experiment]) for task in tasks]
-        try:
-            yield from _surviving(tasks, lambda: _pool(n_jobs=-1), distributed.KilledWorker)
-        except TimeoutError:
-            raise ValueError(f"scheduler={scheduler!r} had no worker for {PATIENCE} s") from None
+        yield from _surviving(tasks, lambda: _staffed_pool(client), distributed.KilledWorker)
+
+
+def _staffed_pool(client: Any) -> joblib.Parallel:
+    """Wait for a worker by sending a task, which also wakes a cluster that scales on demand.
+
+    Joblib's own wait would blame our run for a worker that died under its probe.
+    """
+    try:
+        if not client.nthreads():
+            client.submit(int, pure=False).exception(timeout=PATIENCE)
+    except TimeoutError:
+        address = client.scheduler.address
+        raise ValueError(f"scheduler={address!r} had no worker for {PATIENCE} s") from None
+    return _pool(n_jobs=-1)
 
 
 def _mend(backend: Any) -> None:

@@ -53,8 +53,12 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def cluster():
     """Started elsewhere than `home`, so its workers find neither the file nor the module."""
+    settings = {
+        "distributed.scheduler.allowed-failures": 0,
+        "distributed.deploy.lost-worker-timeout": "1h",  # else two deaths in 15 s retire the worker
+    }
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        dask.config.set(settings),
         distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOCAL) as cluster,
     ):
         yield cluster
