@@ -1,38 +1,50 @@
 """Environments and agents for learning beside cooperative, adversarial and strategic others.
 
-Importing the package registers its IDs with Gymnasium and PettingZoo, and loads little else.
+Importing the package registers its IDs with Gymnasium and PettingZoo, imports the installed
+plug-ins, and loads little else.
 """
 
-from importlib import import_module, metadata
+from importlib import import_module, metadata, util
 from typing import TYPE_CHECKING, Any
 
-from counterplay import registry
+from counterplay import moves, registry
+from counterplay.registry import register_agent, register_environment, register_study
 
 if TYPE_CHECKING:
-    from counterplay.evaluation.auditing import audit
-    from counterplay.evaluation.robustness import worst_case
+    from counterplay.analysis.clicks.auditing import audit
+    from counterplay.analysis.minimax.robustness import worst_case
     from counterplay.evaluation.runner import evaluate
     from counterplay.evaluation.sweeps import sweep
-    from counterplay.wrappers.naming import make_agent
+    from counterplay.play.naming import make_agent
 
-__all__ = ["audit", "evaluate", "make_agent", "sweep", "worst_case"]
+__all__ = [
+    "audit",
+    "evaluate",
+    "make_agent",
+    "register_agent",
+    "register_environment",
+    "register_study",
+    "sweep",
+    "worst_case",
+]
 __version__ = metadata.version(__name__)
 
 _HOMES = {
-    "audit": "evaluation.auditing",
-    "sweep": "evaluation.sweeps",
-    "worst_case": "evaluation.robustness",
+    "audit": "analysis.clicks.auditing",
     "evaluate": "evaluation.runner",
-    "make_agent": "wrappers.naming",
+    "make_agent": "play.naming",
+    "sweep": "evaluation.sweeps",
+    "worst_case": "analysis.minimax.robustness",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    if name in ("core", "testing", "wrappers"):
+    if name[0] != "_" and name.isidentifier() and util.find_spec(f"{__name__}.{name}"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
+moves.install()
 registry.register()

@@ -73,7 +73,7 @@ def test_a_raising_agent_fails_the_command_and_spares_the_others(command, tmp_pa
     ("line", "cause"),
     [
         ("run DuelingBandits-v0 --agent dts --out out", "'DuelingBandit-v0'"),
-        ("run CartPole-v1 --agent random --out out", "cannot be evaluated"),
+        ("run CartPole-v1 --agent ucb --out out", "does not fit"),
         ("run Hopper-v3 --agent random --out out", "cannot be made"),
         (RUN, "--agent"),
         (f"{RUN} --agent rucbb", "did you mean 'rucb'"),

@@ -8,7 +8,7 @@ import counterplay
 from counterplay import testing
 from counterplay.agents.dueling.dts import Dts
 from counterplay.core import DuelProblem
-from counterplay.play import checkpoints, play
+from counterplay.play import SteppedLoopWarning, checkpoints, play
 
 ID = "counterplay/DuelingBandit-v0"
 
@@ -35,10 +35,13 @@ def test_a_wrapper_an_override_or_a_misfit_takes_the_stepped_loop():
     env = started(horizon=50)
     assert play(env, Dts(env.problem, 0), 0).compiled
     wrapped = gym.wrappers.TimeLimit(started(horizon=50), 20)
-    record = play(wrapped, Dts(env.problem, 0), wrapped.reset()[0])
+    with pytest.warns(SteppedLoopWarning, match="Dts .* wrapped in TimeLimit"):
+        record = play(wrapped, Dts(env.problem, 0), wrapped.reset()[0])
     assert (record.compiled, record.steps[-1]) == (False, 20)
-    assert not play(started(horizon=50), Stubborn(env.problem, 0), 0).compiled
-    with pytest.raises(ValueError, match="from 0 to 9"):
+    with pytest.warns(SteppedLoopWarning, match=r"overrides act\(\)"):
+        assert not play(started(horizon=50), Stubborn(env.problem, 0), 0).compiled
+    misfit = pytest.warns(SteppedLoopWarning, match="another problem")
+    with misfit, pytest.raises(ValueError, match="from 0 to 9"):
         play(started(horizon=50), Dts(DuelProblem(40, horizon=50), 0), 0)
 
 

@@ -6,7 +6,8 @@ import pytest
 from gymnasium import spaces
 
 from counterplay import make_agent
-from counterplay.wrappers import BoxActions, MixedCommitments, TrainedAgent
+from counterplay.play import TrainedAgent
+from counterplay.wrappers import BoxActions, MixedCommitments
 
 DUEL, MAZE = "counterplay/DuelingBandit-v0", "counterplay/MazeMaker-v0"
 

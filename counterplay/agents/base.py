@@ -1,12 +1,24 @@
 """What an agent is."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Protocol
+
+from counterplay.core import checks
+from counterplay.core.problems import Problem
+from counterplay.core.spaces import for_kernels, from_kernels, limit_of
+from counterplay.kernels.compiling import Bound, is_kernel
+from counterplay.kernels.fingerprints import is_ours
+from counterplay.kernels.interpreting import INTERPRETED
+from counterplay.kernels.limits import Interval, Limit
+from counterplay.kernels.methods import Algorithm
 
 
 class Agent(Protocol):
     """An online learner. It needs no environment, and can be pickled between any two calls.
 
-    It may also have `recommend()`, which returns its present best guess and changes nothing.
+    It may also have `recommend()`, which returns its present best guess and changes nothing, and
+    `reset()`, which readies it for another episode.
     """
 
     def act(self, observation: Any) -> Any:
@@ -16,12 +28,84 @@ class Agent(Protocol):
         """Learn what followed the action. The reward is None where the problem hides it."""
 
 
+AgentFactory = Callable[..., Agent]  # (problem, seed, **options)
+
+
 class KernelAgent:
-    """An agent that the compiled loop can play, through its `learner`: see `core.online`.
+    """An agent that the compiled loop can play. Both loops run the kernels of its `algorithm`.
+
+    Each kind of problem has a subclass. For a new kind this one serves as it is: the feedback is
+    the reward or, where the problem hides that, the observation. A subclass of yours that overrides
+    `act` or `observe` takes the stepped loop.
+
+    Args:
+        algorithm: A `NamedTuple` of arrays and constants, with the kernels `act(t)` and
+            `observe(t, action, feedback)`.
 
     Attributes:
         t: The number of rounds observed.
     """
 
-    def __init__(self, problem: Any, learner: Any) -> None:
-        self.problem, self.learner, self.t = problem, learner, 0
+    def __init__(self, problem: Problem, algorithm: Algorithm) -> None:
+        self.problem, self.algorithm, self.t = problem, algorithm, 0
+
+    @property
+    def algorithm(self) -> Any:
+        """The state that the kernels keep."""
+        return self._act.state
+
+    @algorithm.setter
+    def algorithm(self, state: Algorithm) -> None:
+        self._act, self._observe = Bound(state, "act"), Bound(state, "observe")
+
+    def act(self, observation: Any = None) -> Any:
+        """The algorithm's action."""
+        return from_kernels(self._act.call(self.t))
+
+    def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
+        """Learn what followed the action."""
+        action = for_kernels("action", action, self._action_limit)
+        feedback = self.checked_feedback(observation if self.problem.reward_hidden else reward)
+        self._observe.call(self.t, action, feedback)
+        self.t += 1
+
+    def checked_feedback(self, feedback: Any) -> Any:
+        """The feedback as the algorithm takes it, or the error that names it."""
+        if self.problem.reward_hidden:
+            return for_kernels("observation", feedback, self.feedback_limit())
+        return checks.number("reward", feedback)
+
+    def feedback_limit(self) -> Limit:
+        """The compiled loop's quick form of `checked_feedback`."""
+        if self.problem.reward_hidden:
+            return limit_of(self.problem.observation_space)
+        return Interval(-float("inf"), float("inf"))
+
+    def begin(self, observation: Any) -> None:
+        """Take the observation from which the compiled loop starts."""
+
+    def why_stepped(self) -> str | None:
+        """Why the kernels do not tell all that this agent does, or None if they do."""
+        for name in ("act", "observe", "checked_feedback", "checked_reward"):
+            if hasattr(self, name) and not is_ours(getattr(self, name)):
+                return f"it overrides {name}() in Python"
+        if not all(is_kernel(getattr(self.algorithm, name, None)) for name in ("act", "observe")):
+            return "its algorithm's act() and observe() are not both kernels"
+        return None
+
+    @cached_property
+    def _action_limit(self) -> Limit:
+        return limit_of(self.problem.action_space)
+
+
+def checked_kernels(algorithm: Algorithm) -> Algorithm:
+    """Refuse what a kernel cannot hold and call as an algorithm."""
+    methods = (getattr(algorithm, name, None) for name in ("act", "observe"))
+    if not (
+        hasattr(algorithm, "_fields") and all(m and (is_kernel(m) or INTERPRETED) for m in methods)
+    ):
+        raise ValueError(
+            "the algorithm must be a NamedTuple whose act and observe are decorated with "
+            f"lean_kernel, got a {type(algorithm).__name__}"
+        )
+    return algorithm

@@ -7,14 +7,13 @@ import math
 import numbers
 import operator
 import reprlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from counterplay.kernels.arrays import Floats, Integers
 
 # How far from 1 a distribution may sum before it is refused. Single precision passes.
 SUM_TOLERANCE = 1e-6
@@ -167,13 +166,38 @@ def unknown(kind: str, value: Any, known: Iterable[str]) -> ValueError:
     return ValueError(f"unknown {kind} {shown(value)}; {advice}")
 
 
-_signature = functools.lru_cache(inspect.signature)  # a market builds an agent in every epoch
+_known_signature = functools.lru_cache(inspect.signature)  # a market builds an agent in every epoch
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature:
+    return (_known_signature if isinstance(function, Hashable) else inspect.signature)(function)
 
 
 def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The keyword-only parameters of a function: its options."""
     parameters = _signature(function).parameters
     return {name: p for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
+
+
+def named_parameters(method: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The keyword-only parameters of a method, and the others that have a default."""
+    parameters = _signature(method).parameters
+    return keywords(method) | {n: p for n, p in parameters.items() if p.default is not p.empty}
+
+
+def options(
+    owner: str, given: Iterable[str], factory: Callable[..., Any], positional: int = 2
+) -> None:
+    """Refuse any option that `factory` does not take after its first `positional` parameters."""
+    parameters = list(_signature(factory).parameters.values())
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        formers = getattr(getattr(factory, "__init__", None), "former_keywords", ())
+        known = [
+            parameter.name
+            for place, parameter in enumerate(parameters)
+            if parameter.kind is parameter.KEYWORD_ONLY or place >= positional
+        ]
+        arguments(owner, (name for name in given if name not in formers), known)
 
 
 def arguments(owner: str, given: Iterable[str], known: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """Gauss-Seidel value iteration for eight state rewards at once, and its derivative.
 
-Tables are `[s, lane]`: see `core.lanes`. A change below the tolerance is not made, so each lane's
-result is the same whatever the other lanes hold.
+Tables are `[s, lane]`: see `kernels.lanes`. A change below the tolerance is not made, so each
+lane's result is the same whatever the other lanes hold.
 """
 
 from typing import Any, NamedTuple
@@ -12,9 +12,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import kernel, lean_kernel
-from counterplay.core.lanes import any_above, load, spread, store, where_above
 from counterplay.core.transitions import Rows
+from counterplay.kernels.compiling import kernel, lean_kernel
+from counterplay.kernels.lanes import any_above, load, spread, store, where_above
 
 _LAST_LEAP = 100  # plain sweeps follow, which always converge
 

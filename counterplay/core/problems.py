@@ -1,7 +1,9 @@
 """What a learner is told: all that an agent is built from. No problem holds any hidden truth."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
+
+import numpy as np
 
 from counterplay.core import checks
 
@@ -17,6 +19,7 @@ class Problem:
         kind: The name under which agents are registered for this type of problem.
         reward_hidden: Whether the paper hides the reward, so that `observe` is passed None.
         rewards_known: Whether the paper tells the learner the whole reward function.
+        secrets: The attributes of an instance that no problem of this kind, or agent, may hold.
         has_regret: Whether steps report one. If not, the negative reward is recorded in its place.
         horizon: The number of steps.
         action_space, observation_space: The environment's spaces; None without an environment.
@@ -25,6 +28,7 @@ class Problem:
     kind: ClassVar[str]
     reward_hidden: ClassVar[bool] = False
     rewards_known: ClassVar[bool] = False
+    secrets: ClassVar[tuple[str, ...]] = ("rewards",)
     has_regret: ClassVar[bool] = True
 
     horizon: int = field(kw_only=True)
@@ -36,8 +40,11 @@ class Problem:
 
     def fits(self, other: "Problem") -> bool:
         """Whether an agent built for this problem can play `other`, whatever its horizon."""
-        loose = {"horizon": 1, "action_space": None, "observation_space": None}
-        return replace(self, **loose) == replace(other, **loose)  # type: ignore[arg-type]
+        names = {each.name for each in fields(self) if each.compare}
+        names -= {"horizon", "action_space", "observation_space"}
+        return type(other) is type(self) and all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in names
+        )
 
     def _check_count(self, name: str, low: int, high: int) -> None:
         object.__setattr__(self, name, checks.integer(name, getattr(self, name), low, high))
@@ -52,3 +59,11 @@ class ControlProblem(Problem):
     states: int
     actions: int
     discount: float
+
+
+@dataclass(frozen=True)
+class SpacesProblem(Problem):
+    """Any environment or seat that states no problem: only its spaces and time limit are known."""
+
+    kind = "spaces"
+    has_regret = False

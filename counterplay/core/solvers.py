@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.transitions import MAX_ENTRIES, Rows, expectation
+from counterplay.kernels.compiling import kernel, lean_kernel
 
 _SWEEPS = 20  # evaluation sweeps between two improvements
 _IMPROVEMENTS = 100  # after as many, exact solves are the quicker way

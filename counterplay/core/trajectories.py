@@ -6,8 +6,8 @@ import numpy as np
 
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.mdp import MDP
-from counterplay.core.streams import Words, categorical, uniform
 from counterplay.core.transitions import Rows, next_state
+from counterplay.kernels.draws import KernelStream, categorical, uniform
 
 
 class Trajectory(NamedTuple):
@@ -22,7 +22,7 @@ class Trajectory(NamedTuple):
         return flat.reshape(states, actions).astype(np.float64)
 
 
-def trajectory_length(discount: float, rng: Words) -> int:
+def trajectory_length(discount: float, rng: KernelStream) -> int:
     """Draw a length: a trajectory ends with probability 1 − γ a step, and has at least two."""
     length = 1
     while uniform(rng) < discount:
@@ -31,7 +31,7 @@ def trajectory_length(discount: float, rng: Words) -> int:
 
 
 def sample_trajectory(
-    mdp: MDP, policy: Floats, rng: Words, length: int | None = None
+    mdp: MDP, policy: Floats, rng: KernelStream, length: int | None = None
 ) -> Trajectory:
     """Follow `policy[s, a]` from the start, for a given or else a drawn number of steps."""
     rows, state, steps = Rows.of(mdp.transitions), categorical(rng, mdp.start), []

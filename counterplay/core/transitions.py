@@ -10,8 +10,8 @@ from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, categorical, uniform
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, categorical, uniform
 
 MAX_ENTRIES = 200_000_000
 _SHORT_ROW = 8
@@ -124,7 +124,7 @@ def expectation(rows: Rows, row: int, values: Floats) -> float:
 
 
 @lean_kernel
-def next_state(rows: Rows, row: int, rng: Words) -> int:
+def next_state(rows: Rows, row: int, rng: KernelStream) -> int:
     """Draw the next state."""
     first = rows.starts[row]
     return rows.columns[first + categorical(rng, rows.weights[first : rows.starts[row + 1]])]
@@ -132,7 +132,7 @@ def next_state(rows: Rows, row: int, rng: Words) -> int:
 
 @lean_kernel
 def next_state_and_expectation(
-    rows: Rows, row: int, rng: Words, values: Floats
+    rows: Rows, row: int, rng: KernelStream, values: Floats
 ) -> tuple[int, float]:
     """Both in one pass, with no branch to mispredict."""
     rest, reached, total = uniform(rng), 0, 0.0

@@ -1,21 +1,39 @@
 """What all environments share: where instances come from, seeding, and the order of calls."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
 from counterplay.core import checks
-from counterplay.core.jit import Bound
+from counterplay.core.checks import Floats
 from counterplay.core.problems import MAX_HORIZON, Problem
-from counterplay.core.streams import Purpose, Words, stream, words
+from counterplay.core.streams import Purpose, kernel_stream, stream
+from counterplay.envs.vector.adapters import Adapter
+from counterplay.kernels.draws import KernelStream
 
 Instance = TypeVar("Instance")
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 GRID_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
+
+
+class Forecast(NamedTuple):
+    """The model's chances of the numbered outcomes of a step.
+
+    Attributes:
+        outcome: Reads the number of the one that came about from what the step returned.
+    """
+
+    chances: Floats
+    outcome: Callable[[Any], int]
+
+    @classmethod
+    def coin(cls, chance: float, outcome: Callable[[Any], int]) -> "Forecast":
+        """Outcome 1 with this chance, and else 0."""
+        return cls(np.array([1 - chance, chance]), outcome)
 
 
 class Source(Generic[Instance]):
@@ -46,11 +64,12 @@ class Episodic(Generic[Instance]):
         source: Where the instances come from.
         horizon: The number of steps in an episode.
         t: The number of steps taken in this one.
+        source_type: The class of the source, whose keyword arguments the environment takes too.
         terminates: Whether the horizon is part of the task. Otherwise it truncates the episode.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
-    source_type: ClassVar[Callable[..., Any]]
+    source_type: ClassVar[Callable[..., Any]] = Source
     terminates: ClassVar[bool] = False
     render_mode: str | None
 
@@ -65,7 +84,7 @@ class Episodic(Generic[Instance]):
         options = checks.keywords(cls.source_type)
         for owner in reversed(cls.__mro__):
             if "__init__" in vars(owner):
-                options |= checks.keywords(vars(owner)["__init__"])
+                options |= checks.named_parameters(vars(owner)["__init__"])
         return {name: parameter.default for name, parameter in options.items()}
 
     def __init__(self, source: Source[Instance], horizon: int, render_mode: str | None) -> None:
@@ -76,7 +95,7 @@ class Episodic(Generic[Instance]):
         self.t = 0
         self._instance = source.fixed
         self._instances: np.random.Generator | None = None
-        self._noise: Words
+        self._noise: KernelStream
         self._last = 0  # the value of `t` at which steps are refused
 
     @property
@@ -96,24 +115,29 @@ class Episodic(Generic[Instance]):
         return self._render()
 
     def _render(self) -> Any:
+        """The picture of the present step, in `render_mode`."""
         raise NotImplementedError
+
+    def forecast(self, action: Any) -> Forecast | None:
+        """What `instance` says of taking an action now, for the checks to hold the step against."""
+        return None
 
     def _begin(self, seed: int | None) -> None:
         """Start an episode. Without a seed, the streams of the last one go on."""
         if seed is not None or self._instances is None:
             self._instances = stream(seed, Purpose.INSTANCE)
-            self._noise = words(stream(seed, Purpose.NOISE))
+            self._noise = kernel_stream(stream(seed, Purpose.NOISE))
         if self.source.fixed is None:
             self._instance = self.source.draw(self._instances)
         self.t, self._last = 0, self.horizon
 
     @property
-    def streams(self) -> tuple[np.random.Generator | None, Words]:
+    def streams(self) -> tuple[np.random.Generator | None, KernelStream]:
         """Those of the instances and of the noise, which a reset without a seed goes on with."""
         return self._instances, self._noise
 
     @streams.setter
-    def streams(self, streams: tuple[np.random.Generator | None, Words]) -> None:
+    def streams(self, streams: tuple[np.random.Generator | None, KernelStream]) -> None:
         self._instances, self._noise = streams
 
     @property
@@ -137,8 +161,14 @@ class Episodic(Generic[Instance]):
 class Env(Episodic[Instance], gymnasium.Env):
     """A Gymnasium environment whose episode is one whole learning problem.
 
-    Every step reports `info["regret"]`, its share of the cumulative regret.
+    Every step reports `info["regret"]`, its share of the cumulative regret. A subclass sets its
+    spaces, and writes `problem`, `_start`, `step` and `_render`.
+
+    Attributes:
+        vector_adapter: How a native vector version reads its worlds, if it has one.
     """
+
+    vector_adapter: ClassVar[type[Adapter] | None] = None
 
     @property
     def problem(self) -> Problem:
@@ -166,19 +196,10 @@ class Env(Episodic[Instance], gymnasium.Env):
         """Set up the episode and return the first observation."""
         raise NotImplementedError
 
-    def _told(self) -> dict[str, Any]:
+    def _problem_fields(self) -> dict[str, Any]:
         """The fields that every `Problem` has."""
         return {
             "horizon": self.horizon,
             "action_space": self.action_space,
             "observation_space": self.observation_space,
         }
-
-
-class KernelEnv(Env[Instance]):
-    """An environment that the compiled loop can play, through its `world`: see `core.online`."""
-
-    world: Any
-
-    def _enter(self, world: Any) -> None:
-        self.world, self._step = world, Bound(world, "step")

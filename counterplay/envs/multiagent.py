@@ -83,7 +83,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self.terminations, self.truncations = (dict.fromkeys(self.agents, f) for f in self._flags())
         self.infos = {agent: self._info(agent) for agent in self.agents}
 
-    def _told(self) -> dict[str, Any]:
+    def _problem_fields(self) -> dict[str, Any]:
         """The fields that every `Problem` has."""
         return {
             "horizon": self.horizon,

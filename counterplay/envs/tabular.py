@@ -1,65 +1,28 @@
 """Acting step by step in a tabular MDP, with exact regret."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
-from counterplay.core.checks import Floats
-from counterplay.core.jit import Bound, lean_kernel
 from counterplay.core.mdp import MDP
 from counterplay.core.problems import ControlProblem
-from counterplay.core.solvers import backward_induction
-from counterplay.core.streams import Words, categorical, uniform
-from counterplay.core.transitions import Rows, next_state_and_expectation
-from counterplay.envs.base import Env, Source, Step
+from counterplay.envs.base import Env, Forecast, Source, Step
+from counterplay.envs.compiled import WithWorld
+from counterplay.envs.walks import PaidWalker, Walk, WalkAdapter, Walker
+from counterplay.kernels.compiling import Bound
+from counterplay.kernels.draws import categorical
 
 
-class Walk(NamedTuple):
-    """An MDP with its optimal values `[steps to go, s]`, as the step kernel takes it.
-
-    Attributes:
-        payoffs: `[s, s']`, paid in place of the mean reward; or empty.
-        coins: Whether a reward is 1 or 0, with its mean as the chance.
-    """
-
-    rows: Rows
-    rewards: Floats
-    values: Floats
-    discount: float
-    payoffs: Floats
-    coins: bool
-
-    @classmethod
-    def of(cls, mdp: MDP, horizon: int) -> "Walk":
-        """Solve an MDP by backward induction."""
-        rewards = mdp.action_rewards()
-        values = backward_induction(mdp.transitions, rewards, mdp.discount, horizon)
-        rows = Rows.of(mdp.transitions).evened()
-        return cls(rows, rewards, values, mdp.discount, np.zeros((0, 0)), False)
-
-    @lean_kernel
-    def move(self, rng: Words, state: int, action: int, to_go: int) -> tuple[int, float, float]:
-        """Return the next state, the reward, and V* − Q* of the action."""
-        row, reward = state * self.rewards.shape[1] + action, self.rewards[state, action]
-        to_go = min(to_go, len(self.values) - 1)
-        reached, future = next_state_and_expectation(self.rows, row, rng, self.values[to_go - 1])
-        q = reward + self.discount * future
-        if len(self.payoffs):
-            reward = self.payoffs[state, reached]
-        elif self.coins:
-            reward = 1.0 * (uniform(rng) < reward)
-        return reached, reward, self.values[to_go, state] - q
-
-
-class TabularEnv(Env[MDP]):
+class TabularEnv(WithWorld, Env[MDP]):
     """The observation is the state, and the reward is that of the state and action just left.
 
     `info["regret"]` is γᵗ (V*ₜ(s) − Q*ₜ(s, a)), by backward induction over the horizon. Its sum
     over an episode has the policy's regret as its mean.
     """
 
+    vector_adapter = WalkAdapter
     state: int
     _return: float
 
@@ -80,7 +43,7 @@ class TabularEnv(Env[MDP]):
     @property
     def problem(self) -> ControlProblem:
         """The sizes and the discount, and nothing of the MDP itself."""
-        return ControlProblem(self._states, self._actions, self.discount, **self._told())
+        return ControlProblem(self._states, self._actions, self.discount, **self._problem_fields())
 
     def step(self, action: Any) -> Step:
         """Take an action."""
@@ -104,6 +67,28 @@ class TabularEnv(Env[MDP]):
     def path(self) -> list[int]:
         """The states of the episode so far, if it is being rendered."""
         return [state for state, _ in self.history] + [self.state]
+
+    def forecast(self, action: int) -> Forecast:
+        """The chances of the next states."""
+        row = self.instance.transitions[[self.state * self._actions + action]]
+        return Forecast(row.toarray()[0], lambda step: step[0])
+
+    def walker(self) -> Walker:
+        """The episode from here on, as a world."""
+        return Walker.of(self.walk, self.horizon, self.state, self._noise)
+
+    def lend_world(self) -> PaidWalker:
+        """A step of our own keeps the state and the return in Python, which is quicker."""
+        return PaidWalker(self.walker(), np.array([self._return]))
+
+    def catch_up(self, world: PaidWalker, rounds: int) -> None:
+        """Take over the state and the return."""
+        super().catch_up(world, rounds)
+        self.state, self._return = int(world.walker.state[0]), float(world.earned[0])
+
+    def why_stepped(self) -> str | None:
+        """A picture shows the whole path."""
+        return "the environment is being rendered" if self.render_mode else super().why_stepped()
 
     def _walk(self) -> Walk:
         return Walk.of(self.instance, self.horizon)

@@ -1,1 +1,1 @@
-"""Many runs: naming agents, scheduling, the result store, statistics and the report."""
+"""Many runs, of any family: scheduling, the store, statistics and the report."""

@@ -41,7 +41,7 @@ class Results:
 
     @cached_property
     def final(self) -> pd.DataFrame:
-        """A row a run: agent, seed, cumulative regret, and the family's metrics."""
+        """A row a run: agent, seed, cumulative regret, the family's metrics, and which loop ran."""
         rows = [
             {
                 "agent": run.agent,
@@ -51,6 +51,7 @@ class Results:
                 **run.record.metrics,
                 "role": run.role,
                 "pretrained": run.role == "pretrained",
+                "compiled": run.record.compiled,
             }
             for run in self.runs
         ]

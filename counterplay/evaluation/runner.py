@@ -5,14 +5,17 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from counterplay.agents.progress import bar
 from counterplay.core import checks
-from counterplay.core.progress import bar, job_count
 from counterplay.core.streams import MAX_SEED
+from counterplay.evaluation.parallel import job_count
+from counterplay.evaluation.provenance import Code, agent_code
 from counterplay.evaluation.results import Failure, Results
 from counterplay.evaluation.settings import Experiment, digest, fresh_token
 from counterplay.evaluation.store import Run, Store
 from counterplay.evaluation.workers import Task, execute
-from counterplay.wrappers.naming import AgentSpec, agent_specs
+from counterplay.play.fallbacks import explaining_once
+from counterplay.play.naming import Agents, AgentSpec, agent_specs
 
 MAX_SEEDS = 1_000_000
 
@@ -20,7 +23,7 @@ MAX_SEEDS = 1_000_000
 class Comparison:
     """Agents to run on one setting. Whatever is wrong with them is raised here, before any run."""
 
-    def __init__(self, experiment: Experiment, agents: Any, seeds: int | Iterable[int]) -> None:
+    def __init__(self, experiment: Experiment, agents: Agents, seeds: int | Iterable[int]) -> None:
         self.experiment, self.specs, self.seeds = experiment, agent_specs(agents), _seeds(seeds)
         with experiment.make() as env:
             env.reset(seed=self.seeds[0])
@@ -30,7 +33,7 @@ class Comparison:
 
 def evaluate(
     env_id: str,
-    agents: Any,
+    agents: Agents,
     seeds: int | Iterable[int] = 10,
     env_kwargs: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -44,7 +47,7 @@ def evaluate(
     """Run each agent on each seed. On one seed all agents meet the same instance.
 
     Args:
-        env_id: A Gymnasium ID.
+        env_id: A Gymnasium ID, or `module:ID` to import the module that registers it.
         agents: A list of agents, named as for `make_agent`, or a dict from labels to agents.
         seeds: A count, for the seeds from 0, or the seeds themselves.
         env_kwargs: Arguments for the environment.
@@ -84,23 +87,25 @@ def compare(
         experiment = comparison.experiment
         own = outcomes[experiment.setting.key] = {}
         for spec in comparison.specs:
-            revision = _revision(experiment, spec)
+            code = agent_code(spec)
+            revision = _revision(experiment, spec, code)
             for seed in comparison.seeds:
                 own[spec.label, seed] = store and store.find(
                     experiment.setting, spec.label, revision, seed
                 )
                 if not own[spec.label, seed]:
-                    missing.append(Task(experiment, spec, revision, seed, compiled))
+                    missing.append(Task(experiment, spec, revision, seed, compiled, code))
         resumed.append(sum(map(bool, own.values())))
 
     name = comparisons[0].experiment.spec.name if len(comparisons) == 1 else "sweep"
     total = len(missing) + sum(resumed)
     made = execute(missing, n_jobs, scheduler)
-    for outcome in bar(made, name, total, "run", progress, sum(resumed)):
-        key = outcome.setting.key if isinstance(outcome, Run) else outcome.key
-        outcomes[key][outcome.agent, outcome.seed] = outcome
-        if store and isinstance(outcome, Run):
-            store.save(outcome)
+    with explaining_once():
+        for outcome in bar(made, name, total, "run", progress, sum(resumed)):
+            key = outcome.setting.key if isinstance(outcome, Run) else outcome.key
+            outcomes[key][outcome.agent, outcome.seed] = outcome
+            if store and isinstance(outcome, Run):
+                store.save(outcome)
 
     everything = []
     for own, count in zip(outcomes.values(), resumed, strict=True):
@@ -115,7 +120,7 @@ def compare(
     return everything
 
 
-def _seeds(seeds: Any) -> list[int]:
+def _seeds(seeds: int | Iterable[int]) -> list[int]:
     if not isinstance(seeds, Iterable) or isinstance(seeds, str):
         return list(range(checks.integer("seeds", seeds, 1, MAX_SEEDS)))
     chosen = [
@@ -129,11 +134,12 @@ def _seeds(seeds: Any) -> list[int]:
     return chosen
 
 
-def _revision(experiment: Experiment, spec: AgentSpec) -> str:
-    """What must be the same for a stored run to count. An edit to code shows in no hash."""
-    if experiment.has_code or (spec.is_users and not spec.named):
+def _revision(experiment: Experiment, spec: AgentSpec, code: list[Code]) -> str:
+    """What must be the same for a stored run to count. A label vouches for code with no version."""
+    versions = [each.version for each in code]
+    if experiment.has_code or (None in versions and not spec.named):
         return fresh_token()
-    return digest(spec.text)
+    return digest([spec.text, *versions] if any(versions) else spec.text)
 
 
 def _warn_of(failures: list[Failure]) -> None:

@@ -15,16 +15,18 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from scipy import sparse
 
 from counterplay import registry
 from counterplay.core import checks
 from counterplay.core.frozen import Frozen
+from counterplay.evaluation.provenance import Code, named_code, registered_code
 
 _MAX_LITERAL = 10_000  # characters of one argument that a report spells out
 
 
-def digest(value: Any) -> str:
+def digest(value: object) -> str:
     """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
@@ -57,7 +59,7 @@ class Experiment:
     """A recipe for an environment, which can be sent to a worker.
 
     Attributes:
-        has_code: Whether an argument is the user's code or model, whose contents no key can hash.
+        code: The users' code that the environment is, or that its arguments are or name.
     """
 
     def __init__(
@@ -67,7 +69,7 @@ class Experiment:
             raise ValueError(f"env_kwargs must be a dict, got {checks.shown(arguments)}")
         self.spec = _find(env_id)
         self.arguments = {name: _expanded(value) for name, value in (arguments or {}).items()}
-        self.has_code = False
+        self.code = _own_code(self.spec) + named_code(self.arguments)
         self._files: dict[str, bytes] | None = None
         contents, literals, notes = {}, {}, {}
         for name, value in sorted(self.arguments.items()):
@@ -80,8 +82,14 @@ class Experiment:
                 notes[name] = f"a {type(value).__name__} with checksum {digest(contents[name])}"
         version = metadata.version("counterplay")
         episodes = checks.integer("episodes", episodes, 1)
-        key = digest([self.spec.id, version, contents] + [episodes] * (episodes > 1))
+        versions = [code.version for code in self.code if code.version]
+        key = digest([self.spec.id, version, contents, *versions] + [episodes] * (episodes > 1))
         self.setting = Setting(self.spec.id, version, key, literals, notes, episodes)
+
+    @property
+    def has_code(self) -> bool:
+        """Whether some of that code, or a model, has contents that no key can hash."""
+        return any(code.version is None for code in self.code)
 
     def with_files(self) -> "Experiment":
         """A copy that carries the files among its arguments, for a worker with another disk."""
@@ -103,13 +111,10 @@ class Experiment:
 
     def _make(self, arguments: dict[str, Any]) -> gymnasium.Env:
         try:
-            env = gymnasium.make(self.spec, **arguments)
+            return gymnasium.make(self.spec, **arguments)
         except (AttributeError, ImportError, TypeError, gymnasium.error.Error) as error:
             given = f" with {checks.shown(self.arguments)}" if self.arguments else ""
             raise ValueError(f"{self.spec.id} cannot be made{given}: {error}") from error
-        if not hasattr(type(env.unwrapped), "problem"):
-            raise ValueError(f"{self.spec.id} cannot be evaluated: it has no problem and no regret")
-        return env
 
     def _contents(self, value: Any) -> Any:
         """What a value holds, in a form that is the same however it was spelt."""
@@ -132,20 +137,33 @@ class Experiment:
             if (array := _numbers(value)) is None:
                 return [self._contents(item) for item in np.atleast_1d(np.array(value, object))]
             return [array.shape, hashlib.sha256(array.astype(np.float64).tobytes()).hexdigest()]
-        self.has_code = True
+        self.code.append(Code(getattr(value, "__module__", None), None))
         return getattr(value, "__qualname__", type(value).__qualname__)
 
 
-def _find(env_id: Any) -> Any:
-    """The Gymnasium spec of an ID. Ours may be given without their namespace."""
-    name = str(env_id).removeprefix(f"{registry.NAMESPACE}:")
-    for candidate in (f"{registry.NAMESPACE}/{name}", name):
+def _find(env_id: str) -> EnvSpec:
+    """The Gymnasium spec of an ID. One in the registry may be given without its namespace."""
+    name, rows = registry.without_module("environment", str(env_id)), registry.environments()
+    named = [row for row in rows if name in (row.id, row.id.rpartition("/")[2])]
+    ours = [row.id for row in named if not row.is_users]
+    theirs = {row.id for row in named if row.is_users and row.api == "gymnasium"}
+    for candidate in (*ours, name, *(theirs if len(theirs) == 1 else ())):
         if candidate in gymnasium.registry:
             return gymnasium.spec(candidate)
-    if any(name in (row.id, row.name) for row in registry.ENVIRONMENTS):
+    if named and not theirs:
         raise ValueError(f"{name} is a PettingZoo game; only Gymnasium IDs can be evaluated")
-    ours = [row.id if "/" in name else row.name for row in registry.ENVIRONMENTS]
-    raise checks.unknown("environment", env_id, ours)
+    known = [row.id if "/" in name or row.is_users else row.name for row in rows]
+    raise checks.unknown("environment", env_id, known)
+
+
+def _own_code(spec: EnvSpec) -> list[Code]:
+    """The code of an environment that is not ours."""
+    row = next(
+        (r for r in registry.environments() if (r.id, r.api) == (spec.id, "gymnasium")), None
+    )
+    if (row and not row.is_users) or spec.entry_point is None:
+        return []
+    return [registered_code(spec.entry_point, row.registered if row else None)]
 
 
 def _expanded(value: Any) -> Any:
@@ -155,11 +173,11 @@ def _expanded(value: Any) -> Any:
     return value
 
 
-def _is_file(value: Any) -> bool:
+def _is_file(value: object) -> bool:
     return isinstance(value, str | os.PathLike) and os.path.isfile(value)
 
 
-def _numbers(value: Any) -> np.ndarray | None:
+def _numbers(value: object) -> np.ndarray | None:
     try:
         array = np.asarray(value)
     except ValueError:
@@ -167,7 +185,7 @@ def _numbers(value: Any) -> np.ndarray | None:
     return array if array.dtype.kind in "biuf" else None
 
 
-def _literal(value: Any) -> str | None:
+def _literal(value: object) -> str | None:
     if isinstance(value, str | os.PathLike):
         return os.fspath(value)
     if value is None:

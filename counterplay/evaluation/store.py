@@ -1,12 +1,6 @@
-"""Finished runs on disk: one file each, written atomically, with no pickle.
-
-A file is a NumPy `.npz` archive of the curves and a JSON `header`. The archive's checksums
-reveal damage.
-"""
+"""Finished runs on disk: one archive each."""
 
 import hashlib
-import io
-import json
 import os
 import re
 import warnings
@@ -18,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.core.atomic import write_atomically
+from counterplay.core.archives import FormatError, read_archive, write_archive
 from counterplay.evaluation.settings import Setting, digest
 from counterplay.play import Record
 
@@ -77,11 +71,7 @@ class Store:
         """Store a run, in place of any other with its setting, label and seed."""
         header = asdict(run)
         curves = {name: header["record"].pop(name) for name in _CURVES}
-        archive = io.BytesIO()
-        np.savez(
-            archive, header=np.bytes_(json.dumps(header | {"format": FORMAT}).encode()), **curves
-        )
-        write_atomically(self._path(run.setting, run.agent, run.seed), archive.getvalue())
+        write_archive(self._path(run.setting, run.agent, run.seed), FORMAT, header, curves)
 
     def find(self, setting: Setting, agent: str, revision: str, seed: int) -> Run | None:
         """The stored run, if there is a sound one of this revision."""
@@ -115,14 +105,13 @@ def _shared(curve: np.ndarray) -> np.ndarray:
 
 def _read(path: Path, consequence: str) -> Run | None:
     try:
-        with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as archive:
-            header = json.loads(archive["header"].item())
-            if (found := header.pop("format")) == FORMAT:
-                curves: dict[str, Any] = {name: _shared(archive[name]) for name in _CURVES}
-                record = Record(**curves, **header["record"])
-                return Run(**header | {"setting": Setting(**header["setting"]), "record": record})
-        problem = f"has format {found}, which needs a newer counterplay"
-    except Exception:  # damage shows as any of a dozen errors, from zipfile, NumPy or JSON
+        header, arrays = read_archive(path, FORMAT)
+        curves: dict[str, Any] = {name: _shared(arrays[name]) for name in _CURVES}
+        setting, record = Setting(**header.pop("setting")), Record(**curves, **header.pop("record"))
+        return Run(setting=setting, record=record, **header)
+    except FormatError as error:
+        problem = str(error)
+    except (KeyError, TypeError, ValueError):
         problem = "is damaged"
     warnings.warn(f"{path} {problem}; {consequence}", RuntimeWarning, stacklevel=2)
     return None

@@ -3,8 +3,9 @@
 import itertools
 import math
 import os
+import re
 import tomllib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from counterplay.core import checks
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.runner import Comparison, compare
 from counterplay.evaluation.settings import Experiment
+from counterplay.play.naming import Agents, listed
 
 STANDARD = Path(__file__).with_name("standard.toml")
 MAX_SETTINGS = 10_000
@@ -21,10 +23,10 @@ _KEYS = ("env", "agents", "seeds", "episodes", "set", "grid")
 
 def sweep(
     file: str | os.PathLike[str] = STANDARD,
-    agents: Sequence[Any] = (),
+    agents: Agents = (),
     *,
     only: Collection[str] = (),
-    seeds: Any = None,
+    seeds: int | Iterable[int] | None = None,
     out: str | os.PathLike[str] | None = None,
     n_jobs: int = 1,
     scheduler: str | None = None,
@@ -38,10 +40,8 @@ def sweep(
         seeds: In place of the file's.
         out, n_jobs, scheduler, progress: As for `evaluate`.
     """
-    agents, entries = (
-        [agents] if isinstance(agents, str | dict) else list(agents),
-        _entries(Path(file)),
-    )
+    added = listed(agents)
+    entries = _entries(Path(file))
     names = [_bare(entry["env"]) for entry in entries]
     wanted = {
         checks.choice("environment of the sweep", _bare(name), dict.fromkeys(names))
@@ -56,8 +56,7 @@ def sweep(
                 experiment = Experiment(entry["env"], arguments, entry.get("episodes", 1))
                 if experiment.setting.key in comparisons:
                     raise ValueError(f"the setting {checks.shown(arguments)} appears twice")
-                listed = entry.get("agents", [])
-                field = [*(listed if isinstance(listed, list) else [listed]), *agents]
+                field = [*listed(entry.get("agents", [])), *added]
                 chosen = entry.get("seeds", 10) if seeds is None else seeds
                 comparisons[experiment.setting.key] = Comparison(experiment, field, chosen)
         except ValueError as error:
@@ -102,21 +101,19 @@ def _settings(entry: dict[str, Any], folder: Path) -> Iterator[dict[str, Any]]:
         }
 
 
-def _lower(table: Any, known: Collection[str]) -> dict[str, Any]:
-    keys = {
-        checks.choice("key", key.lower(), known): value
-        for key, value in _table("run", table).items()
-    }
-    if len(keys) < len(table):
-        raise ValueError(f"a key appears twice among {', '.join(table)}")
+def _lower(table: object, known: Collection[str]) -> dict[str, Any]:
+    given = _table("run", table)
+    keys = {checks.choice("key", key.lower(), known): value for key, value in given.items()}
+    if len(keys) < len(given):
+        raise ValueError(f"a key appears twice among {', '.join(given)}")
     return keys
 
 
-def _table(name: str, value: Any) -> dict[str, Any]:
+def _table(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError(f"{name} must be a table, got {checks.shown(value)}")
     return value
 
 
 def _bare(env_id: str) -> str:
-    return str(env_id).rpartition("/")[2]
+    return re.split("[:/]", str(env_id))[-1]

@@ -1,29 +1,32 @@
 """Making runs: in this process, in a pool of processes, or on a Dask cluster."""
 
 import os
-import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
-from typing import Any
 
+import gymnasium
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from numpy.random import SeedSequence
 
+from counterplay.agents.base import Agent
+from counterplay.evaluation.cluster import Cluster
+from counterplay.evaluation.parallel import call_with, processes, users_agents
+from counterplay.evaluation.provenance import Code
 from counterplay.evaluation.results import Failure
-from counterplay.evaluation.settings import Experiment, fresh_token
+from counterplay.evaluation.settings import Experiment
 from counterplay.evaluation.store import Run
 from counterplay.play import play_episodes
-from counterplay.wrappers.naming import AgentSpec
+from counterplay.play.fallbacks import explain
+from counterplay.play.naming import AgentSpec
 
 Outcome = Run | Failure
 
 PATIENCE = 600  # seconds to wait for a cluster's first worker, or for one to come back
+_DIED = "its worker died, perhaps out of memory"
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Task:
     revision: str
     seed: int
     compiled: bool
+    code: Sequence[Code] = ()  # the users', behind the agent
 
     def __call__(self) -> Run | Failure:
         """Make the run. Whatever it raises is returned, so that it loses only itself."""
@@ -65,7 +69,7 @@ class Task:
             record=record,
         )
 
-    def _anew(self, env: Any, episode: int) -> Any:
+    def _anew(self, env: gymnasium.Env, episode: int) -> Agent:
         """The agent for a later episode, on a seed of its own."""
         return self.spec.build(env, int(SeedSequence([self.seed, episode]).generate_state(1)[0]))
 
@@ -88,105 +92,51 @@ def execute(tasks: list[Task], n_jobs: int, scheduler: str | None = None) -> Ite
 
 
 def _on_processes(tasks: list[Task], n_jobs: int) -> Iterator[Outcome]:
-    # Joblib replaces its idle workers when `initargs` change. Old ones would miss a change of
-    # folder or path, and would keep the user's modules as they were when first imported.
-    has_code = any(task.spec.is_users or task.experiment.has_code for task in tasks)
-    context = os.getcwd(), tuple(sys.path), has_code and fresh_token()
-    options = {"n_jobs": n_jobs, "initializer": len, "initargs": (context,)}
-    return _surviving(tasks, lambda: _pool(**options), TerminatedWorkerError)
-
-
-def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Outcome]:
-    """Workers are sent the files that the runs read, and the user's single-file modules."""
-    try:
-        import distributed
-    except ImportError:
-        raise ValueError(
-            "a scheduler needs Dask: install counterplay with its dask extra"
-        ) from None
-    try:
-        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, TypeError, ValueError) as error:
-        raise ValueError(f"scheduler={scheduler!r} cannot be reached: {error}") from None
-    options = {"client": client, "wait_for_workers_timeout": 0}
-    with client, joblib.parallel_config("dask", **options) as config:
-        _mend(config["backend"])
-        users = {task.spec.target for task in tasks if task.spec.text and task.spec.is_users}
-        for name in {target.partition(":")[0] for target in users}:
-            _upload(client, name)
-        packed = {each: each.with_files() for each in {task.experiment for task in tasks}}
-        tasks = [replace(task, experiment=packed[task.experiment]) for task in tasks]
-        yield from _surviving(tasks, lambda: _staffed_pool(client), distributed.KilledWorker)
-
-
-def _staffed_pool(client: Any) -> joblib.Parallel:
-    """Wait for a worker by sending a task, which also wakes a cluster that scales on demand.
-
-    Joblib's own wait would blame our run for a worker that died under its probe.
-    """
-    try:
-        if not client.nthreads():
-            client.submit(int, pure=False).exception(timeout=PATIENCE)
-    except TimeoutError:
-        address = client.scheduler.address
-        raise ValueError(f"scheduler={address!r} had no worker for {PATIENCE} s") from None
-    return _pool(n_jobs=-1)
-
-
-def _mend(backend: Any) -> None:
-    """Correct two habits of joblib's Dask backend.
-
-    Told of a single thread, it would make the runs here and not on the cluster. And it never hears
-    of a task that the scheduler has given up, so it would wait for ever.
-    """
-    threads, submit = backend.effective_n_jobs, backend.submit
-
-    def submit_and_listen(batch: Any, callback: Any) -> Future:
-        future = submit(batch, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
-        return future
-
-    backend.effective_n_jobs = lambda n_jobs: max(threads(n_jobs), 2)
-    backend.submit = submit_and_listen
-
-
-def _upload(client: Any, name: str) -> None:
-    module = import_module(name)
-    if not module.__package__ and str(module.__file__).endswith(".py"):
-        try:
-            client.upload_file(module.__file__)
-        except ImportError as error:
-            raise ValueError(
-                f"the cluster cannot import {name}: {error}. It is sent that one file; whatever "
-                "the file imports must be installed there"
-            ) from None
-
-
-def _pool(**options: object) -> joblib.Parallel:
-    return joblib.Parallel(return_as="generator_unordered", batch_size=1, **options)
-
-
-def _surviving(
-    tasks: list[Task], pool: Callable[[], joblib.Parallel], death: type[Exception]
-) -> Iterator[Outcome]:
     """When a worker dies, run the first unfinished task alone, and then go on with the rest.
 
     So a run that kills its worker fails once its turn comes, and no other run is lost.
     """
+    fresh, agents = bool(_users_code(tasks)), users_agents()
+    pool = processes(n_jobs, fresh, return_as="generator_unordered", batch_size=1)
     pending, alone = dict(enumerate(tasks)), False
     while pending:
         numbers = [next(iter(pending))] if alone else list(pending)
+        calls = [
+            joblib.delayed(call_with)(agents, partial(_numbered, n, pending[n])) for n in numbers
+        ]
         try:
-            for number, outcome in pool()(
-                [joblib.delayed(_numbered)(n, pending[n]) for n in numbers]
-            ):
+            for (number, outcome), messages in pool(calls):
                 del pending[number]
+                explain(messages)
                 yield outcome
-        except death:
+        except TerminatedWorkerError:
             if alone:
-                yield pending.pop(numbers[0]).failure("its worker died, perhaps out of memory")
+                yield pending.pop(numbers[0]).failure(_DIED)
         alone = not alone
 
 
 def _numbered(number: int, task: Task) -> tuple[int, Outcome]:
     return number, task()
+
+
+def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Outcome]:
+    """Runs whose worker died are made again at the end, each alone, and only then blamed."""
+    modules = {code.module for code in _users_code(tasks) if code.module} - {"__main__"}
+    packed = {each: each.with_files() for each in {task.experiment for task in tasks}}
+    tasks = [replace(task, experiment=packed[task.experiment]) for task in tasks]
+    with Cluster(scheduler, modules, PATIENCE) as cluster:
+        cluster.check_workers()
+        batches = [tasks]
+        for batch in batches:  # the list grows on the way
+            for task, result in cluster.run((task, task) for task in batch):
+                if result is not None:
+                    explain(result[1])
+                    yield result[0]
+                elif batch is tasks:
+                    batches.append([task])
+                else:
+                    yield task.failure(_DIED)
+
+
+def _users_code(tasks: list[Task]) -> set[Code]:
+    return {code for task in tasks for code in (*task.experiment.code, *task.code)}

@@ -1,10 +1,13 @@
-"""Every environment, agent and study. Entry points are strings, imported on first use."""
+"""Every environment, agent and study by name: ours, and other packages'.
 
-import gymnasium
-import pettingzoo
+Entry points may be strings, which are imported on first use. `ENVIRONMENTS`, `AGENTS` and `STUDIES`
+are our own rows, and the functions of those names add the users'.
+"""
 
-from counterplay.registry import bandits, clicks, cooperative, design, dueling, minimax
-from counterplay.registry.rows import ANY, APIS, NAMESPACE, AgentRow, EnvRow, StudyRow
+from counterplay.registry import added, plugins
+from counterplay.registry.doors import register_agent, register_environment, register_study
+from counterplay.registry.ours import AGENTS, ENVIRONMENTS, FAMILIES, STUDIES
+from counterplay.registry.rows import ANY, APIS, NAMESPACE, AgentRow, EnvRow, StudyRow, import_users
 
 __all__ = [
     "AGENTS",
@@ -17,45 +20,52 @@ __all__ = [
     "AgentRow",
     "EnvRow",
     "StudyRow",
+    "agents",
     "agents_for",
+    "environments",
     "register",
+    "register_agent",
+    "register_environment",
+    "register_study",
+    "studies",
+    "without_module",
 ]
 
-FAMILIES = (cooperative, design, dueling, bandits, minimax, clicks)
 
-ENVIRONMENTS: tuple[EnvRow, ...] = tuple(row for f in FAMILIES for row in f.ENVIRONMENTS)
-AGENTS: tuple[AgentRow, ...] = (
-    AgentRow("random", ANY, "baselines:RandomAgent", "Uniformly random actions"),
-    AgentRow(
-        "optimal",
-        "control",
-        "baselines:OptimalAgent",
-        "The optimal policy of the true MDP",
-        oracle=True,
-    ),
-    *(row for f in FAMILIES for row in f.AGENTS),
-)
-STUDIES: tuple[StudyRow, ...] = tuple(row for f in FAMILIES for row in f.STUDIES)
+def agents() -> list[AgentRow]:
+    """Every agent."""
+    plugins.finish_loading()
+    return [*AGENTS, *added.rows(AgentRow)]
+
+
+def environments() -> list[EnvRow]:
+    """Every environment."""
+    plugins.finish_loading()
+    return [*ENVIRONMENTS, *added.rows(EnvRow)]
+
+
+def studies() -> list[StudyRow]:
+    """Every study."""
+    plugins.finish_loading()
+    return [*STUDIES, *added.rows(StudyRow)]
 
 
 def agents_for(kind: str) -> dict[str, AgentRow]:
     """The agents that fit a kind of problem, by name."""
-    return {row.name: row for fit in (ANY, kind) for row in AGENTS if row.kind == fit}
+    rows = agents()
+    return {row.name: row for fit in (ANY, kind) for row in rows if row.kind == fit}
+
+
+def without_module(what: str, name: str) -> str:
+    """The name in `module:name`, once the module, which is to register it, has been imported."""
+    module, _, bare = name.rpartition(":")
+    if module:
+        import_users(what, name, module)
+    return bare
 
 
 def register() -> None:
-    """Register every environment with Gymnasium or PettingZoo."""
+    """Register our environments with Gymnasium or PettingZoo, and load the installed plug-ins."""
     for row in ENVIRONMENTS:
-        is_full = row.entry_point.startswith("counterplay.")
-        entry_point = row.entry_point if is_full else f"counterplay.envs.{row.entry_point}"
-        if row.api == "gymnasium":
-            # The environments check order and actions themselves, for less than the wrappers cost.
-            gymnasium.register(
-                row.id,
-                entry_point,
-                order_enforce=False,
-                disable_env_checker=True,
-                vector_entry_point=f"counterplay.envs.vector:{row.name}" if row.vector else None,
-            )
-        else:
-            pettingzoo.register(row.api, row.id, entry_point)
+        row.publish()
+    plugins.load()

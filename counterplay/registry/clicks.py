@@ -12,9 +12,9 @@ ENVIRONMENTS = (
            "Each vendor picks a rate, then the platform plays", {"horizon": 60}),
     EnvRow("ClickBanditMeta-v0", "gymnasium", "clicks.platform:ClickBanditMetaEnv",
            "The same, short and redrawn, with statistics as the observation", vector=True),
-    EnvRow("ClickMarket-v0", "parallel", "counterplay.wrappers.market:ClickMarket",
+    EnvRow("ClickMarket-v0", "parallel", "counterplay.markets.clicks.envs:ClickMarket",
            "Vendors compete for clicks under a committed mechanism", _SHORT),
-    EnvRow("ClickVendor-v0", "gymnasium", "counterplay.wrappers.market:ClickVendorEnv",
+    EnvRow("ClickVendor-v0", "gymnasium", "counterplay.markets.clicks.envs:ClickVendorEnv",
            "One vendor's seat in that market", _SHORT),
 )
 

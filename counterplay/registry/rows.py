@@ -1,21 +1,41 @@
 """The rows of the registry."""
 
+import importlib
+import pickle
 import pkgutil
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
+
+import gymnasium
+import pettingzoo
 
 NAMESPACE = "counterplay"
 APIS = ("gymnasium", "aec", "parallel")
 ANY = "any"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """What all rows have.
+
+    Attributes:
+        is_users: Whether it was registered from outside. Its paths and its ID are then in full.
+        registered: When, in seconds since 1970.
+    """
+
+    is_users: bool = False
+    registered: float = field(default_factory=time.time, compare=False, repr=False)
+
+
 @dataclass(frozen=True)
-class EnvRow:
+class EnvRow(Row):
     """One environment in one API.
 
     Attributes:
-        entry_point: `module:Class`, below `counterplay.envs` or in full.
+        entry_point: A class, or `module:Class` below `counterplay.envs` or in full.
         small: Arguments for a quick instance, used by the conformance checks.
         deterministic: Whether all seeds give the same episode.
         vector: Whether `make_vec` has a native version: see `envs.vector`.
@@ -23,7 +43,7 @@ class EnvRow:
 
     name: str
     api: str
-    entry_point: str
+    entry_point: str | Callable[..., Any]
     summary: str
     small: Mapping[str, Any] = field(default_factory=dict)
     deterministic: bool = False
@@ -32,36 +52,60 @@ class EnvRow:
     @property
     def id(self) -> str:
         """The ID to pass to `gymnasium.make` or `pettingzoo.make`."""
-        return f"{NAMESPACE}/{self.name}"
+        return self.name if self.is_users else f"{NAMESPACE}/{self.name}"
+
+    def publish(self) -> None:
+        """Register it with Gymnasium or PettingZoo."""
+        entry: Any = self.entry_point
+        if not (self.is_users or entry.startswith("counterplay.")):
+            entry = f"counterplay.envs.{entry}"
+        if self.api == "gymnasium":
+            # The environments check order and actions themselves, for less than the wrappers cost.
+            gymnasium.register(
+                self.id,
+                entry,
+                order_enforce=False,
+                disable_env_checker=True,
+                vector_entry_point=f"counterplay.envs.vector:{self.name}" if self.vector else None,
+            )
+        else:
+            pettingzoo.register(self.api, self.id, entry)
 
 
 @dataclass(frozen=True)
-class AgentRow:
+class AgentRow(Row):
     """One agent for one kind of problem.
 
     Attributes:
         kind: The `Problem.kind` that it solves, or `ANY`. A row for the very kind comes first.
-        entry_point: `module:Class`, below `counterplay.agents`. It is called with the problem, the
-            seed and any keyword options.
+        entry_point: A factory, its pickle, or `module:Class` below `counterplay.agents`. It is
+            called with the problem, the seed and any keyword options.
         oracle: Whether it is also passed the true instance, after the seed.
         small: Arguments, in brackets, that make it quick enough for the conformance checks.
     """
 
     name: str
     kind: str
-    entry_point: str
+    entry_point: str | Callable[..., Any] | bytes
     summary: str
     oracle: bool = False
     small: str = ""
 
     def load(self) -> Any:
-        """Import the agent's class."""
-        return pkgutil.resolve_name(f"counterplay.agents.{self.entry_point}")
+        """The agent's factory."""
+        if callable(entry := self.entry_point):
+            return entry
+        try:
+            if isinstance(entry, bytes):
+                return pickle.loads(entry)
+            return pkgutil.resolve_name(entry if self.is_users else f"counterplay.agents.{entry}")
+        except Exception as error:  # importing runs the user's code, which may raise anything
+            raise cannot_import("agent", self.name, error) from error
 
 
 @dataclass(frozen=True)
-class StudyRow:
-    """One experiment of the papers.
+class StudyRow(Row):
+    """One experiment.
 
     Attributes:
         module: Below `counterplay.studies`. Its docstring is the method, and `run(lab)` the study.
@@ -70,3 +114,21 @@ class StudyRow:
     name: str
     module: str
     title: str
+
+    def load(self) -> ModuleType:
+        """Import the study's module."""
+        path = self.module if self.is_users else f"counterplay.studies.{self.module}"
+        return import_users("study", self.name, path)
+
+
+def import_users(what: str, name: str, module: str) -> ModuleType:
+    """Import a module on which a named thing depends."""
+    try:
+        return importlib.import_module(module)
+    except Exception as error:  # importing runs the user's code, which may raise anything
+        raise cannot_import(what, name, error) from error
+
+
+def cannot_import(what: str, name: str, error: BaseException) -> ValueError:
+    """The error for a named thing whose code does not load."""
+    return ValueError(f"{what} {name!r} cannot be imported: {type(error).__name__}: {error}")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from counterplay.core.checks import Floats
-from counterplay.core.progress import parallel_map
+from counterplay.evaluation.parallel import parallel_map
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.runner import evaluate
 from counterplay.studies.claims import Claim

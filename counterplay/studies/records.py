@@ -48,9 +48,10 @@ def save(study: Study, pictures: Iterable[bytes], folder: Path) -> None:
 
 
 def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:
-    """The studies in a folder, in the papers' order, each with its pictures."""
+    """The studies in a folder, each with its pictures: in the registry's order, then any others."""
     found = []
-    for path in (Path(out, row.name, "study.json") for row in registry.STUDIES):
+    known = [Path(out, row.name, "study.json") for row in registry.studies()]
+    for path in dict.fromkeys([*known, *sorted(Path(out).glob("*/study.json"))]):
         if path.exists():
             try:
                 fields = json.loads(path.read_bytes())

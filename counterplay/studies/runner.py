@@ -1,6 +1,5 @@
 """Running studies by name."""
 
-import importlib
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -8,10 +7,10 @@ from pathlib import Path
 
 from counterplay import registry
 from counterplay.core import checks
-from counterplay.core.progress import job_count
 from counterplay.evaluation import plotting
+from counterplay.evaluation.parallel import job_count
 from counterplay.evaluation.store import Store
-from counterplay.studies.lab import Lab
+from counterplay.studies.lab import Findings, Lab
 from counterplay.studies.records import Study, save, write_report
 
 
@@ -22,14 +21,22 @@ def reproduce(
     n_jobs: int = -1,
     progress: bool | None = None,
 ) -> Iterator[Study]:
-    """Run the named studies, or else all, and yield each once it is in `out` and in the report."""
-    rows, n_jobs = {row.name: row for row in registry.STUDIES}, job_count(n_jobs)
+    """Run the named studies, or else all, and yield each once it is in `out` and in the report.
+
+    A name may be `module:name`, to import the module that registers it.
+    """
+    names = [registry.without_module("study", name) for name in names]
+    rows, n_jobs = {row.name: row for row in registry.studies()}, job_count(n_jobs)
     Store(out).check_unused()
     for name in [checks.choice("study", name, rows) for name in names] or rows:
         folder, started = Path(out, name), time.perf_counter()
         Store(folder).create()
-        module = importlib.import_module(f"counterplay.studies.{rows[name].module}")
+        module = rows[name].load()
+        if not callable(getattr(module, "run", None)):
+            raise ValueError(f"study {name!r} needs a function run(lab) in {module.__name__}")
         findings = module.run(Lab(folder, quick, n_jobs, progress))
+        if not isinstance(findings, Findings):
+            raise ValueError(f"study {name!r} must return Findings, got {checks.shown(findings)}")
         study = Study(
             name=name,
             title=rows[name].title,

@@ -11,20 +11,19 @@ import gymnasium
 import numpy as np
 
 from counterplay import registry
+from counterplay.agents.base import Agent
 from counterplay.play import play
+from counterplay.play.naming import AgentLike, AgentSpec, make_agent
+from counterplay.play.problems import problem_of
 from counterplay.testing.environments import env_cases
 from counterplay.testing.episodes import EnvCase, require, same
-from counterplay.wrappers.naming import AgentSpec, make_agent
-
-# The parts of an instance that no problem may hold.
-_SECRETS = ("rewards", "matrices", "utilities", "means", "click_rates")
 
 
 @dataclass(frozen=True)
 class AgentCase:
     """An agent, named as for `make_agent`, in an environment."""
 
-    agent: Any
+    agent: AgentLike
     env: EnvCase
 
     def start(self, seed: int) -> "_Match":
@@ -38,18 +37,20 @@ class AgentCase:
 
 
 class _Match:
-    def __init__(self, env: Any, agent: Any, observation: Any) -> None:
+    def __init__(self, env: gymnasium.Env, agent: Agent, observation: Any) -> None:
         self.env, self.agent, self.observation = env, agent, observation
-        self.problem = env.unwrapped.problem
+        self.problem, self.ended = problem_of(env), False
 
     def actions(self, count: int, tell: Callable[[Any], Any] | None = None) -> list[Any]:
         """Play some steps. `tell` turns the true reward into what the agent is told."""
-        actions = []
-        for _ in range(count):
+        actions: list[Any] = []
+        while len(actions) < count and not self.ended:
             actions.append(self.agent.act(self.observation))
             require(self.env.action_space.contains(actions[-1]), "actions must be in the space")
-            self.observation, reward, *_ = self.env.step(actions[-1])
-            told = tell(reward) if tell else None if self.problem.reward_hidden else reward
+            self.observation, reward, terminated, truncated, _ = self.env.step(actions[-1])
+            self.ended = terminated or truncated
+            told = None if self.problem.reward_hidden else float(reward)
+            told = tell(float(reward)) if tell else told
             self.agent.observe(actions[-1], told, self.observation)
         return actions
 
@@ -101,8 +102,8 @@ def holds_no_truth(case: AgentCase) -> None:
     match = case.start(4)
     if AgentSpec.of(case.agent).role(match.agent, match.env) != "learner":
         return
-    instance = match.env.unwrapped.instance
-    hidden = set(_SECRETS) - {"rewards"} if match.problem.rewards_known else _SECRETS
+    instance = getattr(match.env.unwrapped, "instance", match.env)
+    hidden = set(match.problem.secrets) - ({"rewards"} if match.problem.rewards_known else set())
     secrets = [getattr(instance, name) for name in hidden if hasattr(instance, name)]
     match.actions(min(match.length, 2))
     for held in _reachable([match.agent, match.problem]):
@@ -126,7 +127,8 @@ def treats_arms_alike(case: AgentCase, runs: int = 150) -> None:
         for t in range(rounds):
             action = agent.act(observation)
             observation, reward, *_ = env.step(labels[action])
-            agent.observe(action, None if match.problem.reward_hidden else reward, observation)
+            told = None if match.problem.reward_hidden else float(reward)
+            agent.observe(action, told, observation)
             pulls[reverse, run, int(t > 0) :, labels[action]] += 1
     error = np.sqrt(pulls.var(axis=1).sum(axis=0) / runs)
     shift = abs(pulls[0].mean(axis=0) - pulls[1].mean(axis=0))
@@ -144,18 +146,18 @@ AGENT_CHECKS: tuple[Callable[[AgentCase], None], ...] = (
 
 
 def agent_cases() -> list[AgentCase]:
-    """A case for every registered agent in every registered environment that it fits."""
+    """A case for every agent of ours in every environment of ours that it fits."""
     cases = []
     for case in env_cases():
         if case.api == "gymnasium":
             env = case.make()
             env.reset(seed=0)
-            rows = registry.agents_for(env.unwrapped.problem.kind).values()
-            cases += [AgentCase(row.name + row.small, case) for row in rows]
+            rows = registry.agents_for(problem_of(env).kind).values()
+            cases += [AgentCase(row.name + row.small, case) for row in rows if not row.is_users]
     return cases
 
 
-def check_agent(agent: Any, env_id: str, **env_kwargs: Any) -> None:
+def check_agent(agent: AgentLike, env_id: str, **env_kwargs: Any) -> None:
     """Run every check on an agent, named as for `make_agent`, in one environment."""
     for check in AGENT_CHECKS:
         check(AgentCase(agent, EnvCase(env_id, arguments=env_kwargs)))

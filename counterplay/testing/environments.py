@@ -12,6 +12,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils import env_checker
 
 from counterplay import registry
+from counterplay.play.problems import problem_of
 from counterplay.testing.episodes import EnvCase, RandomPlay, require, same
 from counterplay.testing.sampling import steps_follow_the_model
 from counterplay.testing.vectors import vector_version_agrees
@@ -127,7 +128,7 @@ def reports_floats(case: EnvCase) -> None:
         for _, reward, _, _, info in play.episode(0)[1:]:
             for value in (reward, *info.values()):
                 require(type(value) is float and np.isfinite(value), f"{value!r} must be a float")
-            has_regret = play.env.unwrapped.problem.has_regret
+            has_regret = problem_of(play.env).has_regret
             require("regret" in info or not has_regret, "info must hold the regret")
 
 
@@ -146,7 +147,7 @@ ENV_CHECKS: tuple[Callable[[EnvCase], None], ...] = (
 
 
 def env_cases() -> list[EnvCase]:
-    """A case for every row of the registry."""
+    """A case for every environment of ours."""
     return [EnvCase(r.id, r.api, r.small, r.deterministic) for r in registry.ENVIRONMENTS]
 
 

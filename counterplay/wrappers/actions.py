@@ -10,12 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.envs.cooperative.commitment import CommitmentEnv
-
-
-def binned(action: Any, space: spaces.MultiDiscrete) -> Integers:
-    """Cut [−1, 1] into equal bins, one for each choice of each entry. Outliers are clipped."""
-    share = (checks.array("action", action, space.shape).clip(-1, 1) + 1) / 2
-    return np.minimum(share * space.nvec, space.nvec - 1).astype(np.int64)
+from counterplay.play.trained import binned
 
 
 class BoxActions(gymnasium.ActionWrapper, RecordConstructorArgs):

@@ -11,8 +11,9 @@ from counterplay.agents.baselines import RandomAgent
 from counterplay.core import checks
 from counterplay.core.problems import Problem
 from counterplay.envs.multiagent import TurnGame
-from counterplay.wrappers.naming import as_agent, make_agent
-from counterplay.wrappers.seats import Seat
+from counterplay.play.naming import as_agent, make_agent
+from counterplay.play.seats import Seat
+from counterplay.play.trained import TrainedAgent
 
 
 class SingleSeat(gymnasium.Env):
@@ -112,14 +113,6 @@ class SingleSeat(gymnasium.Env):
             return make_agent(agent, Seat(self.game, name), seed)
         if hasattr(agent, "act"):
             agent = copy.deepcopy(agent)
-        elif callable(agent) and not hasattr(agent, "predict"):
-            agent = _Policy(agent)
+        elif callable(agent):
+            return TrainedAgent(agent, *spaces)
         return as_agent(agent, *spaces)
-
-
-class _Policy:
-    def __init__(self, function: Any) -> None:
-        self.act = function
-
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
-        pass

@@ -216,7 +216,7 @@ def choose(environment, reward=LEFT, optimiser="exact"):
         (lambda: airl([FORK], [[([0, 1], [2])]], 0.9), r"\[0\]\[0\]: actions\[0\] must be from"),
         (lambda: airl([FORK, LAKE], [GO_RIGHT] * 2, 0.9), r"environments\[1\] must observe"),
         (lambda: airl([FORK], [GO_RIGHT], 1), "discount"),
-        (lambda: airl([FORK], [GO_RIGHT], 0.9, Trainer(best_constant)), "the method learner"),
+        (lambda: airl([FORK], [GO_RIGHT], 0.9, Trainer(best_constant)), "the method new_policy"),
         (lambda: ed_airl([FORK], print, 1, 0.9, iteration=3), "unknown airl argument"),
         (lambda: Estimates(0.9, "exact", 0).select([FORK]), "needs demonstrations"),
         (lambda: choose(Physics(0.5, 10, 9.8)), "optimiser must be 'ppo'"),

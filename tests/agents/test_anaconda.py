@@ -12,7 +12,7 @@ from counterplay.agents.dueling.anaconda import Anaconda, AnacondaCounts
 from counterplay.agents.dueling.replays import Replays, advance, scheduled
 from counterplay.agents.dueling.rmed import Rmed
 from counterplay.core import DuelProblem, Phases, bradley_terry
-from counterplay.core.streams import words
+from counterplay.core.streams import kernel_stream
 from counterplay.play import play
 from tests.reference.changing_duels import SlowAnaconda, rmed_pairs
 
@@ -74,7 +74,7 @@ def test_both_rules_match_at_any_size_and_threshold(arms, horizon, level, seed):
 def test_one_draw_gives_the_longest_of_independent_replays(age):
     replays, rng, lengths = Replays.root(50, 1.0), np.random.default_rng(0), 2 ** np.arange(1, 7)
     printed = (lengths * (rng.random((8000, 6)) < 1 / np.sqrt(lengths * age))).max(axis=1)
-    state = words(rng)
+    state = kernel_stream(rng)
     ours = np.array([scheduled(replays, age, state) for _ in printed])
     table = [[(drawn == m).sum() for m in (0, *lengths)] for drawn in (ours, printed)]
     assert stats.chi2_contingency(table).pvalue > 1e-3

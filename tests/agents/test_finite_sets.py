@@ -8,7 +8,7 @@ import pytest
 import counterplay
 from counterplay import core
 from counterplay.agents.minimax.finite import MinimaxBayes, TreeAgent
-from counterplay.evaluation.robustness import worst_case
+from counterplay.analysis.minimax.robustness import worst_case
 
 ID, SET = "counterplay/FiniteMDPSet-v0", {"mdps": 2, "problem_seed": 567}
 MDPS = core.random_mdp_set(2, seed=567)

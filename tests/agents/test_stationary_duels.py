@@ -6,7 +6,7 @@ from counterplay.agents.dueling.beliefs import Beliefs, _above_half, record
 from counterplay.agents.dueling.dts import Dts
 from counterplay.agents.dueling.rucb import Rucb
 from counterplay.core import DuelProblem, bradley_terry
-from counterplay.core.streams import words
+from counterplay.core.streams import kernel_stream
 from tests.reference.duels import dts_pairs, rucb_law
 
 PROBLEM = DuelProblem(4, horizon=1000)
@@ -68,7 +68,7 @@ def test_the_running_chance_is_the_beta_tail_through_wins_and_forgetting():
 
 @pytest.mark.parametrize(("won", "lost"), [(3, 1), (0, 2), (20, 60), (900, 1000)])
 def test_a_draw_above_one_half_is_a_truncated_beta(won, lost):
-    beliefs, rng = Beliefs.uniform(2), words(np.random.default_rng(0))
+    beliefs, rng = Beliefs.uniform(2), kernel_stream(np.random.default_rng(0))
     for winner in [0] * won + [1] * lost:
         record(beliefs, winner, 1 - winner, 1)
     law, draws = (

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from counterplay.core import Follower, Game, commitment_value, maze_maker
-from counterplay.core.streams import words
+from counterplay.core.streams import kernel_stream
 from counterplay.core.trajectories import sample_trajectory
 from tests.reference.mdps import optimal_q, policy_values, random_game
 
@@ -96,13 +96,15 @@ def test_the_leaders_mdp_averages_over_the_follower():
 
 
 def test_the_optimal_follower_breaks_ties_uniformly():
-    policy = Follower().respond(MAZE.follower_mdp([0] * 392), words(np.random.default_rng(0)))
+    policy = Follower().respond(
+        MAZE.follower_mdp([0] * 392), kernel_stream(np.random.default_rng(0))
+    )
     assert set(policy.ravel()) == {0, 1}
     assert stats.chisquare(policy[-49:].sum(axis=0)).pvalue > 1e-3  # all prizes are taken there
 
 
 def test_trajectories_are_geometric_but_never_shorter_than_two():
-    mdp, rng = MAZE.follower_mdp([0] * 392), words(np.random.default_rng(0))
+    mdp, rng = MAZE.follower_mdp([0] * 392), kernel_stream(np.random.default_rng(0))
     lengths = [
         len(sample_trajectory(mdp, np.full((392, 4), 0.25), rng).states) for _ in range(3000)
     ]

@@ -8,7 +8,7 @@ from scipy.linalg import null_space
 from scipy.optimize import linprog
 
 from counterplay.core import MDP, Follower, ideal_environment, maze_maker, verify_reward
-from counterplay.core.streams import words
+from counterplay.core.streams import kernel_stream
 from tests.reference.mdps import feasibility_rows
 
 TRUTH = np.array([0.0, 3, 1, -2, 1])
@@ -31,7 +31,7 @@ def lies_in_the_plane(rows, rewards):
 
 def follower_of(rewards, seed=None):
     """Splits ties evenly, or breaks them at random if given a seed."""
-    rng = None if seed is None else words(np.random.default_rng(seed))
+    rng = None if seed is None else kernel_stream(np.random.default_rng(seed))
     return lambda transitions: Follower().respond(MDP(transitions, rewards, 0.9), rng)
 
 

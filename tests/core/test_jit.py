@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from counterplay.core.jit import source_digest
+from counterplay.kernels.compiling import source_digest
 
 
 def test_the_cache_key_follows_every_kernel_source(tmp_path):

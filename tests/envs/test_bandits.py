@@ -11,8 +11,7 @@ from scipy.optimize import linprog
 from counterplay import make_agent
 from counterplay.core.bandits.domains import Domain
 from counterplay.core.bandits.normal_form import NormalForm
-from counterplay.play import play
-from counterplay.wrappers import Seat, play_seats
+from counterplay.play import Seat, play, play_seats
 
 WEDGE = [[-1, 0], [0, -1], [1, 3], [2, 1]], [0.2, 0.1, 1, 1]
 
@@ -74,6 +73,7 @@ def test_an_adaptive_adversary_reacts_to_the_past_alone(rule, paid):
     )
 
 
+@pytest.mark.filterwarnings("ignore:Exp3 takes the stepped loop")
 def test_a_users_adversary_sees_past_actions_and_takes_the_stepped_loop():
     seen = []
 

@@ -4,7 +4,7 @@ import pettingzoo
 import pytest
 
 import counterplay
-from counterplay.wrappers.market import Market
+from counterplay.markets.clicks.market import Market
 
 ARMS = {"means": [0.8, 0.3], "click_rates": [0.5, 0.9]}
 

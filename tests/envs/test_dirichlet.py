@@ -10,7 +10,8 @@ from scipy import stats
 import counterplay
 from counterplay.core.minimax.dirichlet.ascent import prior_gradient
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior
-from counterplay.wrappers import AscendingNature, CountingAgent, TransitionCounts
+from counterplay.play import CountingAgent
+from counterplay.wrappers import AscendingNature, TransitionCounts
 from tests.reference import gda as reference
 
 

@@ -3,8 +3,8 @@ import pytest
 
 import counterplay
 from counterplay import cli
-from counterplay.evaluation import vendors
-from counterplay.wrappers.market import Market
+from counterplay.analysis.clicks import vendors
+from counterplay.markets.clicks.market import Market
 
 
 class FirstArm:

@@ -7,7 +7,7 @@ import pytest
 from counterplay import evaluate, make_agent
 from counterplay.core.streams import MAX_SEED
 from counterplay.envs.dueling.bandit import DuelingBanditEnv
-from counterplay.wrappers.naming import AgentSpec
+from counterplay.play.naming import AgentSpec
 
 DUEL = "counterplay/DuelingBandit-v0"
 # The duel (0, 0) costs nothing and (1, 1) costs 0.25.

@@ -40,11 +40,13 @@ def stubborn(arm, fails_on=()):
 def test_serial_parallel_and_stepped_runs_agree():
     job = DUEL, ["dts", "rucb", stubborn(1)], [3, 0], {"arms": 4, "horizon": 1500}
     serial, stepped = evaluate(*job), evaluate(*job, compiled=False)
-    assert [run.record.compiled for run in serial.runs] == [True] * 4 + [False] * 2
-    assert not any(run.record.compiled for run in stepped.runs)
+    assert serial.final.pop("compiled").tolist() == [True] * 4 + [False] * 2
+    assert not stepped.final["compiled"].any()
     for other in (stepped, evaluate(*job, n_jobs=2)):
         pd.testing.assert_frame_equal(other.curves, serial.curves, check_exact=True)
-        pd.testing.assert_frame_equal(other.final, serial.final, check_exact=True)
+        pd.testing.assert_frame_equal(
+            other.final.drop(columns="compiled"), serial.final, check_exact=True
+        )
     steps = serial.curves.query("agent == 'dts' and seed == 3")["step"].tolist()
     assert (steps[:1000], steps[-1]) == (list(range(1, 1001)), 1500)
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from counterplay import moves
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
-    Learner,
     Reward,
     Steps,
+    TrainablePolicy,
     listed,
     read_environments,
 )
@@ -51,10 +52,10 @@ class Settings(NamedTuple):
     def of(cls, **options: Any) -> "Settings":
         """Validate them."""
         checks.arguments("airl", options, cls._fields)
-        iterations, rate, penalty = cls(**options)
+        iterations, learning_rate, penalty = cls(**options)
         return cls(
             checks.integer("iterations", iterations, 1, 10**6),
-            None if rate is None else checks.positive("learning_rate", rate),
+            None if learning_rate is None else checks.positive("learning_rate", learning_rate),
             checks.number("penalty", penalty, 0),
         )
 
@@ -87,34 +88,34 @@ def airl(
     environments = read_environments(environments)
     episodes = _read_episodes(demonstrations, len(environments))
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
-    optimiser = read_optimiser(optimiser, "learner")
+    new_policy = moves.member(read_optimiser(optimiser, "new_policy"), "new_policy")
     settings = Settings.of(iterations=iterations, learning_rate=learning_rate, penalty=penalty)
     rng = stream(seed, Purpose.TRAINING)
 
     with seeded(draw_seed(rng)), ExitStack() as cleanup:
         sides = []
         for number, (environment, shown) in enumerate(zip(environments, episodes, strict=True)):
-            learner = optimiser.learner(environment, _lengths(shown), discount, draw_seed(rng))
-            cleanup.callback(getattr(learner, "close", lambda: None))
-            sides.append(_Side(learner, shown, f"demonstrations[{number}]"))
+            policy = new_policy(environment, _lengths(shown), discount, draw_seed(rng))
+            cleanup.callback(getattr(policy, "close", lambda: None))
+            sides.append(_Side(policy, shown, f"demonstrations[{number}]"))
         judges, losses = None, []
         for _ in range(settings.iterations):
             batches = [side.collect(rng) for side in sides]  # line 4
             judges = judges or _discriminators(sides, batches, discount, settings)
-            chances = [s.learner.log_probabilities(b) for s, b in zip(sides, batches, strict=True)]
+            chances = [s.policy.log_probabilities(b) for s, b in zip(sides, batches, strict=True)]
             losses.append(judges.fit(batches, chances, _UPDATES))  # line 5
             reward = judges.current_reward()  # line 6
             for side in sides:
-                side.learner.improve(reward)  # line 7
+                side.policy.improve(reward)  # line 7
     return AirlFit(reward, np.array(losses))
 
 
 class _Side:
     """One environment: its policy, the expert's steps, and the policy's recent steps."""
 
-    def __init__(self, learner: Learner, episodes: list[Steps], name: str) -> None:
-        self.learner = learner
-        spaces_ = learner.observation_space, learner.action_space, learner.observation_space
+    def __init__(self, policy: TrainablePolicy, episodes: list[Steps], name: str) -> None:
+        self.policy = policy
+        spaces_ = policy.observation_space, policy.action_space, policy.observation_space
         self.expert = Steps.join(
             Steps(*map(_in_space, [f"{name}[{n}]: {part}" for part in _PARTS], steps, spaces_))
             for n, steps in enumerate(episodes)
@@ -123,7 +124,7 @@ class _Side:
 
     def collect(self, rng: np.random.Generator) -> Steps:
         """Run the policy, and draw a batch: the expert's steps, and then as many of its own."""
-        self._recent.append(self.learner.collect())
+        self._recent.append(self.policy.collect())
         halves = self.expert, Steps.join(self._recent)
         return Steps.join(
             half.take(np.resize(rng.permutation(len(half.actions)), _BATCH)) for half in halves
@@ -135,10 +136,10 @@ def _discriminators(
 ) -> Any:
     from counterplay.agents.airl.discriminator import Discriminators
 
-    space = sides[0].learner.observation_space
+    space = sides[0].policy.observation_space
     tabular = isinstance(space, spaces.Discrete)
     for number, side in enumerate(sides):
-        own = side.learner.observation_space
+        own = side.policy.observation_space
         if own != space and (tabular or type(own) is not type(space) or own.shape != space.shape):
             raise ValueError(
                 f"environments[{number}] must observe {checks.shown(space)} as the first does, "

@@ -27,7 +27,7 @@ class Estimates:
     def __init__(self, discount: float, optimiser: Any, seed: int | None, **settings: Any) -> None:
         require()
         self._discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
-        self._optimiser = read_optimiser(optimiser, "learner")
+        self._optimiser = read_optimiser(optimiser, "new_policy")
         self._settings = Settings.of(**settings)._asdict()
         self._seed = draw_seed(stream(seed, Purpose.TRAINING))
         self._shown: dict[Hashable, tuple[Environment, list[Any]]] = {}

@@ -13,7 +13,7 @@ from counterplay.core import checks, solvers
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.mdp import MDP
 
-_SAMPLES = 256  # steps that a learner collects in a round
+_SAMPLES = 256  # steps that a policy collects in a round
 _TOLERANCE = 1e-4  # on the spread of one sweep's changes to the soft values
 _HARMLESS = (
     RewardWrapper,
@@ -43,7 +43,7 @@ class ExactPlanner:
             found.append(Visits(states, chain.solve(mdp.start, trans="T")))
         return found
 
-    def learner(
+    def new_policy(
         self, environment: Environment, lengths: Integers, discount: float, seed: int
     ) -> "SoftPlanner":
         """A policy that is uniform until it is improved."""

@@ -47,7 +47,7 @@ class Visits(NamedTuple):
         return float(self.weights @ reward(self.observations))
 
 
-class Learner(Protocol):
+class TrainablePolicy(Protocol):
     """A policy π_i in its environment P_i, as Algorithm 9 improves it."""
 
     observation_space: Any
@@ -71,9 +71,9 @@ class Optimiser(Protocol):
     ) -> list[Visits]:
         """Optimise a policy for each reward, and evaluate it."""
 
-    def learner(
+    def new_policy(
         self, environment: Environment, lengths: Integers, discount: float, seed: int
-    ) -> Learner:
+    ) -> TrainablePolicy:
         """A new policy, to be compared with demonstrations of these lengths."""
 
 

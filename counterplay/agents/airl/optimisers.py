@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from counterplay import moves
 from counterplay.agents.airl.exact import ExactPlanner
 from counterplay.agents.airl.interfaces import Optimiser
 from counterplay.agents.airl.ppo import PPOOptimiser
@@ -14,7 +15,7 @@ def read_optimiser(optimiser: Any, needs: str) -> Optimiser:
     """An optimiser with the method `needs`, from its name or as it was given."""
     if isinstance(optimiser, str):
         return OPTIMISERS[checks.choice("optimiser", optimiser, OPTIMISERS)]()
-    if isinstance(optimiser, type) or not hasattr(optimiser, needs):
+    if isinstance(optimiser, type) or not moves.member(optimiser, needs):
         raise ValueError(
             f"optimiser must be 'exact', 'ppo' or an object with the method {needs}, "
             f"got {checks.shown(optimiser)}"

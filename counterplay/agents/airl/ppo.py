@@ -19,6 +19,7 @@ from counterplay.agents.airl.simulation import FixedHorizon, build, default_hori
 from counterplay.agents.torch_support import draw_seed, require, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.policies import Policy
 from counterplay.core.streams import Purpose, stream
 
 _DEFAULTS = {"policy": "MlpPolicy", "learning_rate": 3e-3, "n_epochs": 4, "ent_coef": 0.01}
@@ -74,24 +75,24 @@ class PPOOptimiser:
                 found.append(discounted(done.play(seed + self.episodes), discount))
         return found
 
-    def learner(
+    def new_policy(
         self, environment: Environment, lengths: Integers, discount: float, seed: int
-    ) -> "PPOLearner":
+    ) -> "PPOPolicy":
         """An untrained policy. It draws from the global generators: use it under `seeded`."""
-        return PPOLearner(environment, lengths, discount, seed, self.episodes, self.options)
+        return PPOPolicy(environment, lengths, discount, seed, self.episodes, self.options)
 
     def _trained(
         self, environment: Environment, reward: Reward, discount: float, seed: int
-    ) -> "PPOLearner":
+    ) -> "PPOPolicy":
         horizon = self.horizon or default_horizon(environment, discount)
-        learner = self.learner(environment, np.array([horizon]), discount, seed)
+        policy = self.new_policy(environment, np.array([horizon]), discount, seed)
         for _ in range(math.ceil(self.train_steps / (horizon * self.episodes))):
-            learner.collect()
-            learner.improve(reward)
-        return learner
+            policy.collect()
+            policy.improve(reward)
+        return policy
 
 
-class PPOLearner:
+class PPOPolicy:
     """PPO with its two phases apart, so that the reward can change between them."""
 
     def __init__(
@@ -163,10 +164,9 @@ class PPOLearner:
     def play(self, seed: int) -> list[tuple[Any, Any]]:
         """One episode of the likeliest actions in each simulator. It ends the training."""
         self._vector.seed(seed)
-        observations = self._vector.reset()
+        observations, choose = self._vector.reset(), Policy(self.model)
         for _ in range(self.model.n_steps):
-            actions, _ = self.model.predict(observations, deterministic=True)
-            observations, *_ = self._vector.step(actions)
+            observations, *_ = self._vector.step(choose(observations))
         return [env.episode for env in self._envs]
 
     def close(self) -> None:

@@ -13,8 +13,10 @@ from gymnasium import spaces
 from counterplay.agents.airl.interfaces import MAX_STEPS, Environment, Reward, Visits
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
-from counterplay.core.streams import Purpose, categorical, stream, words
+from counterplay.core.policies import Policy, is_model
+from counterplay.core.streams import Purpose, kernel_stream, stream
 from counterplay.core.transitions import Rows, next_state
+from counterplay.kernels.draws import categorical
 
 
 def build(environment: Environment) -> gymnasium.Env:
@@ -84,14 +86,15 @@ def record(
     """
     horizon = checks.integer("horizon", horizon, 1, MAX_STEPS)
     episodes = checks.integer("episodes", episodes, 1, MAX_STEPS // horizon)
-    if not (callable(policy) or hasattr(policy, "predict")):
+    if not (callable(policy) or is_model(policy)):
         raise ValueError(f"policy must be a function or have predict, got {checks.shown(policy)}")
     found = []
     with closing(FixedHorizon(build(environment), horizon)) as env:
         for own_seed in stream(seed, Purpose.NOISE).integers(2**31, size=episodes).tolist():
             observation, _ = env.reset(seed=own_seed)
+            choose = Policy(policy)
             for _ in range(horizon):
-                observation, *_ = env.step(_act(policy, observation))
+                observation, *_ = env.step(np.asarray(choose(observation))[()])
             found.append(env.episode)
     return found
 
@@ -139,12 +142,6 @@ def discounted(episodes: list[tuple[Any, Any]], discount: float) -> Visits:
     return Visits(observations, np.tile(weights, len(episodes)))
 
 
-def _act(policy: Any, observation: Any) -> Any:
-    if not hasattr(policy, "predict"):
-        return policy(observation)
-    return np.asarray(policy.predict(observation, deterministic=True)[0])[()]
-
-
 class _ModelEnv(gymnasium.Env):
     """The transitions of an MDP as a simulator."""
 
@@ -155,7 +152,7 @@ class _ModelEnv(gymnasium.Env):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         super().reset(seed=seed)
-        self._rng = words(self.np_random)
+        self._rng = kernel_stream(self.np_random)
         self._state = categorical(self._rng, self._mdp.start)
         return self._state, {}
 

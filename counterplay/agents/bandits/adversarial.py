@@ -1,4 +1,4 @@
-"""Adversarial bandits, each built from a full-information learner, an estimator and exploration.
+"""Adversarial bandits, each built from a full-information minimiser, an estimator and exploration.
 
 Farina, "Learning in games: Bandit feedback", MIT 6.S890, lecture 7, 2024, section 2. The three
 Exp3 algorithms are from Auer, Cesa-Bianchi, Freund and Schapire, "The nonstochastic multiarmed
@@ -16,14 +16,15 @@ from counterplay.agents.bandits.full_information import FixedShare, Hedge, Tsall
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, categorical
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, categorical
 
 
 class Importance(NamedTuple):
     """The importance sampling estimator, g̃ = (w − baseline) e_a / p_a + β / p.
 
-    Without β its mean is g − baseline (Theorem 2.1), and no learner minds a shift of all arms.
+    Without β its mean is g − baseline (Theorem 2.1), and no minimiser minds a shift of all arms.
     """
 
     baseline: float  # 0 weights the gain, and 1 the loss
@@ -50,7 +51,7 @@ class Reduction(NamedTuple):
     gradient: Floats  # g̃
     drawn_at: Floats  # each arm's p at its latest draw, which is p itself unless rewards come late
     owed: Integers  # each arm's draws whose rewards have not come yet
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> int:
@@ -73,8 +74,8 @@ class Reduction(NamedTuple):
         for other in range(len(self.chances)):
             self.chances[other] = (1 - self.exploration) * self.strategy[other] + floor
 
-    def standing(self) -> Floats:
-        """The full-information learner's strategy."""
+    def arm_scores(self) -> Floats:
+        """The full-information minimiser's strategy."""
         return self.strategy
 
     def check_drawn(self, arm: int) -> None:
@@ -98,7 +99,7 @@ class AdversarialAgent(BanditAgent):
         exploration: float = 0.0,
         reward_range: Any = None,
     ) -> None:
-        uniform, rng = np.full(problem.arms, 1 / problem.arms), agent_words(seed)
+        uniform, rng = np.full(problem.arms, 1 / problem.arms), agent_stream(seed)
         arrays = uniform, uniform.copy(), 0 * uniform, uniform.copy()
         owed = np.zeros(problem.arms, np.int64)
         parts = Reduction(full, estimator, exploration, *arrays, owed, rng)
@@ -107,21 +108,21 @@ class AdversarialAgent(BanditAgent):
     def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
         """Learn what an arm paid, now or later. It must be one that `act` drew."""
         arm, reward = checks.index("action", action, self.problem.arms), self.checked_reward(reward)
-        self.learner.inner.check_drawn(arm)
+        self.algorithm.inner.check_drawn(arm)
         self._observe.call(self.t, arm, reward)
         self.t += 1
 
     @property
     def probabilities(self) -> Floats:
         """`[arm]`, the chance that it is pulled next."""
-        return self.learner.inner.chances.copy()
+        return self.algorithm.inner.chances.copy()
 
 
 class Exp3(AdversarialAgent):
     """Exp3: multiplicative weights on importance-weighted losses (Theorem 2.2).
 
     Args:
-        rate: η, by default √(ln K / KT).
+        learning_rate: η, by default √(ln K / KT).
         estimate: `"loss"`, or `"gain"` as the lecture prints it, which can lock on to a bad arm.
         reward_range: By default the problem's.
     """
@@ -131,11 +132,14 @@ class Exp3(AdversarialAgent):
         problem: BanditProblem,
         seed: int | None = None,
         *,
-        rate: float | None = None,
+        learning_rate: float | None = None,
         estimate: str = "loss",
         reward_range: Any = None,
     ) -> None:
-        hedge = Hedge.of(problem.arms, _option("rate", rate, _tuned_rate(problem), 1e-15, 1e6))
+        hedge = Hedge.of(
+            problem.arms,
+            _option("learning_rate", learning_rate, _tuned_learning_rate(problem), 1e-15, 1e6),
+        )
         super().__init__(problem, seed, hedge, _unbiased(estimate), 0.0, reward_range)
 
 
@@ -143,7 +147,7 @@ class Exp3P(AdversarialAgent):
     """Exp3.P: exploration and optimism, for a bound that holds with high probability.
 
     Args:
-        rate: η, by default √(ln K / KT).
+        learning_rate: η, by default √(ln K / KT).
         exploration: γ, by default √(K ln K / T).
         optimism: β, by default √(ln K / KT). Theorem 2.4 has none, and γ = √(K / T).
         reward_range: By default the problem's.
@@ -154,13 +158,13 @@ class Exp3P(AdversarialAgent):
         problem: BanditProblem,
         seed: int | None = None,
         *,
-        rate: float | None = None,
+        learning_rate: float | None = None,
         exploration: float | None = None,
         optimism: float | None = None,
         reward_range: Any = None,
     ) -> None:
-        tuned = _tuned_rate(problem)
-        hedge = Hedge.of(problem.arms, _option("rate", rate, tuned, 1e-15, 1e6))
+        tuned = _tuned_learning_rate(problem)
+        hedge = Hedge.of(problem.arms, _option("learning_rate", learning_rate, tuned, 1e-15, 1e6))
         estimator = Importance(0.0, _option("optimism", optimism, tuned, 0, 1))
         exploration = _option("exploration", exploration, min(problem.arms * tuned, 1.0), 0, 1)
         super().__init__(problem, seed, hedge, estimator, exploration, reward_range)
@@ -171,7 +175,7 @@ class Exp3S(AdversarialAgent):
 
     Args:
         switches: How often that sequence may switch. It has S = `switches` + 1 segments.
-        exploration: γ, by default √(K (S ln KT + e) / ((e − 1) T)). The rate is γ / K.
+        exploration: γ, by default √(K (S ln KT + e) / ((e − 1) T)). The learning rate is γ / K.
         share: α, by default 1 / T. Each round every arm gains e α / K of the total weight.
         reward_range: By default the problem's.
     """
@@ -199,7 +203,7 @@ class TsallisInf(AdversarialAgent):
     """Tsallis-INF: √(KT) against an adversary (Theorem 2.3), and ln T on stochastic arms.
 
     Args:
-        rate: A constant η. By default it is 1/√t, which the bound on stochastic arms needs.
+        learning_rate: A constant η. By default 1/√t, which the bound on stochastic arms needs.
         estimate: `"loss"`, or `"gain"` as the lecture prints it.
         reward_range: By default the problem's.
     """
@@ -209,16 +213,16 @@ class TsallisInf(AdversarialAgent):
         problem: BanditProblem,
         seed: int | None = None,
         *,
-        rate: float | None = None,
+        learning_rate: float | None = None,
         estimate: str = "loss",
         reward_range: Any = None,
     ) -> None:
-        rate = _option("rate", rate, 0.0, 1e-15, 1e6)
-        full = Tsallis(rate, np.zeros(problem.arms), np.zeros(1))
+        learning_rate = _option("learning_rate", learning_rate, 0.0, 1e-15, 1e6)
+        full = Tsallis(learning_rate, np.zeros(problem.arms), np.zeros(1))
         super().__init__(problem, seed, full, _unbiased(estimate), 0.0, reward_range)
 
 
-def _tuned_rate(problem: BanditProblem) -> float:
+def _tuned_learning_rate(problem: BanditProblem) -> float:
     return math.sqrt(math.log(problem.arms) / (problem.arms * problem.horizon))
 
 

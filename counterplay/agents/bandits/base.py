@@ -1,26 +1,35 @@
 """What bandit agents share: their Python face, and the range of rewards that they accept.
 
-Every learner of the family sees rewards in [0, 1], or Gaussian ones with a standard deviation of
-1/2, which is as much as a reward in [0, 1] can vary. Its `standing()` is `[arm]`, highest for the
-arm that it would recommend.
+Every algorithm of the family sees rewards in [0, 1], or Gaussian ones with a standard deviation of
+1/2, which is as much as a reward in [0, 1] can vary.
 """
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-import counterplay.core.online  # noqa: F401
-from counterplay.agents.base import KernelAgent
+from counterplay import moves
+from counterplay.agents.base import KernelAgent, checked_kernels
 from counterplay.core import checks
-from counterplay.core.bandits.problems import UNBOUNDED, BanditProblem, Range, stated_range
+from counterplay.core.bandits.problems import (
+    UNBOUNDED,
+    BanditProblem,
+    LinearProblem,
+    Range,
+    stated_range,
+)
 from counterplay.core.checks import Floats
-from counterplay.core.jit import Bound, lean_kernel
-from counterplay.core.streams import Words, agent_words, below
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, below
+from counterplay.kernels.limits import Interval
+from counterplay.kernels.methods import Algorithm
 
 
 class Scaled(NamedTuple):
-    """Shows the `inner` learner `(reward − origin) · scale`, for rewards from `low` to `high`."""
+    """Shows the `inner` algorithm `(reward − origin) · scale`, for rewards from `low` to `high`."""
 
     inner: Any
     low: float
@@ -29,7 +38,7 @@ class Scaled(NamedTuple):
     scale: float
 
     @classmethod
-    def of(cls, inner: Any, reward_range: Range, noise: float | None = None) -> "Scaled":
+    def of(cls, inner: Algorithm, reward_range: Range, noise: float | None = None) -> "Scaled":
         """Scale by the range, or where that is unbounded by the noise."""
         low, high = reward_range
         if noise is not None and reward_range == UNBOUNDED:
@@ -38,7 +47,7 @@ class Scaled(NamedTuple):
 
     @lean_kernel
     def act(self, t: int) -> Any:
-        """The inner learner's action."""
+        """The inner algorithm's action."""
         return self.inner.act(t)
 
     @lean_kernel
@@ -46,36 +55,33 @@ class Scaled(NamedTuple):
         """Pass on the scaled reward."""
         self.inner.observe(t, action, (reward - self.origin) * self.scale)
 
-    @lean_kernel
-    def refused_reward(self, reward: float) -> float:
-        """The reward if it is out of range, and else NaN."""
-        return math.nan if self.low <= reward <= self.high else reward
-
 
 class ScalarAgent(KernelAgent):
     """An agent whose feedback is one reward in a stated range.
 
     Args:
-        reward_range: By default the problem's. Where that is unbounded and the learner is not
+        inner: The algorithm, which is shown the rewards scaled to [0, 1].
+        reward_range: By default the problem's. Where that is unbounded and the algorithm is not
             `gaussian`, it is [0, 1].
-        gaussian: Whether the learner can take Gaussian rewards.
+        gaussian: Whether the algorithm can take Gaussian rewards.
     """
 
-    learner: Scaled
-
     def __init__(
-        self, problem: Any, inner: Any, reward_range: Any = None, gaussian: bool = False
+        self,
+        problem: BanditProblem | LinearProblem,
+        inner: Algorithm,
+        reward_range: ArrayLike | None = None,
+        gaussian: bool = False,
     ) -> None:
+        self.reward_range: Range = problem.reward_range
         if reward_range is not None:
-            reward_range = stated_range(reward_range)
+            self.reward_range = stated_range(reward_range)
         elif problem.reward_range == UNBOUNDED and not gaussian:
-            reward_range = 0.0, 1.0
-        self.reward_range: Range = reward_range or problem.reward_range
+            self.reward_range = 0.0, 1.0
         noise = getattr(problem, "noise", None)
-        super().__init__(problem, Scaled.of(inner, self.reward_range, noise))
-        self._act, self._observe = Bound(self.learner, "act"), Bound(self.learner, "observe")
+        super().__init__(problem, Scaled.of(checked_kernels(inner), self.reward_range, noise))
 
-    def checked_reward(self, reward: Any) -> float:
+    def checked_reward(self, reward: object) -> float:
         """The reward as a float, or the error that names it."""
         low, high = self.reward_range
         if type(reward) is float and low <= reward <= high and math.isfinite(reward):
@@ -83,33 +89,52 @@ class ScalarAgent(KernelAgent):
         reward = float(reward) if isinstance(reward, bool | np.bool_) else reward
         return checks.number("reward, within the agent's reward_range,", reward, low, high)
 
+    def checked_feedback(self, feedback: object) -> float:
+        """The feedback is the reward."""
+        return self.checked_reward(feedback)
+
+    def feedback_limit(self) -> Interval:
+        """The range of rewards."""
+        return Interval(*self.reward_range)
+
 
 class BanditAgent(ScalarAgent):
-    """Pulls one arm, and is told its reward."""
+    """Pulls one arm, and is told its reward.
+
+    The algorithm's kernels are `act(t) -> arm` and `observe(t, arm, reward)`. It may also have
+    `arm_scores() -> [arm]`, in plain Python, which is highest for the arm to recommend.
+    """
 
     problem: BanditProblem
 
-    def act(self, observation: Any = None) -> int:
+    def act(self, observation: object = None) -> int:
         """The arm to pull next."""
         return self._act.call(self.t)
 
-    def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
+    def observe(self, action: int, reward: float | None, observation: object = None) -> None:
         """Learn what an arm paid."""
         arm = checks.index("action", action, self.problem.arms)
         self._observe.call(self.t, arm, self.checked_reward(reward))
         self.t += 1
 
-    def recommend(self) -> int:
-        """The arm that now looks best."""
-        return int(self.learner.inner.standing().argmax())
+    def recommend(self) -> int | None:
+        """The arm that now looks best, or None if the algorithm does not say."""
+        scores = arm_scores(self.algorithm)
+        return None if scores is None else int(scores.argmax())
+
+
+def arm_scores(algorithm: Scaled) -> Floats | None:
+    """`[arm]`, highest for the arm that a bandit algorithm would recommend, if it says."""
+    scores = moves.member(algorithm.inner, "arm_scores")
+    return None if scores is None else scores()
 
 
 class UniformArms(NamedTuple):
-    """The learner behind `RandomArms`."""
+    """The state of `RandomArms`."""
 
     pulls: Floats
     sums: Floats
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> int:
@@ -122,7 +147,7 @@ class UniformArms(NamedTuple):
         self.pulls[arm] += 1
         self.sums[arm] += reward
 
-    def standing(self) -> Floats:
+    def arm_scores(self) -> Floats:
         """The mean rewards so far."""
         return np.where(self.pulls > 0, self.sums / np.maximum(self.pulls, 1), -np.inf)
 
@@ -131,5 +156,5 @@ class RandomArms(BanditAgent):
     """Pulls uniformly random arms, and recommends the one with the highest mean."""
 
     def __init__(self, problem: BanditProblem, seed: int | None = None) -> None:
-        learner = UniformArms(np.zeros(problem.arms), np.zeros(problem.arms), agent_words(seed))
-        super().__init__(problem, learner, gaussian=True)
+        algorithm = UniformArms(np.zeros(problem.arms), np.zeros(problem.arms), agent_stream(seed))
+        super().__init__(problem, algorithm, gaussian=True)

@@ -1,7 +1,7 @@
 """Regret minimisers on the simplex that see a whole gradient each round.
 
-learner.observe_utility(gradient)
-learner.next_strategy(t, strategy)    # writes y for round t, counted from 0
+algorithm.observe_utility(gradient)
+algorithm.next_strategy(t, strategy)    # writes y for round t, counted from 0
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
+from counterplay.kernels.compiling import lean_kernel
 
 # Weights are read as at least e^−500, so that a probability is never 0 nor its inverse infinite.
 _FLOOR = -500.0
@@ -20,21 +20,21 @@ _TOLERANCE = 1e-9
 class Hedge(NamedTuple):
     """Multiplicative weights: y ∝ exp(η Σ g). The logs are the state."""
 
-    rate: float
+    learning_rate: float
     logs: Floats  # η Σ g, less a shift that keeps the largest near 0
     weights: Floats  # their exponentials, so that a sparse gradient costs one `exp`
 
     @classmethod
-    def of(cls, arms: int, rate: float) -> "Hedge":
+    def of(cls, arms: int, learning_rate: float) -> "Hedge":
         """Equal weights."""
-        return cls(rate, np.zeros(arms), np.ones(arms))
+        return cls(learning_rate, np.zeros(arms), np.ones(arms))
 
     @lean_kernel
     def observe_utility(self, gradient: Floats) -> None:
         """Add the gradient to the logs."""
         for arm in range(len(gradient)):
             if gradient[arm] != 0:
-                self.logs[arm] += self.rate * gradient[arm]
+                self.logs[arm] += self.learning_rate * gradient[arm]
                 self.weights[arm] = math.exp(max(self.logs[arm], _FLOOR))
 
     @lean_kernel
@@ -56,7 +56,7 @@ class FixedShare(NamedTuple):
     The share bounds the ratio of any two weights, so they need no logs.
     """
 
-    rate: float
+    learning_rate: float
     share: float
     weights: Floats  # summing to 1
 
@@ -65,7 +65,7 @@ class FixedShare(NamedTuple):
         """w ← w · exp(η g) + share · Σ w."""
         for arm in range(len(gradient)):
             if gradient[arm] != 0:
-                self.weights[arm] *= math.exp(self.rate * gradient[arm])
+                self.weights[arm] *= math.exp(self.learning_rate * gradient[arm])
             self.weights[arm] += self.share
         _scale(self.weights, 1 / _sum(self.weights), self.weights)
 
@@ -78,7 +78,7 @@ class FixedShare(NamedTuple):
 class Tsallis(NamedTuple):
     """Follow the regularised leader with ψ(y) = 2 − 2 Σ √y, which gives y = (η (ν − Σ g))⁻²."""
 
-    rate: float  # η, or 0 for 1/√t
+    learning_rate: float  # η, or 0 for 1/√t
     totals: Floats  # Σ g
     level: Floats  # [1], the multiplier ν that makes y sum to 1
 
@@ -95,7 +95,7 @@ class Tsallis(NamedTuple):
         That function of ν is concave and nearly linear, so after the first step the iterates rise
         to the root, and two steps are usually enough.
         """
-        reach = 1 / self.rate if self.rate else math.sqrt(t + 1)
+        reach = 1 / self.learning_rate if self.learning_rate else math.sqrt(t + 1)
         top = _max(self.totals)
         height = min(max(self.level[0] - top, reach), reach * math.sqrt(len(strategy)))
         while True:

@@ -10,22 +10,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.agents.bandits.base import ScalarAgent
+from counterplay.agents.bandits.linear import LinearAgent
 from counterplay.core import checks
 from counterplay.core.bandits.domains import dot
 from counterplay.core.bandits.problems import LinearProblem
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, below
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, below
 
 _DECREMENT = 1e-6
 _NEWTON_STEPS = 500  # a round takes three; the limit only guards against rounding
 
 
-class ScribleLearner(NamedTuple):
-    """Its action is a tuple of one array, because a lean kernel cannot return a bare one."""
+class ScribleAlgorithm(NamedTuple):
+    """The state of `Scrible`."""
 
-    rate: float  # η
+    learning_rate: float  # η
     normals: Floats  # [facet, i]; empty on the ball
     offsets: Floats  # [facet]
     totals: Floats  # [i], η Σ g̃
@@ -33,7 +34,7 @@ class ScribleLearner(NamedTuple):
     factor: Floats  # [i, j], the lower triangular L with L Lᵀ = H at the leader
     point: Floats  # [i], the latest action
     scratch: Floats  # [i]
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> tuple[Floats]:
@@ -50,7 +51,7 @@ class ScribleLearner(NamedTuple):
     def observe(self, t: int, action: tuple[Floats], reward: float) -> None:
         """Add the estimate g̃ = d w H (point − x), with w in [−1, 1], and follow the leader."""
         size = len(self.point)
-        weight = self.rate * size * (2 * reward - 1)
+        weight = self.learning_rate * size * (2 * reward - 1)
         for j in range(size):
             along = 0.0
             for i in range(j, size):
@@ -61,18 +62,18 @@ class ScribleLearner(NamedTuple):
 
 
 @lean_kernel
-def _barrier(learner: ScribleLearner) -> None:
+def _barrier(algorithm: ScribleAlgorithm) -> None:
     """Write totals − ∇R into `scratch`, and the lower half of H into `factor`."""
-    x, ascent, hessian = learner.leader, learner.scratch, learner.factor
-    bend = 0.0 if len(learner.offsets) else 2 / (1 - dot(x, x))
+    x, ascent, hessian = algorithm.leader, algorithm.scratch, algorithm.factor
+    bend = 0.0 if len(algorithm.offsets) else 2 / (1 - dot(x, x))
     for i in range(len(x)):
-        ascent[i] = learner.totals[i] - bend * x[i]
+        ascent[i] = algorithm.totals[i] - bend * x[i]
         for j in range(i + 1):
             hessian[i, j] = bend * bend * x[i] * x[j]
         hessian[i, i] += bend
-    for facet in range(len(learner.offsets)):
-        normal = learner.normals[facet]
-        force = 1 / (learner.offsets[facet] - dot(normal, x))
+    for facet in range(len(algorithm.offsets)):
+        normal = algorithm.normals[facet]
+        force = 1 / (algorithm.offsets[facet] - dot(normal, x))
         for i in range(len(x)):
             ascent[i] -= force * normal[i]
             for j in range(i + 1):
@@ -105,45 +106,45 @@ def _solve_transposed(factor: Floats, vector: Floats) -> None:
 
 
 @lean_kernel
-def _follow_leader(learner: ScribleLearner) -> None:
+def _follow_leader(algorithm: ScribleAlgorithm) -> None:
     """Damped Newton steps, which never leave the domain, until the decrement vanishes."""
     for steps in range(_NEWTON_STEPS + 1):
-        _barrier(learner)
-        _factorise(learner.factor, learner.scratch)
-        decrement = math.sqrt(dot(learner.scratch, learner.scratch))
+        _barrier(algorithm)
+        _factorise(algorithm.factor, algorithm.scratch)
+        decrement = math.sqrt(dot(algorithm.scratch, algorithm.scratch))
         if decrement < _DECREMENT or steps == _NEWTON_STEPS:
             break
-        _solve_transposed(learner.factor, learner.scratch)
-        for i in range(len(learner.leader)):
-            learner.leader[i] += learner.scratch[i] / (1 + decrement)
+        _solve_transposed(algorithm.factor, algorithm.scratch)
+        for i in range(len(algorithm.leader)):
+            algorithm.leader[i] += algorithm.scratch[i] / (1 + decrement)
 
 
-class Scrible(ScalarAgent):
+class Scrible(LinearAgent):
     """SCRiBLe, whose pseudoregret is of the order d √(ν T ln T).
 
     ν, the barrier's parameter, is 1 on the ball and the number of facets on a polytope.
 
     Args:
-        rate: η, by default √(ν ln T / 2T) / d. It is at most 1 / 4d.
+        learning_rate: η, by default √(ν ln T / 2T) / d. It is at most 1 / 4d.
         reward_range: By default the problem's.
     """
-
-    problem: LinearProblem
 
     def __init__(
         self,
         problem: LinearProblem,
         seed: int | None = None,
         *,
-        rate: float | None = None,
+        learning_rate: float | None = None,
         reward_range: Any = None,
     ) -> None:
         domain, size, horizon = problem.domain, problem.domain.dimension, problem.horizon
-        if rate is None:
+        if learning_rate is None:
             parameter = max(len(domain.offsets), 1)
-            rate = min(math.sqrt(parameter * math.log(horizon) / (2 * horizon)), 0.25) / size
-        learner = ScribleLearner(
-            rate=checks.number("rate", rate, 0, 0.25 / size),
+            learning_rate = (
+                min(math.sqrt(parameter * math.log(horizon) / (2 * horizon)), 0.25) / size
+            )
+        algorithm = ScribleAlgorithm(
+            learning_rate=checks.number("learning_rate", learning_rate, 0, 0.25 / size),
             normals=domain.normals.copy(),
             offsets=domain.offsets.copy(),
             totals=np.zeros(size),
@@ -151,25 +152,11 @@ class Scrible(ScalarAgent):
             factor=np.zeros((size, size)),
             point=np.full(size, np.nan),
             scratch=np.zeros(size),
-            rng=agent_words(seed),
+            rng=agent_stream(seed),
         )
-        _follow_leader(learner)
-        super().__init__(problem, learner, reward_range)
-
-    def act(self, observation: Any = None) -> Floats:
-        """The point to play next."""
-        self._act.call(self.t)
-        return self.learner.inner.point.copy()
-
-    def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
-        """Learn what the latest action paid. The estimate holds for no other point."""
-        point, latest = self.problem.domain.point("action", action), self.learner.inner.point
-        if not (abs(point - latest) <= 1e-6 * (1 + abs(latest))).all():
-            raise ValueError(f"action must be what act() last gave, got {checks.shown(action)}")
-        self._observe.call(self.t, (latest,), self.checked_reward(reward))
-        latest[:] = np.nan
-        self.t += 1
+        _follow_leader(algorithm)
+        super().__init__(problem, algorithm, reward_range)
 
     def recommend(self) -> Floats:
         """The regularised leader."""
-        return self.learner.inner.leader.copy()
+        return self.algorithm.inner.leader.copy()

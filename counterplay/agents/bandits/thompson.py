@@ -8,18 +8,19 @@ import numpy as np
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, argmax, beta, normal, uniform
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax, beta, normal, uniform
 
 
-class ThompsonLearner(NamedTuple):
+class ThompsonAlgorithm(NamedTuple):
     """Beta posteriors from a uniform prior, or normal ones from a flat prior."""
 
     gaussian: bool
     pulls: Floats
     sums: Floats
     draws: Floats  # scratch
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> int:
@@ -42,7 +43,7 @@ class ThompsonLearner(NamedTuple):
         self.pulls[arm] += 1
         self.sums[arm] += reward
 
-    def standing(self) -> Floats:
+    def arm_scores(self) -> Floats:
         """Each arm's share of the pulls."""
         return self.pulls / max(self.pulls.sum(), 1)
 
@@ -59,5 +60,5 @@ class Thompson(BanditAgent):
     ) -> None:
         gaussian = problem.noise is not None and reward_range is None
         pulls, sums, draws = (np.zeros(problem.arms) for _ in range(3))
-        learner = ThompsonLearner(gaussian, pulls, sums, draws, agent_words(seed))
-        super().__init__(problem, learner, reward_range, gaussian)
+        algorithm = ThompsonAlgorithm(gaussian, pulls, sums, draws, agent_stream(seed))
+        super().__init__(problem, algorithm, reward_range, gaussian)

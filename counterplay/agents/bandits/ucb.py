@@ -9,11 +9,12 @@ from counterplay.agents.bandits.base import BanditAgent
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, argmax
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax
 
 
-class UcbLearner(NamedTuple):
+class UcbAlgorithm(NamedTuple):
     """An arm's index is `means + √(α ln t) · widths`."""
 
     alpha: float
@@ -22,10 +23,10 @@ class UcbLearner(NamedTuple):
     means: Floats  # infinite before the first pull
     widths: Floats  # 1 / √pulls
     indices: Floats  # scratch
-    rng: Words
+    rng: KernelStream
 
     @classmethod
-    def of(cls, arms: int, alpha: float, rng: Words) -> "UcbLearner":
+    def of(cls, arms: int, alpha: float, rng: KernelStream) -> "UcbAlgorithm":
         """Before the first pull."""
         pulls, sums, widths, indices = (np.zeros(arms) for _ in range(4))
         return cls(alpha, pulls, sums, np.full(arms, np.inf), widths, indices, rng)
@@ -43,17 +44,17 @@ class UcbLearner(NamedTuple):
         inverse = 1 / self.pulls[arm]
         self.means[arm], self.widths[arm] = self.sums[arm] * inverse, math.sqrt(inverse)
 
-    def standing(self) -> Floats:
+    def arm_scores(self) -> Floats:
         """Each arm's share of the pulls."""
         return self.pulls / max(self.pulls.sum(), 1)
 
 
 @lean_kernel
-def highest_index(learner: UcbLearner, radius: float) -> int:
+def highest_index(algorithm: UcbAlgorithm, radius: float) -> int:
     """The arm with the highest `means + radius · widths`."""
-    for arm in range(len(learner.indices)):
-        learner.indices[arm] = learner.means[arm] + radius * learner.widths[arm]
-    return argmax(learner.rng, learner.indices)
+    for arm in range(len(algorithm.indices)):
+        algorithm.indices[arm] = algorithm.means[arm] + radius * algorithm.widths[arm]
+    return argmax(algorithm.rng, algorithm.indices)
 
 
 class Ucb(BanditAgent):
@@ -73,5 +74,5 @@ class Ucb(BanditAgent):
         reward_range: Any = None,
     ) -> None:
         alpha = checks.number("alpha", alpha, 0, 1e100)
-        learner = UcbLearner.of(problem.arms, alpha, agent_words(seed))
-        super().__init__(problem, learner, reward_range, gaussian=True)
+        algorithm = UcbAlgorithm.of(problem.arms, alpha, agent_stream(seed))
+        super().__init__(problem, algorithm, reward_range, gaussian=True)

@@ -3,39 +3,66 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.base import KernelAgent
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import ClickProblem
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, below
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, below
 
 Outcome = tuple[float, float]  # the click, and the reward after it
 
 
+class Outcomes(NamedTuple):
+    """The outcomes of showing an arm."""
+
+    highest: float = 1.0
+
+    @lean_kernel
+    def allows(self, outcome: Outcome) -> bool:
+        """Whether it is one."""
+        click, reward = outcome
+        return (
+            (click * click == click) & (reward >= 0) & (reward <= click * self.highest)
+        )  # no branch
+
+
 class Mechanism(KernelAgent):
-    """Shows an arm, and is told the click and the reward."""
+    """Shows an arm, and is told the click and the reward.
+
+    The algorithm's kernels are `act(t) -> arm` and `observe(t, arm, (click, reward))`.
+    """
 
     problem: ClickProblem
 
-    def act(self, observation: Any = None) -> int:
+    def act(self, observation: object = None) -> int:
         """The arm to show."""
-        return self.learner.act(self.t)
+        return self._act.call(self.t)
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: int, reward: float | None, observation: Any = None) -> None:
         """Learn from `observation`, `[click, reward]`. The platform's own reward is hidden."""
         arm = checks.index("action", action, self.problem.arms)
-        self.learner.observe(self.t, arm, self.problem.outcome(observation))
+        self._observe.call(self.t, arm, self.problem.outcome(observation))
         self.t += 1
+
+    def checked_feedback(self, feedback: ArrayLike) -> Outcome:
+        """The click and the reward."""
+        return self.problem.outcome(feedback)
+
+    def feedback_limit(self) -> Outcomes:
+        """A click, 0 or 1, and a reward up to that."""
+        return Outcomes()
 
 
 class Lottery(NamedTuple):
     """Shows one of some arms, uniformly."""
 
     arms: Integers
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> int:
@@ -47,8 +74,8 @@ class Lottery(NamedTuple):
         """Learn nothing."""
 
 
-def _lottery(allowed: Any, seed: int | None) -> Lottery:
-    return Lottery(np.flatnonzero(allowed).copy(), agent_words(seed))
+def _lottery(allowed: np.ndarray, seed: int | None) -> Lottery:
+    return Lottery(np.flatnonzero(allowed).copy(), agent_stream(seed))
 
 
 class RandomMechanism(Mechanism):

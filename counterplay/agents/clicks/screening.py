@@ -13,8 +13,9 @@ from counterplay.agents.clicks.base import Mechanism, Outcome
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.problems import ClickProblem
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, argmax
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax
 
 Interval = tuple[float, float]
 
@@ -27,11 +28,11 @@ class Screen(NamedTuple):
     desired: Floats  # s* at evenly spaced means; empty for a mechanism that eliminates nobody
     tallies: Floats  # [arm, 3]: pulls, clicks and rewards
     indices: Floats  # [arm], the upper bound on μ; −∞ once eliminated
-    rng: Words
+    rng: KernelStream
 
 
 class HoeffdingScreening(NamedTuple):
-    """The learner behind `UcbS` and `Ucb`: intervals of radius √(`level` / count)."""
+    """The state of `UcbS` and `Ucb`: intervals of radius √(`level` / count)."""
 
     screen: Screen
     level: float
@@ -50,7 +51,7 @@ class HoeffdingScreening(NamedTuple):
 
 
 class KlScreening(NamedTuple):
-    """The learner behind `UcbSKl`: intervals of all p with count · KL(estimate, p) ≤ `level`."""
+    """The state of `UcbSKl`: intervals of all p with count · KL(estimate, p) ≤ `level`."""
 
     screen: Screen
     level: float
@@ -141,7 +142,7 @@ def _kl_bound(mean: float, limit: float, outer: float) -> float:
 
 
 def _screen(problem: ClickProblem, seed: int | None, desired: Floats) -> Screen:
-    rng = agent_words(seed)
+    rng = agent_stream(seed)
     return Screen(desired, np.zeros((problem.arms, 3)), np.full(problem.arms, np.inf), rng)
 
 
@@ -154,11 +155,11 @@ class _Screener(Mechanism):
     @property
     def eliminated(self) -> list[int]:
         """The arms that are out."""
-        return np.flatnonzero(self.learner.screen.indices == -np.inf).tolist()
+        return np.flatnonzero(self.algorithm.screen.indices == -np.inf).tolist()
 
     def recommend(self) -> int:
         """The arm shown most often, of those that are left."""
-        screen = self.learner.screen
+        screen = self.algorithm.screen
         return int(np.lexsort((screen.tallies[:, 0], screen.indices > -np.inf))[-1])
 
 
@@ -203,5 +204,5 @@ class UcbSKl(_Screener):
     ) -> None:
         level = math.log(max(problem.horizon, 1000)) if level is None else level
         screen = _screen(problem, seed, _desired(problem, floor))
-        learner = KlScreening(screen, checks.positive("level", level), np.zeros(problem.arms))
-        super().__init__(problem, learner)
+        algorithm = KlScreening(screen, checks.positive("level", level), np.zeros(problem.arms))
+        super().__init__(problem, algorithm)

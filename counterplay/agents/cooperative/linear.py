@@ -10,7 +10,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.cooperative.feasible import FeasibleRewards, max_margin_reward
 from counterplay.core.cooperative.problems import CommitmentProblem
-from counterplay.core.streams import words
+from counterplay.core.streams import kernel_stream
 
 # Where any other reward is feasible, an objective gives the constant one half the time at most.
 _OBJECTIVES = 20
@@ -26,7 +26,9 @@ class _PolicyLeader(Leader):
 
     def _adopt(self, rewards: Floats) -> None:
         self.rewards = rewards
-        self.commitment = self.dynamics.with_rewards(rewards).best_commitment(words(self.rng))
+        self.commitment = self.dynamics.with_rewards(rewards).best_commitment(
+            kernel_stream(self.rng)
+        )
 
 
 class InteractiveLP(_PolicyLeader):

@@ -11,7 +11,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.mdp import MDP
-from counterplay.core.streams import Purpose, stream, words
+from counterplay.core.streams import Purpose, kernel_stream, stream
 from counterplay.core.trajectories import Trajectory
 from counterplay.core.transitions import Rows, fingerprint, next_state
 
@@ -38,7 +38,7 @@ class AirlMe(UndirectedDesigner):
         super().__init__(problem, seed, designs)
         settings = {"iterations": iterations, "learning_rate": learning_rate, "penalty": penalty}
         self.estimates = Estimates(problem.discount, optimiser, seed, **settings)
-        self._outcomes = words(stream(seed, Purpose.AGENT).spawn(1)[0])
+        self._outcomes = kernel_stream(stream(seed, Purpose.AGENT).spawn(1)[0])
 
     def recommend(self) -> Floats:
         """`[s]`, the joint estimate. It is trained when it is first asked for."""

@@ -18,15 +18,16 @@ from counterplay.agents.dueling.replays import Replays, advance, scheduled
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, below
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, below
 
 MAX_ARMS = 200
 _ACTIVE, _GOOD, _EPISODES, _PENDING = range(4)
 
 
-class AnacondaLearner(NamedTuple):
-    """The learner behind `Anaconda` and `AnacondaCounts`."""
+class AnacondaAlgorithm(NamedTuple):
+    """The state of `Anaconda` and `AnacondaCounts`."""
 
     by_counts: bool
     replays: Replays
@@ -36,12 +37,12 @@ class AnacondaLearner(NamedTuple):
     status: Integers  # |𝒜_t|, |𝒜_good|, the episodes so far, and see `_by_estimates`
     wins: Floats  # [a, b], how often a beat b in this episode
     weighted: Floats  # [a, b], Σ |𝒜_t|² o_t(a, b) over the rounds that drew (a, b)
-    rng: Words
+    rng: KernelStream
 
     @classmethod
     def of(
         cls, problem: DuelProblem, seed: int | None, by_counts: bool, square: float, rate: float
-    ) -> "AnacondaLearner":
+    ) -> "AnacondaAlgorithm":
         """Start the first episode. `square` is the threshold's square, for each unit of length."""
         arms = checks.integer("arms, for ANACONDA,", problem.arms, 2, MAX_ARMS)
         return cls(
@@ -53,7 +54,7 @@ class AnacondaLearner(NamedTuple):
             status=np.array([arms, arms, 1, -1]),
             wins=np.zeros((arms, arms)),
             weighted=np.zeros((arms, arms)),
-            rng=agent_words(seed),
+            rng=agent_stream(seed),
         )
 
     @lean_kernel
@@ -89,44 +90,53 @@ class AnacondaLearner(NamedTuple):
 
 
 @lean_kernel
-def _find_sets(learner: AnacondaLearner) -> None:
+def _find_sets(algorithm: AnacondaAlgorithm) -> None:
     """Line 10, and the good set that the next round's line 5 will find."""
-    starts, active, good = learner.replays.starts, 0, 0
-    for arm in range(len(learner.violated)):
-        learner.active[active] = arm
-        active += learner.violated[arm] < starts[learner.replays.top[0]]
-        good += learner.violated[arm] < starts[0]
-    learner.status[_ACTIVE], learner.status[_GOOD] = active, good
+    starts, active, good = algorithm.replays.starts, 0, 0
+    for arm in range(len(algorithm.violated)):
+        algorithm.active[active] = arm
+        active += algorithm.violated[arm] < starts[algorithm.replays.top[0]]
+        good += algorithm.violated[arm] < starts[0]
+    algorithm.status[_ACTIVE], algorithm.status[_GOOD] = active, good
 
 
 @lean_kernel
-def _by_estimates(learner: AnacondaLearner, t: int, pair: Pair, outcome: int) -> None:
+def _by_estimates(algorithm: AnacondaAlgorithm, t: int, pair: Pair, outcome: int) -> None:
     """Rule III.2, on the walk Σ δ̂_t(a, b) of equation III.1."""
-    starts, violated, loser = learner.starts, learner.violated, pair[1]
-    pending, learner.status[_PENDING] = learner.status[_PENDING], -1
+    starts, violated, loser = algorithm.starts, algorithm.violated, pair[1]
+    pending, algorithm.status[_PENDING] = algorithm.status[_PENDING], -1
     if pending >= 0:
         violated[pending] = max(violated[pending], t - 1)
     if not outcome or pair[0] == loser:
         return
-    weight, before = learner.status[_ACTIVE] ** 2, learner.weighted[pair] - t / 2
-    learner.weighted[pair] += weight
+    weight, before = algorithm.status[_ACTIVE] ** 2, algorithm.weighted[pair] - t / 2
+    algorithm.weighted[pair] += weight
     violated[loser] = latest_violation(
-        starts, pair, float(t), before + weight - 0.5, violated[loser], learner.replays
+        starts, pair, float(t), before + weight - 0.5, violated[loser], algorithm.replays
     )
     keep(starts, pair, t, float(t), before)
     if (weight - 1) ** 2 > starts.square * starts.floor:
         # One win is enough. As s₁ < s₂, it counts in [t − 1, t] and, next round, in [t, t + 1].
-        violated[loser], learner.status[_PENDING] = max(violated[loser], t - 1), loser
+        violated[loser], algorithm.status[_PENDING] = max(violated[loser], t - 1), loser
 
 
 @lean_kernel
-def _by_counts(learner: AnacondaLearner, t: int, winner: int, loser: int) -> None:
+def _by_counts(algorithm: AnacondaAlgorithm, t: int, winner: int, loser: int) -> None:
     """The same search on the walk of wins − losses, whose clock is the pair's own duels."""
     if winner != loser:
-        pair, won, lost = (winner, loser), learner.wins[winner, loser], learner.wins[loser, winner]
-        keep(learner.starts, pair, t, won + lost - 1, won - lost - 1)
-        learner.violated[loser] = latest_violation(
-            learner.starts, pair, won + lost, won - lost, learner.violated[loser], learner.replays
+        pair, won, lost = (
+            (winner, loser),
+            algorithm.wins[winner, loser],
+            algorithm.wins[loser, winner],
+        )
+        keep(algorithm.starts, pair, t, won + lost - 1, won - lost - 1)
+        algorithm.violated[loser] = latest_violation(
+            algorithm.starts,
+            pair,
+            won + lost,
+            won - lost,
+            algorithm.violated[loser],
+            algorithm.replays,
         )
 
 
@@ -134,7 +144,7 @@ class _Episodic(DuelAgent):
     @property
     def restarts(self) -> int:
         """How often every arm has been eliminated and a new episode begun."""
-        return int(self.learner.status[_EPISODES]) - 1
+        return int(self.algorithm.status[_EPISODES]) - 1
 
 
 class Anaconda(_Episodic):
@@ -146,7 +156,7 @@ class Anaconda(_Episodic):
 
     def __init__(self, problem: DuelProblem, seed: int | None = None, *, constant: float = 0.3):
         scale = checks.positive("constant", constant) * math.log(problem.horizon) * problem.arms
-        super().__init__(problem, AnacondaLearner.of(problem, seed, False, scale * scale, 1.0))
+        super().__init__(problem, AnacondaAlgorithm.of(problem, seed, False, scale * scale, 1.0))
 
 
 class AnacondaCounts(_Episodic):
@@ -169,4 +179,4 @@ class AnacondaCounts(_Episodic):
     ) -> None:
         square = 2 * checks.positive("confidence", confidence) * math.log(problem.horizon)
         rate = checks.number("replay_rate", replay_rate, 0, 1)
-        super().__init__(problem, AnacondaLearner.of(problem, seed, True, square, rate))
+        super().__init__(problem, AnacondaAlgorithm.of(problem, seed, True, square, rate))

@@ -1,48 +1,59 @@
 """What dueling agents share: their Python face, and the tally of wins."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.base import KernelAgent
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words, below
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, below
+from counterplay.kernels.limits import Index
 
 Pair = tuple[int, int]
 
 
 class DuelAgent(KernelAgent):
-    """Chooses two arms, and is told whether the first won."""
+    """Chooses two arms, and is told whether the first won.
+
+    The algorithm's kernels are `act(t) -> (first, second)` and `observe(t, pair, outcome)`, where
+    the outcome is 1 if the first arm won. It may also have `recommend() -> arm`, in plain Python.
+    """
 
     problem: DuelProblem
 
-    def act(self, observation: Any = None) -> Integers:
+    def act(self, observation: object = None) -> Integers:
         """The two arms to compare next."""
-        return np.array(self.learner.act(self.t))
+        return np.array(self._act.call(self.t))
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: ArrayLike, reward: float | None, observation: object = None) -> None:
         """Learn the outcome of a duel: `observation` is 1 if its first arm won, and else 0.
 
         Of a vector of statistics, only the first entry is read.
         """
-        self.learner.observe(self.t, self.problem.pair(action), _outcome(observation))
+        self._observe.call(self.t, self.problem.pair(action), self.checked_feedback(observation))
         self.t += 1
 
-    def recommend(self) -> int:
-        """The arm that now looks best."""
-        return self.learner.recommend()
+    def recommend(self) -> int | None:
+        """The arm that now looks best, or None if the algorithm does not say."""
+        return self.algorithm.recommend() if hasattr(self.algorithm, "recommend") else None
 
+    def checked_feedback(self, feedback: object) -> int:
+        """The outcome of a duel."""
+        if isinstance(feedback, np.ndarray) and feedback.ndim == 1 and feedback.size:
+            feedback = feedback[0]
+        if isinstance(feedback, np.bool_ | np.floating | float) and feedback in (0, 1):
+            return int(feedback)
+        return checks.index("the outcome of a duel", feedback, 2)
 
-def _outcome(observation: Any) -> int:
-    if isinstance(observation, np.ndarray) and observation.ndim == 1 and observation.size:
-        observation = observation[0]
-    if isinstance(observation, np.bool_ | np.floating | float) and observation in (0, 1):
-        return int(observation)
-    return checks.index("the outcome of a duel", observation, 2)
+    def feedback_limit(self) -> Index:
+        """0 or 1."""
+        return Index(2)
 
 
 @lean_kernel
@@ -72,10 +83,10 @@ def empirical_winner(wins: Floats) -> int:
 
 
 class UniformDuels(NamedTuple):
-    """The learner behind `RandomDuels`."""
+    """The state of `RandomDuels`."""
 
     wins: Floats
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -96,5 +107,5 @@ class RandomDuels(DuelAgent):
     """Compares uniformly random pairs, and recommends the arm that has done best in them."""
 
     def __init__(self, problem: DuelProblem, seed: int | None = None) -> None:
-        rng = agent_words(seed)
+        rng = agent_stream(seed)
         super().__init__(problem, UniformDuels(np.zeros((problem.arms, problem.arms)), rng))

@@ -12,8 +12,8 @@ import numpy as np
 
 from counterplay.agents.dueling.base import Pair, evidence_against
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, argmax, beta, uniform
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax, beta, uniform
 
 
 class Beliefs(NamedTuple):
@@ -49,14 +49,14 @@ def record(beliefs: Beliefs, winner: int, loser: int, change: int) -> None:
 
 
 @lean_kernel
-def double_sample(beliefs: Beliefs, level: float, rng: Words) -> Pair:
+def double_sample(beliefs: Beliefs, level: float, rng: KernelStream) -> Pair:
     """Choose a pair, with confidence bounds of radius √(level / duels)."""
     first = _first(beliefs, level, rng)
     return first, _second(beliefs, first, level, rng)
 
 
 @lean_kernel
-def _first(beliefs: Beliefs, level: float, rng: Words) -> int:
+def _first(beliefs: Beliefs, level: float, rng: KernelStream) -> int:
     """Of the arms with the highest upper Copeland score, the Copeland winner of one sample."""
     scores, arms = beliefs.scores, len(beliefs.scores)
     top, candidates, last = -1, 0, 0
@@ -82,7 +82,7 @@ def _first(beliefs: Beliefs, level: float, rng: Words) -> int:
 
 
 @lean_kernel
-def _second(beliefs: Beliefs, first: int, level: float, rng: Words) -> int:
+def _second(beliefs: Beliefs, first: int, level: float, rng: KernelStream) -> int:
     """Of the arms not yet sure to beat `first`, the best against it in a second sample."""
     best, top = first, 0.0  # `top` stays 0 until a draw is needed
     for arm in range(len(beliefs.scores)):
@@ -101,7 +101,7 @@ def _second(beliefs: Beliefs, first: int, level: float, rng: Words) -> int:
 
 
 @lean_kernel
-def _above_half(beliefs: Beliefs, arm: int, other: int, rng: Words) -> float:
+def _above_half(beliefs: Beliefs, arm: int, other: int, rng: KernelStream) -> float:
     """Draw θ[arm, other], given that it exceeds 1/2."""
     won, lost = beliefs.wins[arm, other], beliefs.wins[other, arm]
     while beliefs.chances[arm, other] > 0.2:

@@ -13,19 +13,20 @@ from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
 from counterplay.core import checks
 from counterplay.core.dueling.problems import DuelProblem
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, agent_words
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream
 
 MAX_WINDOW = 10**9
 
 
-class DtsLearner(NamedTuple):
-    """The learner behind `Dts`."""
+class DtsAlgorithm(NamedTuple):
+    """The state of `Dts`."""
 
     alpha: float
     beliefs: Beliefs
     recent: NDArray[np.int16]  # [window, 2], a ring of winners and losers; empty with no window
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -67,10 +68,10 @@ class Dts(DuelAgent):
         window: int | None = None,
     ) -> None:
         window = 0 if window is None else checks.integer("window", window, 1, MAX_WINDOW)
-        learner = DtsLearner(
+        algorithm = DtsAlgorithm(
             alpha=checks.positive("alpha", alpha),
             beliefs=Beliefs.uniform(problem.arms),
             recent=np.zeros((window, 2), np.int16),
-            rng=agent_words(seed),
+            rng=agent_stream(seed),
         )
-        super().__init__(problem, learner)
+        super().__init__(problem, algorithm)

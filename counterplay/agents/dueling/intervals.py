@@ -13,7 +13,7 @@ import numpy as np
 
 from counterplay.agents.dueling.replays import Replays
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import lean_kernel
+from counterplay.kernels.compiling import lean_kernel
 
 STARTS_A_PAIR = 64  # on average over the pairs, which share one pool
 _SPARE = 4096

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, uniform
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, uniform
 
 _NEVER = 2**62
 
@@ -35,7 +35,7 @@ class Replays(NamedTuple):
 
 
 @lean_kernel
-def scheduled(replays: Replays, age: int, rng: Words) -> int:
+def scheduled(replays: Replays, age: int, rng: KernelStream) -> int:
     """The longest m with B[s, m] = 1, or 0, where s − t_ℓ = `age`. One draw decides them all."""
     draw, root, none = uniform(rng), math.sqrt(age), 1.0
     if draw * root < replays.total:  # otherwise the union bound has ruled out every m

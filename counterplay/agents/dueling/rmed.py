@@ -14,12 +14,12 @@ from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
-from counterplay.core.jit import lean_kernel
 from counterplay.core.streams import Purpose, stream
+from counterplay.kernels.compiling import lean_kernel
 
 
-class RmedLearner(NamedTuple):
-    """The learner behind `Rmed`. Its tables number the arms by their place in `order`."""
+class RmedAlgorithm(NamedTuple):
+    """The state of `Rmed`. Its tables number the arms by their place in `order`."""
 
     slack: float
     order: Integers  # [place], the arm; it fixes the order of a loop and breaks ties
@@ -65,33 +65,33 @@ class RmedLearner(NamedTuple):
 
 
 @lean_kernel
-def _pairs(learner: RmedLearner) -> int:
-    return len(learner.order) * (len(learner.order) - 1) // 2
+def _pairs(algorithm: RmedAlgorithm) -> int:
+    return len(algorithm.order) * (len(algorithm.order) - 1) // 2
 
 
 @lean_kernel
-def _next(learner: RmedLearner) -> int:
+def _next(algorithm: RmedAlgorithm) -> int:
     """The first arm of L_R, which is never empty: i* joins each loop."""
     arm = 0
-    while not learner.remaining[arm]:
+    while not algorithm.remaining[arm]:
         arm += 1
     return arm
 
 
 @lean_kernel
-def _best(learner: RmedLearner) -> int:
+def _best(algorithm: RmedAlgorithm) -> int:
     """i*, the arm with the least divergence."""
     best = 0
-    for arm in range(len(learner.divergences)):
-        if learner.divergences[arm] < learner.divergences[best]:
+    for arm in range(len(algorithm.divergences)):
+        if algorithm.divergences[arm] < algorithm.divergences[best]:
             best = arm
     return best
 
 
 @lean_kernel
-def _target(learner: RmedLearner, arm: int) -> int:
+def _target(algorithm: RmedAlgorithm, arm: int) -> int:
     """i* if the arm does not lead it or leads all others, and else its hardest opponent."""
-    best, wins = _best(learner), learner.wins
+    best, wins = _best(algorithm), algorithm.wins
     if best != arm and wins[arm, best] <= wins[best, arm]:
         return best
     target, least = best, math.inf
@@ -105,14 +105,14 @@ def _target(learner: RmedLearner, arm: int) -> int:
 
 
 @lean_kernel
-def _refresh(learner: RmedLearner, arm: int, other: int) -> None:
-    won, lost, term = learner.wins[arm, other], learner.wins[other, arm], 0.0
+def _refresh(algorithm: RmedAlgorithm, arm: int, other: int) -> None:
+    won, lost, term = algorithm.wins[arm, other], algorithm.wins[other, arm], 0.0
     if won < lost:
         term = lost * math.log(2 * lost / (won + lost))
         term += won * math.log(2 * won / (won + lost)) if won else 0.0
-    learner.terms[arm, other], learner.divergences[arm] = term, 0
-    for term in learner.terms[arm]:
-        learner.divergences[arm] += term
+    algorithm.terms[arm, other], algorithm.divergences[arm] = term, 0
+    for term in algorithm.terms[arm]:
+        algorithm.divergences[arm] += term
 
 
 class Rmed(DuelAgent):
@@ -128,7 +128,7 @@ class Rmed(DuelAgent):
     ) -> None:
         arms = problem.arms
         order = stream(seed, Purpose.AGENT).permutation(arms)
-        learner = RmedLearner(
+        algorithm = RmedAlgorithm(
             slack=0.3 * arms**1.01 if slack is None else checks.number("slack", slack, 0),
             order=order,
             places=order.argsort(),
@@ -138,4 +138,4 @@ class Rmed(DuelAgent):
             remaining=np.ones(arms, bool),
             following=np.zeros(arms, bool),
         )
-        super().__init__(problem, learner)
+        super().__init__(problem, algorithm)

@@ -13,17 +13,12 @@ from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner, e
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import (
-    Words,
-    agent_words,
-    argmax,
-    below,
-    uniform,
-)
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax, below, uniform
 
 
-class RucbLearner(NamedTuple):
+class RucbAlgorithm(NamedTuple):
     """The bound on a's chance against b is `means[b, a] + √(α ln t) · widths[b, a]`."""
 
     alpha: float
@@ -34,7 +29,7 @@ class RucbLearner(NamedTuple):
     worst: Floats  # [a], the strongest evidence against a
     favourite: Integers  # [1], the paper's set B: one arm, or −1
     scores: Floats  # [a], scratch
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -67,23 +62,23 @@ class RucbLearner(NamedTuple):
 
 
 @lean_kernel
-def _champion(learner: RucbLearner, level: float) -> int:
+def _champion(algorithm: RucbAlgorithm, level: float) -> int:
     """Draw from the arms that no other surely beats, the favourite half of the time."""
-    favourite, arms = learner.favourite[0], len(learner.worst)
-    if favourite >= 0 and learner.worst[favourite] > level:
-        favourite = learner.favourite[0] = -1
+    favourite, arms = algorithm.favourite[0], len(algorithm.worst)
+    if favourite >= 0 and algorithm.worst[favourite] > level:
+        favourite = algorithm.favourite[0] = -1
     others = 0
     for arm in range(arms):
-        if learner.worst[arm] <= level and arm != favourite:
-            learner.scores[others] = arm
+        if algorithm.worst[arm] <= level and arm != favourite:
+            algorithm.scores[others] = arm
             others += 1
-    if favourite >= 0 and (others == 0 or uniform(learner.rng) < 0.5):
+    if favourite >= 0 and (others == 0 or uniform(algorithm.rng) < 0.5):
         return favourite
     if others == 0:
-        return below(learner.rng, arms)
-    champion = int(learner.scores[below(learner.rng, others)])
+        return below(algorithm.rng, arms)
+    champion = int(algorithm.scores[below(algorithm.rng, others)])
     if favourite < 0 and others == 1:
-        learner.favourite[0] = champion
+        algorithm.favourite[0] = champion
     return champion
 
 
@@ -96,7 +91,7 @@ class Rucb(DuelAgent):
 
     def __init__(self, problem: DuelProblem, seed: int | None = None, *, alpha: float = 0.51):
         square = problem.arms, problem.arms
-        learner = RucbLearner(
+        algorithm = RucbAlgorithm(
             alpha=checks.positive("alpha", alpha),
             wins=np.zeros(square),
             means=np.full(square, 2.0),
@@ -105,6 +100,6 @@ class Rucb(DuelAgent):
             worst=np.full(problem.arms, -1.0),
             favourite=np.full(1, -1),
             scores=np.zeros(problem.arms),
-            rng=agent_words(seed),
+            rng=agent_stream(seed),
         )
-        super().__init__(problem, learner)
+        super().__init__(problem, algorithm)

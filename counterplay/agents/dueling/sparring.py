@@ -1,24 +1,28 @@
-"""Sparring: each arm of a duel is chosen by a bandit learner of its own, which is paid for wins."""
+"""Sparring: each arm of a duel is chosen by its own bandit algorithm, which is paid for wins."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from counterplay import registry
 from counterplay.agents.bandits.adversarial import Reduction
-from counterplay.agents.bandits.base import BanditAgent
+from counterplay.agents.bandits.base import BanditAgent, Scaled, arm_scores
+from counterplay.agents.base import AgentFactory
 from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.dueling.problems import DuelProblem
-from counterplay.core.jit import lean_kernel
 from counterplay.core.streams import Purpose, stream
+from counterplay.kernels.compiling import lean_kernel
 
 
 class Spar(NamedTuple):
-    """Two bandit learners in a constant-sum game."""
+    """Two bandit algorithms in a constant-sum game."""
 
-    first: Any
-    second: Any
+    first: Scaled
+    second: Scaled
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -31,13 +35,14 @@ class Spar(NamedTuple):
         self.first.observe(t, pair[0], float(outcome))
         self.second.observe(t, pair[1], 1.0 - outcome)
 
-    def recommend(self) -> int:
-        """The arm that the two favour most together."""
-        return int((self.first.inner.standing() + self.second.inner.standing()).argmax())
+    def recommend(self) -> int | None:
+        """The arm that the two favour most together, of those that say."""
+        scores = [found for found in map(arm_scores, self) if found is not None]
+        return int(np.sum(scores, axis=0).argmax()) if scores else None
 
 
 class Sparring(DuelAgent):
-    """Any two bandit learners. Each faces the other as an adversary.
+    """Any two bandit algorithms. Each faces the other as an adversary.
 
     Args:
         first, second: The names of bandit agents, or classes such as `Exp3`. The second is by
@@ -50,8 +55,8 @@ class Sparring(DuelAgent):
         problem: DuelProblem,
         seed: int | None = None,
         *,
-        first: Any = "exp3",
-        second: Any = None,
+        first: str | AgentFactory = "exp3",
+        second: str | AgentFactory | None = None,
         first_options: Mapping[str, Any] | None = None,
         second_options: Mapping[str, Any] | None = None,
     ) -> None:
@@ -60,15 +65,15 @@ class Sparring(DuelAgent):
             second_options = first_options if second_options is None else second_options
         side = BanditProblem(problem.arms, horizon=problem.horizon)
         seeds = stream(seed, Purpose.AGENT).integers(2**63, size=2).tolist()
-        learner = Spar(
-            _learner("first", first, first_options, side, seeds[0]),
-            _learner("second", second, second_options, side, seeds[1]),
+        algorithm = Spar(
+            _algorithm("first", first, first_options, side, seeds[0]),
+            _algorithm("second", second, second_options, side, seeds[1]),
         )
-        super().__init__(problem, learner)
+        super().__init__(problem, algorithm)
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
-        """Learn the outcome of a duel. Adversarial learners take only a pair that `act` drew."""
-        for side, arm in zip(self.learner, self.problem.pair(action), strict=True):
+    def observe(self, action: ArrayLike, reward: float | None, observation: object = None) -> None:
+        """Learn the outcome of a duel. Adversarial algorithms take only a pair that `act` drew."""
+        for side, arm in zip(self.algorithm, self.problem.pair(action), strict=True):
             if isinstance(side.inner, Reduction):
                 side.inner.check_drawn(arm)
         super().observe(action, reward, observation)
@@ -85,16 +90,24 @@ class Dex3S(Sparring):
         super().__init__(problem, seed, first="exp3s", first_options={"switches": switches})
 
 
-def _learner(seat: str, agent: Any, options: Any, problem: BanditProblem, seed: int) -> Any:
+def _algorithm(
+    seat: str,
+    agent: str | AgentFactory,
+    options: Mapping[str, Any] | None,
+    problem: BanditProblem,
+    seed: int,
+) -> Scaled:
     if not callable(agent):
-        rows = registry.agents_for(problem.kind)
-        agent = rows[checks.choice(f"{seat} learner", agent, rows)].load()
+        rows = {n: row for n, row in registry.agents_for(problem.kind).items() if not row.oracle}
+        agent = rows[checks.choice(f"{seat} agent", agent, rows)].load()
     if not isinstance(options, Mapping | None):
         raise ValueError(f"{seat}_options must be a dict, got {checks.shown(options)}")
-    checks.arguments(f"{seat} learner's", options or {}, checks.keywords(agent))
+    checks.options(f"{seat} agent's", options or {}, agent)
     built = agent(problem, seed, **(options or {}))
     if not isinstance(built, BanditAgent):
         raise ValueError(f"{seat} must build a BanditAgent, got {checks.shown(built)}")
+    if reason := built.why_stepped():
+        raise ValueError(f"{seat} cannot spar, which it does by its kernels alone: {reason}")
     for outcome in (0, 1):
         built.checked_reward(outcome)
-    return built.learner
+    return built.algorithm

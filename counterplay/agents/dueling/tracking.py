@@ -21,21 +21,16 @@ from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.dueling.problems import DuelProblem
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import (
-    Words,
-    agent_words,
-    argmax,
-    below,
-    uniform,
-)
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax, below, uniform
 
 _ALPHA = 0.51  # as in DTS
 _SURPRISE = 0.01  # a win starts a streak if the winner was less likely than this to be the better
 
 
-class TrackingLearner(NamedTuple):
-    """The learner behind `TrackingDts`."""
+class TrackingAlgorithm(NamedTuple):
+    """The state of `TrackingDts`."""
 
     vigilance: float
     patience: float  # the rounds for which one change is assumed before any is seen
@@ -43,7 +38,7 @@ class TrackingLearner(NamedTuple):
     beliefs: Beliefs
     streak: Integers  # [4], the underdog, the favourite, and the wins of each; no wins if none
     restarts: Integers  # [2], how many there were, and the round of the latest
-    rng: Words
+    rng: KernelStream
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -113,18 +108,18 @@ class TrackingDts(DuelAgent):
     def __init__(
         self, problem: DuelProblem, seed: int | None = None, *, vigilance: float = 1.0
     ) -> None:
-        learner = TrackingLearner(
+        algorithm = TrackingAlgorithm(
             vigilance=checks.positive("vigilance", vigilance) * 0.6 * math.sqrt(problem.arms),
             patience=problem.horizon / 10,
             threshold=max(math.log(problem.horizon), 8) / 2,
             beliefs=Beliefs.uniform(problem.arms),
             streak=np.zeros(4, np.int64),
             restarts=np.zeros(2, np.int64),
-            rng=agent_words(seed),
+            rng=agent_stream(seed),
         )
-        super().__init__(problem, learner)
+        super().__init__(problem, algorithm)
 
     @property
     def restarts(self) -> int:
         """How many changes it has found."""
-        return int(self.learner.restarts[0])
+        return int(self.algorithm.restarts[0])

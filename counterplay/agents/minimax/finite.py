@@ -6,14 +6,15 @@ from counterplay.core import checks
 from counterplay.core.minimax.finite.policies import TreePolicy, bayes_optimal
 from counterplay.core.minimax.finite.sets import MDPSetProblem
 from counterplay.core.minimax.finite.solvers import solve_minimax
-from counterplay.core.streams import agent_words, categorical
+from counterplay.core.streams import agent_stream
+from counterplay.kernels.draws import categorical
 
 
 class TreeAgent:
     """Plays a `TreePolicy`, which it keeps as `policy`."""
 
     def __init__(self, policy: TreePolicy, seed: int | None = None) -> None:
-        self.policy, self.rng = policy, agent_words(seed)
+        self.policy, self.rng = policy, agent_stream(seed)
         self.reset()
 
     def reset(self) -> None:
@@ -68,7 +69,7 @@ class Psrl:
         prior: Any = None,
         period: int | None = None,
     ) -> None:
-        self.mdps, self.rng = problem.mdps, agent_words(seed)
+        self.mdps, self.rng = problem.mdps, agent_stream(seed)
         self.prior = self.mdps.prior(problem.prior if prior is None else prior)
         self.period = checks.integer("period", problem.horizon if period is None else period, 1)
         self.plans = self.mdps.gaps.argmin(axis=2)

@@ -6,7 +6,7 @@ from counterplay.agents.bandits.base import BanditAgent
 from counterplay.core import checks
 from counterplay.core.minimax.bernoulli.gittins import GittinsPolicy, return_to_prior
 from counterplay.core.minimax.bernoulli.priors import NEGLIGIBLE, BetaBanditProblem, beta_priors
-from counterplay.core.streams import agent_words
+from counterplay.core.streams import agent_stream
 
 
 class Gittins(BanditAgent):
@@ -26,12 +26,12 @@ class Gittins(BanditAgent):
         tolerance: float = NEGLIGIBLE,
     ) -> None:
         prior = beta_priors(problem.prior if prior is None else prior, problem.arms)
-        policy = GittinsPolicy.of(prior, problem.discount, tolerance, agent_words(seed))
+        policy = GittinsPolicy.of(prior, problem.discount, tolerance, agent_stream(seed))
         super().__init__(problem, policy)
 
     def reset(self) -> None:
         """Return to the prior, for newly drawn arms."""
-        return_to_prior(self.learner.inner)
+        return_to_prior(self.algorithm.inner)
         self.t = 0
 
     def checked_reward(self, reward: Any) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.frozen import Frozen
-from counterplay.core.jit import lean_kernel
+from counterplay.kernels.compiling import lean_kernel
 
 MAX_DIMENSION = 200
 MAX_FACETS = 1_000

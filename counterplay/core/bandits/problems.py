@@ -31,6 +31,7 @@ class BanditProblem(Problem):
     """
 
     kind = "bandit"
+    secrets = ("means", "rewards")
 
     arms: int
     reward_range: Range = (0.0, 1.0)
@@ -51,6 +52,7 @@ class LinearProblem(Problem):
     """Choose a point x of a convex domain, and see ⟨g, x⟩ but never the gradient g."""
 
     kind = "linear"
+    secrets = ("utilities",)
 
     domain: Domain
     reward_range: Range = (-1.0, 1.0)

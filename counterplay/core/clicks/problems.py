@@ -20,6 +20,7 @@ class ClickProblem(Problem):
 
     kind = "click"
     reward_hidden = True
+    secrets = ("means", "click_rates", "utilities")
 
     arms: int
     utility: Utility = field(default_factory=Utility)
@@ -48,3 +49,4 @@ class VendorProblem(Problem):
 
     kind = "vendor"
     has_regret = False
+    secrets = ClickProblem.secrets

@@ -14,8 +14,8 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.cooperative.followers import Follower, commitment_value
 from counterplay.core.cooperative.game import Game
 from counterplay.core.cooperative.local_search import LocalSearch
-from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.transitions import Rows, expectation
+from counterplay.kernels.compiling import kernel, lean_kernel
 
 EVALUATIONS = 400
 

@@ -11,8 +11,9 @@ from counterplay.core.checks import Floats
 from counterplay.core.cooperative import trained
 from counterplay.core.cooperative.game import Game, choose
 from counterplay.core.mdp import MDP
-from counterplay.core.streams import Words
+from counterplay.core.policies import is_model
 from counterplay.core.transitions import policy_matrix
+from counterplay.kernels.draws import KernelStream
 
 MODELS = ("optimal", "boltzmann", "epsilon-greedy")
 
@@ -36,27 +37,25 @@ class Follower:
     epsilon: float = 0.1
 
     def __post_init__(self) -> None:
-        if not (callable(self.model) or hasattr(self.model, "predict")):
+        if not (callable(self.model) or is_model(self.model)):
             checks.choice("follower", self.model, MODELS)
         checks.number("beta", self.beta, 0, 1e100)
         checks.number("epsilon", self.epsilon, 0, 1)
 
     def check_fits(self, shape: tuple[int, int, int]) -> None:
         """Refuse a trained policy whose spaces are not those of a game of this shape."""
-        if hasattr(self.model, "predict"):
+        if is_model(self.model):
             trained.sees_commitment(self.model, *shape)
 
-    def respond(self, mdp: MDP, rng: Words | None = None) -> Floats:
+    def respond(self, mdp: MDP, rng: KernelStream | None = None) -> Floats:
         """`[s, b]`, the follower's policy in the MDP that a commitment leaves.
 
         Optimal actions that tie share their probability evenly. Given `rng`, the optimal follower
         instead draws one of its best deterministic policies, as Proposition I.4.9 assumes.
         """
         if not isinstance(self.model, str):
-            if hasattr(self.model, "predict"):
-                policy = trained.response(self.model, mdp)
-            else:
-                policy = self.model(mdp)
+            model = self.model
+            policy = trained.response(model, mdp) if is_model(model) else model(mdp)
             return policy_matrix("the follower's policy", policy, mdp.states, mdp.actions)
         solution = mdp.solve()
         if self.model == "boltzmann":

@@ -15,13 +15,13 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.frozen import Frozen
 from counterplay.core.mdp import MAX_REWARD, MDP
 from counterplay.core.solvers import Solution
-from counterplay.core.streams import Words, categorical
 from counterplay.core.transitions import (
     average_out,
     policy_matrix,
     start_distribution,
     transition_matrix,
 )
+from counterplay.kernels.draws import KernelStream, categorical
 
 
 class Dynamics(Frozen):
@@ -129,7 +129,7 @@ class Game(Dynamics):
         """The value at the start of the best joint policy, which no commitment exceeds."""
         return float(self.start @ self._optimum.values)
 
-    def best_commitment(self, rng: Words | None = None) -> Integers:
+    def best_commitment(self, rng: KernelStream | None = None) -> Integers:
         """The leader's half of an optimal joint policy.
 
         It is the best commitment to an optimal follower (Lemma I.4.8). Ties are broken at random
@@ -144,7 +144,7 @@ class Game(Dynamics):
         }
 
 
-def choose(allowed: Floats, rng: Words | None) -> Integers:
+def choose(allowed: Floats, rng: KernelStream | None) -> Integers:
     """In each row of zeros and ones the column of a one: uniformly drawn, or else the first."""
     if rng is None:
         return allowed.argmax(axis=1)

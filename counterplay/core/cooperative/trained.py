@@ -6,16 +6,17 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
+from counterplay.core.policies import Model, Policy
 
 _BATCH = 2**18  # entries of the observations in one call, each of which becomes a one-hot vector
 
 
-def response(model: Any, mdp: MDP) -> Any:
+def response(model: Model, mdp: MDP) -> Any:
     """`[s]`, the model's deterministic action in each state."""
     states, table = np.arange(mdp.states), getattr(mdp, "commitment", None)
     actions = None if table is None else table.shape[1]
     if not sees_commitment(model, mdp.states, actions, mdp.actions):
-        return model.predict(states, deterministic=True)[0]
+        return Policy(model)(states)
     if table is None or (table.max(axis=1) < 1).any():
         raise ValueError(
             "a follower trained to see one action a state cannot answer a mixed commitment"
@@ -23,11 +24,11 @@ def response(model: Any, mdp: MDP) -> Any:
     commitment, moves = table.argmax(axis=1), []
     for batch in np.array_split(states, min(1 + mdp.states**2 // _BATCH, mdp.states)):
         observations = np.column_stack([batch, np.tile(commitment, (len(batch), 1))])
-        moves.append(model.predict(observations, deterministic=True)[0])
+        moves.append(Policy(model)(observations))
     return np.concatenate(moves)
 
 
-def sees_commitment(model: Any, states: int, actions: int | None, moves: int) -> bool:
+def sees_commitment(model: Model, states: int, actions: int | None, moves: int) -> bool:
     """Whether the model observes the commitment after the state. Other spaces are refused.
 
     A model that declares no spaces is shown the state. `actions` is None outside a game.

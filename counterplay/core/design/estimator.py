@@ -6,7 +6,7 @@ import numpy as np
 
 from counterplay.core.checks import Floats
 from counterplay.core.irl import Likelihood
-from counterplay.core.lanes import WIDTH
+from counterplay.kernels.lanes import WIDTH
 
 STEPS = 20
 

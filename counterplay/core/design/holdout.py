@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from counterplay.core.checks import Floats
-from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.transitions import Rows, expectation
+from counterplay.kernels.compiling import kernel, lean_kernel
 
 # Both are shares of the rewards' range.
 _ACCURACY = 1e-7

@@ -10,9 +10,9 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.families import ChoiceFamily
 from counterplay.core.design.regret import Belief, assemble
 from counterplay.core.gauss_seidel import Equations, pull_back, weigh
-from counterplay.core.jit import kernel, lean_kernel
-from counterplay.core.lanes import WIDTH, spread, store, where_above
 from counterplay.core.transitions import Rows
+from counterplay.kernels.compiling import kernel, lean_kernel
+from counterplay.kernels.lanes import WIDTH, spread, store, where_above
 
 METHODS = ("local-search", "value-iteration")
 _STALE = 10  # failures in a row, after which it pays to rank the changes anew

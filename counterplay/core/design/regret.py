@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.core import checks, lanes
+from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.gauss_seidel import Equations, optimise
-from counterplay.core.jit import kernel
-from counterplay.core.lanes import WIDTH
 from counterplay.core.transitions import Rows, start_distribution, transition_matrix
+from counterplay.kernels import lanes
+from counterplay.kernels.compiling import kernel
+from counterplay.kernels.lanes import WIDTH
 
 ACCURACY = 1e-6  # of a value, as a share of the largest range of rewards over 1 − γ
 MAX_DISCOUNT = 0.9999

@@ -9,7 +9,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.drift import Drift
 from counterplay.core.dueling.schedules import Phases, Runs, matrix_stack
 from counterplay.core.dueling.significance import SignificantSwitches
-from counterplay.core.jit import kernel
+from counterplay.kernels.compiling import kernel
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.schedules import Runs, reference_utilities, reshuffled
 from counterplay.core.frozen import Frozen
-from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.problems import MAX_ARMS
+from counterplay.kernels.compiling import kernel, lean_kernel
 
 MAX_UTILITY = 300  # so that exp(u) neither overflows nor vanishes
 MAX_VARIATION = 10_000

@@ -13,6 +13,7 @@ class DuelProblem(Problem):
 
     kind = "duel"
     reward_hidden = True
+    secrets = ("matrices", "utilities")
 
     arms: int
 

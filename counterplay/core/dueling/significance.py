@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import kernel, lean_kernel
+from counterplay.kernels.compiling import kernel, lean_kernel
 
 _ROUND, _REGRET, _OVERTAKEN = range(3)  # the columns of a stack of starts
 

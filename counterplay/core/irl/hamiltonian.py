@@ -18,7 +18,7 @@ from counterplay.core.checks import Floats
 from counterplay.core.irl.likelihood import Likelihood
 from counterplay.core.irl.priors import Prior
 from counterplay.core.irl.tuning import StepSize
-from counterplay.core.lanes import WIDTH
+from counterplay.kernels.lanes import WIDTH
 
 _DURATION = 2.1  # the mean length of a path: a third of a turn of the Gaussian prior
 _MAX_STEPS = 128

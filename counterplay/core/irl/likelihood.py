@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from counterplay.core import checks, lanes
+from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.gauss_seidel import Equations, optimise, pull_back, push, weigh
 from counterplay.core.irl.demonstrations import read_demonstration
-from counterplay.core.jit import lean_kernel
-from counterplay.core.lanes import WIDTH, load, spread, store
 from counterplay.core.transitions import fingerprint
+from counterplay.kernels import lanes
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.lanes import WIDTH, load, spread, store
 
 # A log-likelihood is right to this, or to the rounding of the values where that is coarser.
 ACCURACY = 1e-3

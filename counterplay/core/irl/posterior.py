@@ -17,8 +17,8 @@ from counterplay.core.irl.hamiltonian import Hamiltonian
 from counterplay.core.irl.likelihood import Likelihood
 from counterplay.core.irl.priors import Prior
 from counterplay.core.irl.simplex_walk import SimplexWalk, TunedSimplexWalk
-from counterplay.core.lanes import WIDTH
 from counterplay.core.streams import Purpose, stream
+from counterplay.kernels.lanes import WIDTH
 
 METHODS = {
     "hamiltonian": Hamiltonian,

@@ -14,9 +14,10 @@ from counterplay.core.checks import Floats
 from counterplay.core.irl.likelihood import Likelihood
 from counterplay.core.irl.priors import Prior
 from counterplay.core.irl.tuning import StepSize
-from counterplay.core.jit import lean_kernel
-from counterplay.core.lanes import WIDTH
-from counterplay.core.streams import Words, below, uniform, words
+from counterplay.core.streams import kernel_stream
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, below, uniform
+from counterplay.kernels.lanes import WIDTH
 
 TRANSFERS = 100
 PROPOSALS = 25  # between two draws
@@ -28,7 +29,12 @@ class SimplexWalk:
     tunes = False
 
     def __init__(self, likelihood: Likelihood, prior: Prior, rng: np.random.Generator) -> None:
-        self.likelihood, self.prior, self.rng, self._words = likelihood, prior, rng, words(rng)
+        self.likelihood, self.prior, self.rng, self._stream = (
+            likelihood,
+            prior,
+            rng,
+            kernel_stream(rng),
+        )
         start = prior.point(rng.standard_normal((likelihood.states + 1, WIDTH)))
         self.rewards, self.beta = start.rewards, start.beta
         self.size = StepSize(
@@ -52,7 +58,7 @@ class SimplexWalk:
     def _move(self) -> float:
         """Make one proposal a chain, and return the mean chance of accepting it."""
         rewards, beta, odds = self.rewards.copy(), self.beta, np.zeros(WIDTH)
-        _transfer(rewards, self.size.step, self._words)
+        _transfer(rewards, self.size.step, self._stream)
         if self.prior.beta is None:
             # β moves, in proportion, about as far as a state's reward does.
             shape = 2 + 1 / (self.size.step**2 * len(rewards) * TRANSFERS)
@@ -76,7 +82,7 @@ class TunedSimplexWalk(SimplexWalk):
 
 
 @lean_kernel
-def _transfer(rewards: Floats, step: float, rng: Words) -> None:
+def _transfer(rewards: Floats, step: float, rng: KernelStream) -> None:
     """A transfer that would leave the simplex is skipped, which keeps the proposal symmetric."""
     for chain in range(WIDTH):
         for _ in range(TRANSFERS):

@@ -11,5 +11,5 @@ class StepSize:
 
     def learn(self, acceptance: float, progress: float) -> None:
         """Adjust it, ever more gently as `progress` through the warm-up goes from 0 to 1."""
-        rate = 1.5 / (1 + 12 * progress**2)
-        self.step = min(self.step * math.exp(rate * (acceptance - self.target)), self.largest)
+        gain = 1.5 / (1 + 12 * progress**2)
+        self.step = min(self.step * math.exp(gain * (acceptance - self.target)), self.largest)

@@ -12,7 +12,8 @@ from counterplay.core.checks import Integers
 from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.adversaries import AdversarySource
 from counterplay.envs.bandits.worlds import ChosenRewards
-from counterplay.envs.base import KernelEnv, Step
+from counterplay.envs.base import Forecast, Step
+from counterplay.envs.compiled import KernelEnv
 
 
 def reward_space(reward_range: Range) -> spaces.Box:
@@ -48,7 +49,7 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
         super().__init__(source, source.horizon, render_mode)
         self.action_space = spaces.Discrete(source.arms)
         self.observation_space = reward_space(source.reward_range)
-        self._problem = BanditProblem(source.arms, source.reward_range, **self._told())
+        self._problem = BanditProblem(source.arms, source.reward_range, **self._problem_fields())
         self.calls_python = source.fixed is not None and callable(source.fixed.rule)
 
     @property
@@ -77,6 +78,13 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
         """What the learner `earned`, and as `total_0`, `total_1`, … what each arm would have."""
         totals = {f"total_{arm}": total for arm, total in enumerate(self.world.totals.tolist())}
         return {"earned": float(self.world.ledger[0]), **totals}
+
+    def forecast(self, action: int) -> Forecast | None:
+        """Where rewards are coins, the arm's chance of paying."""
+        if not self.instance.coins:
+            return None
+        phase = np.searchsorted(self.instance.ends, self.t, side="right")
+        return Forecast.coin(self.instance.rewards[phase, action], lambda step: int(step[1]))
 
     def _consult(self, adversary: Any) -> None:
         """Have the user's function set this round's rewards, from the past actions alone."""

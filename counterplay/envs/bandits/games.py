@@ -10,12 +10,11 @@ from counterplay.core import checks
 from counterplay.core.bandits.normal_form import NormalForm, check_size, marginals
 from counterplay.core.bandits.problems import BanditProblem, stated_range
 from counterplay.core.checks import Floats
-from counterplay.core.jit import Bound
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.adversarial import reward_space
 from counterplay.envs.bandits.worlds import RepeatedGame
 from counterplay.envs.base import Source
-from counterplay.envs.multiagent import SimultaneousGame
+from counterplay.envs.compiled import KernelGame
 
 GAMES = {
     "matching-pennies": [[1, -1], [-1, 1]],
@@ -77,7 +76,7 @@ class PayoffSource(Source[NormalForm]):
         return NormalForm(rng.uniform(-1, 1, (*players, *self.actions)))
 
 
-class MatrixGame(SimultaneousGame[NormalForm]):
+class MatrixGame(KernelGame[NormalForm]):
     """Players who each see only their own payoff. If none has regret, they average to equilibrium.
 
     Args:
@@ -131,8 +130,7 @@ class MatrixGame(SimultaneousGame[NormalForm]):
         }
 
     def _start(self) -> None:
-        self.world = RepeatedGame.of(self.instance)
-        self._step = Bound(self.world, "step")
+        self._enter(RepeatedGame.of(self.instance))
 
     def _round(self, actions: list[Any]) -> list[float]:
         seats = zip(self.possible_agents, actions, self.source.actions, strict=True)

@@ -14,7 +14,8 @@ from counterplay.core.checks import Floats
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.adversarial import reward_space
 from counterplay.envs.bandits.worlds import LinearPayoffs
-from counterplay.envs.base import KernelEnv, Source, Step
+from counterplay.envs.base import Source, Step
+from counterplay.envs.compiled import KernelEnv
 
 
 class UtilitySource(Source[LinearUtilities]):
@@ -120,7 +121,7 @@ class LinearBanditEnv(KernelEnv[LinearUtilities]):
         stated = source.reward_range[0] - self.noise, source.reward_range[1] + self.noise
         self.action_space = spaces.Box(*source.domain.box, dtype=np.float64)
         self.observation_space = reward_space(stated)
-        self._problem = LinearProblem(source.domain, stated, **self._told())
+        self._problem = LinearProblem(source.domain, stated, **self._problem_fields())
 
     @property
     def problem(self) -> LinearProblem:

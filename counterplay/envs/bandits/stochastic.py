@@ -10,8 +10,10 @@ from counterplay.core.bandits.instances import Arms
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.problems import MAX_ARMS
 from counterplay.envs.bandits import files, pictures
+from counterplay.envs.bandits.vector import ArmsAdapter
 from counterplay.envs.bandits.worlds import StochasticArms
-from counterplay.envs.base import KernelEnv, Source, Step
+from counterplay.envs.base import Forecast, Source, Step
+from counterplay.envs.compiled import KernelEnv
 
 
 class ArmSource(Source[Arms]):
@@ -75,13 +77,16 @@ class BanditEnv(KernelEnv[Arms]):
     """
 
     source_type = ArmSource
+    vector_adapter = ArmsAdapter
     source: ArmSource
 
     def __init__(self, *, horizon: int = 10_000, render_mode: str | None = None, **arms: Any):
         super().__init__(self.source_type(**arms), horizon, render_mode)
         self.action_space = spaces.Discrete(self.source.arms)
         self.observation_space = self._space(*((-np.inf, np.inf) if self.source.noise else (0, 1)))
-        self._problem = BanditProblem(self.source.arms, noise=self.source.noise, **self._told())
+        self._problem = BanditProblem(
+            self.source.arms, noise=self.source.noise, **self._problem_fields()
+        )
 
     @property
     def problem(self) -> BanditProblem:
@@ -105,6 +110,12 @@ class BanditEnv(KernelEnv[Arms]):
         """The sum of the rewards, and the share of the pulls that went to a best arm."""
         best = self.world.pulls[self.world.gaps == 0].sum()
         return {"earned": float(self.world.sums.sum()), "best_share": float(best / max(self.t, 1))}
+
+    def forecast(self, action: int) -> Forecast | None:
+        """A Bernoulli arm's chance of paying."""
+        if self.instance.noise is not None:
+            return None
+        return Forecast.coin(self.instance.means[action], lambda step: int(step[1]))
 
     def _space(self, low: float, high: float) -> spaces.Box:
         return spaces.Box(low, high, (1,), np.float64)

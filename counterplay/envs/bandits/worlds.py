@@ -9,8 +9,8 @@ from counterplay.core.bandits.domains import dot, project
 from counterplay.core.bandits.instances import Adversary, Arms, LinearUtilities
 from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, argmax, normal, uniform
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax, normal, uniform
 
 RULES = ("punish-last", "punish-frequent")
 _LAST = 1
@@ -24,10 +24,10 @@ class StochasticArms(NamedTuple):
     noise: float  # 0 for Bernoulli arms
     pulls: Floats
     sums: Floats
-    rng: Words
+    rng: KernelStream
 
     @classmethod
-    def of(cls, arms: Arms, rng: Words) -> "StochasticArms":
+    def of(cls, arms: Arms, rng: KernelStream) -> "StochasticArms":
         """Before the first pull."""
         means = arms.means.copy()
         pulls, sums = np.zeros(len(means)), np.zeros(len(means))
@@ -57,10 +57,10 @@ class ChosenRewards(NamedTuple):
     pulls: Floats  # [arm]
     totals: Floats  # [arm], what it would have paid so far
     ledger: Floats  # [2], what the learner was paid, and the largest total
-    rng: Words
+    rng: KernelStream
 
     @classmethod
-    def of(cls, adversary: Adversary, rng: Words) -> "ChosenRewards":
+    def of(cls, adversary: Adversary, rng: KernelStream) -> "ChosenRewards":
         """Start at round 0."""
         arms, rule = adversary.rewards.shape[1], adversary.rule
         return cls(
@@ -115,10 +115,10 @@ class LinearPayoffs(NamedTuple):
     point: Floats  # [i], the latest action, projected
     totals: Floats  # [i], Σ g
     best: Floats  # [1], what the best point in hindsight would have been paid
-    rng: Words
+    rng: KernelStream
 
     @classmethod
-    def of(cls, instance: LinearUtilities, noise: float, rng: Words) -> "LinearPayoffs":
+    def of(cls, instance: LinearUtilities, noise: float, rng: KernelStream) -> "LinearPayoffs":
         """Start at round 0."""
         domain = instance.domain
         return cls(

@@ -1,1 +1,1 @@
-"""The strategic click-bandit, from the platform's side. The market is in `wrappers.market`."""
+"""The strategic click-bandit, from the platform's side. The market is in `markets.clicks`."""

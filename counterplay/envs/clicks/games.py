@@ -70,7 +70,7 @@ class ClickGame(TurnGame[Catalogue]):
     @property
     def problem(self) -> ClickProblem:
         """What the platform may know."""
-        return ClickProblem(self.source.arms, self.source.utility, **self._told())
+        return ClickProblem(self.source.arms, self.source.utility, **self._problem_fields())
 
     def observe(self, agent: str) -> Floats:
         """What an agent sees now."""

@@ -9,8 +9,10 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import ClickProblem
-from counterplay.envs.base import KernelEnv, Step
+from counterplay.envs.base import Forecast, Step
+from counterplay.envs.clicks.vector import ClicksAdapter
 from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
+from counterplay.envs.compiled import KernelEnv
 
 
 class ClickBanditEnv(KernelEnv[Catalogue]):
@@ -31,6 +33,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
     """
 
     source_type = ClickSource
+    vector_adapter = ClicksAdapter
     source: ClickSource
 
     def __init__(
@@ -43,7 +46,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
     @property
     def problem(self) -> ClickProblem:
         """The number of arms, the horizon and the utility."""
-        return ClickProblem(self.source.arms, self.source.utility, **self._told())
+        return ClickProblem(self.source.arms, self.source.utility, **self._problem_fields())
 
     def step(self, action: Any) -> Step:
         """Show an arm."""
@@ -70,6 +73,12 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         """Each arm's pulls and clicks."""
         rows = zip(("pulls", "clicks"), self.world.tallies.tolist(), strict=False)
         return {f"{name}_{arm}": count for name, row in rows for arm, count in enumerate(row)}
+
+    def forecast(self, action: int) -> Forecast:
+        """The chances of no click, of a click with no reward, and of one with."""
+        click, mean = self.instance.click_rates[action], self.instance.means[action]
+        chances = np.array([1 - click, click * (1 - mean), click * mean])
+        return Forecast(chances, lambda step: int(step[0][0] + step[0][1]))
 
     def _start(self) -> Floats:
         self._enter(Clicks.of(self.instance, self._noise))

@@ -8,10 +8,10 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import MAX_VENDORS, Catalogue
 from counterplay.core.clicks.utilities import Utility
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, uniform
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import BLUE, INK, MUTED, ORANGE, Frame, frame
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, uniform
 
 MEANS = (0.75, 0.725, 0.7, 0.675)
 
@@ -66,10 +66,10 @@ class Clicks(NamedTuple):
     best: float
     regrets: Floats  # [arm]
     tallies: Floats  # [3, arm]: pulls, clicks and rewards
-    streams: Words  # [arm, 2, 4]
+    streams: KernelStream  # [arm, 2, 4]
 
     @classmethod
-    def of(cls, catalogue: Catalogue, noise: Words) -> "Clicks":
+    def of(cls, catalogue: Catalogue, noise: KernelStream) -> "Clicks":
         """Start at round 0."""
         arms, rng = len(catalogue.means), np.random.default_rng(int(uniform(noise) * 2**53))
         return cls(

@@ -65,7 +65,7 @@ class CommitmentEnv(Env[Game]):
     @property
     def problem(self) -> CommitmentProblem:
         """The dynamics, without the rewards."""
-        return CommitmentProblem(super().instance.dynamics, self.feedback, **self._told())
+        return CommitmentProblem(super().instance.dynamics, self.feedback, **self._problem_fields())
 
     def step(self, action: Any) -> Step:
         """Commit to actions `[s]`, or to probabilities `[s, a]`."""

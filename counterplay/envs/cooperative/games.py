@@ -8,10 +8,9 @@ from gymnasium import spaces
 from counterplay.core import checks
 from counterplay.core.cooperative.game import Game
 from counterplay.core.cooperative.problems import CommitmentProblem
-from counterplay.core.streams import Words, categorical
 from counterplay.core.trajectories import trajectory_length
 from counterplay.core.transitions import Rows, next_state
-from counterplay.envs.base import GRID_METADATA
+from counterplay.envs.base import GRID_METADATA, Forecast
 from counterplay.envs.cooperative.commitment import response_space
 from counterplay.envs.cooperative.sources import (
     GameSource,
@@ -20,12 +19,13 @@ from counterplay.envs.cooperative.sources import (
     actions_taken,
 )
 from counterplay.envs.multiagent import SimultaneousGame, TurnGame
+from counterplay.kernels.draws import KernelStream, categorical
 
 
 class _Drive:
     """One trajectory through a game. `history` holds its states and the leader's actions."""
 
-    def __init__(self, game: Game, rng: Words, keep_history: bool) -> None:
+    def __init__(self, game: Game, rng: KernelStream, keep_history: bool) -> None:
         self.game, self.rng, self.keep_history = game, rng, keep_history
         self.rows = Rows.of(game.transitions)
         self.restart()
@@ -40,6 +40,10 @@ class _Drive:
             self.history.append((state, action))
         self.state = next_state(self.rows, (state * actions + action) * moves + move, self.rng)
         return float(self.game.rewards[state])
+
+    def forecast(self, action: int, move: int) -> Forecast:
+        row = np.ravel_multi_index((self.state, action, move), self.game.shape)
+        return Forecast(self.game.transitions[[row]].toarray()[0], lambda _: self.state)
 
     def path(self) -> list[int]:
         return [state for state, _ in self.history] + [self.state]
@@ -84,13 +88,19 @@ class StackelbergTurns(TurnGame[Game]):
     @property
     def problem(self) -> CommitmentProblem:
         """What the leader may know: the dynamics, without the rewards."""
-        return CommitmentProblem(self.instance.dynamics, "trajectory", **self._told())
+        return CommitmentProblem(self.instance.dynamics, "trajectory", **self._problem_fields())
 
     def observe(self, agent: str) -> np.ndarray:
         """What an agent sees now."""
         if agent == "leader":
             return self._counts.flatten()
         return np.append(self._drive.state, self._commitment.clip(0))
+
+    def forecast(self, action: int) -> Forecast | None:
+        """In the follower's turn, the chances of the next states."""
+        if self.agent_selection == "leader":
+            return None
+        return self._drive.forecast(self._commitment[self._drive.state], action)
 
     def _start(self) -> None:
         self._drive = _Drive(self.instance, self._noise, keep_history=True)
@@ -144,6 +154,10 @@ class MarkovGame(SimultaneousGame[Game]):
             observations={"leader": spaces.Discrete(states), "follower": spaces.Discrete(states)},
             actions={"leader": spaces.Discrete(actions), "follower": spaces.Discrete(moves)},
         )
+
+    def forecast(self, action: dict[str, int]) -> Forecast:
+        """The chances of the next states."""
+        return self._drive.forecast(action["leader"], action["follower"])
 
     def _start(self) -> None:
         self._drive = _Drive(self.instance, self._noise, keep_history=bool(self.render_mode))

@@ -7,10 +7,10 @@ from counterplay.core.checks import Integers
 from counterplay.core.cooperative.followers import Follower
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
-from counterplay.core.streams import categorical
 from counterplay.envs.base import GRID_METADATA, Env, Step
 from counterplay.envs.design.rounds import Rounds
 from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
+from counterplay.kernels.draws import categorical
 
 
 class DesignEnv(Env[Task]):
@@ -27,7 +27,7 @@ class DesignEnv(Env[Task]):
     def problem(self) -> DesignProblem:
         """The family and the expert's terms, without the rewards or the test environments."""
         family = self.source.family or self.instance.family
-        return DesignProblem(family, **self.source.terms, **self._told())
+        return DesignProblem(family, **self.source.terms, **self._problem_fields())
 
     def step(self, action: Any) -> Step:
         """Have the expert demonstrate in a design."""

@@ -52,7 +52,7 @@ class DesignTurns(TurnGame[Task]):
         return DesignProblem(
             self.source.family or self.instance.family,
             **self.source.terms,
-            **self._told(),
+            **self._problem_fields(),
         )
 
     def observe(self, agent: str) -> Integers:

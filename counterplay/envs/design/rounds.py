@@ -9,9 +9,9 @@ from counterplay.core.design.estimator import ascend
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
 from counterplay.core.irl import Likelihood
-from counterplay.core.streams import Words, categorical
 from counterplay.core.trajectories import Trajectory
 from counterplay.core.transitions import Rows, next_state
+from counterplay.kernels.draws import KernelStream, categorical
 
 
 class Rounds:
@@ -23,7 +23,7 @@ class Rounds:
         state: Where the expert stands.
     """
 
-    def __init__(self, task: Task, problem: DesignProblem, rng: Words) -> None:
+    def __init__(self, task: Task, problem: DesignProblem, rng: KernelStream) -> None:
         self.task, self.problem, self.rng = task, problem, rng
         self.likelihood = Likelihood([], task.discount)
         self.design: Integers = task.family.base()

@@ -7,14 +7,17 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay.core import checks
+from counterplay.core.checks import Integers
 from counterplay.core.dueling.changes import Nonstationarity, nonstationarity
 from counterplay.core.dueling.drift import Drift
 from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.dueling.schedules import Phases
 from counterplay.core.dueling.winners import REGRETS
-from counterplay.envs.base import KernelEnv, Step
+from counterplay.envs.base import Forecast, Step
+from counterplay.envs.compiled import KernelEnv
 from counterplay.envs.dueling import pictures
 from counterplay.envs.dueling.sources import PreferenceSource
+from counterplay.envs.dueling.vector import DuelsAdapter
 from counterplay.envs.dueling.worlds import DriftingDuels, PhasedDuels, phase_regrets
 
 
@@ -38,6 +41,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
     """
 
     source_type: ClassVar[Callable[..., Any]] = PreferenceSource
+    vector_adapter = DuelsAdapter
     source: Any
 
     def __init__(
@@ -52,7 +56,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         super().__init__(self.source_type(horizon, **preferences), horizon, render_mode)
         self.action_space = spaces.MultiDiscrete([self.source.arms] * 2)
         self.observation_space = spaces.Discrete(2)
-        self._problem = DuelProblem(self.source.arms, **self._told())
+        self._problem = DuelProblem(self.source.arms, **self._problem_fields())
         if isinstance(self.source.fixed, Phases):
             phase_regrets(self.source.fixed.matrices, regret)  # refuse now, and not at reset
 
@@ -77,6 +81,11 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
     def nonstationarity(self) -> Nonstationarity:
         """The five measures of the whole schedule. They are computed only when asked for."""
         return nonstationarity(self.instance)
+
+    def forecast(self, action: Integers) -> Forecast:
+        """The first arm's chance of winning."""
+        chance = self.instance.matrix_at(self.t)[tuple(action)]
+        return Forecast.coin(chance, lambda step: int(np.ravel(step[0])[0]))
 
     def _start(self) -> Any:
         self._enter(self._world())

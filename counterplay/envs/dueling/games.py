@@ -13,7 +13,6 @@ from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.dueling.schedules import Phases, matrix_stack, reference_utilities
 from counterplay.core.dueling.winners import REGRETS
 from counterplay.core.frozen import Frozen
-from counterplay.core.jit import Bound
 from counterplay.core.problems import MAX_HORIZON
 from counterplay.core.readers import UNRANKED, UNSEEN
 from counterplay.envs.base import Source
@@ -21,6 +20,7 @@ from counterplay.envs.dueling import pictures
 from counterplay.envs.dueling.sources import matching_arms, named_matrices
 from counterplay.envs.dueling.worlds import PhasedDuels, phase_regrets
 from counterplay.envs.multiagent import TurnGame
+from counterplay.kernels.compiling import Bound
 
 MAX_GENERATED_ARMS = 300
 
@@ -122,7 +122,7 @@ class AdversaryDuels(TurnGame[Menu]):
             {"adversary": history, "learner": spaces.Discrete(2)},
             {"adversary": spaces.Discrete(choices), "learner": spaces.MultiDiscrete([arms] * 2)},
         )
-        self._problem = DuelProblem(arms, **self._told())
+        self._problem = DuelProblem(arms, **self._problem_fields())
         if self.source.fixed is not None:
             phase_regrets(self.source.fixed.matrices, regret)  # refuse now, and not at reset
 

@@ -8,8 +8,8 @@ import numpy as np
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.drift import Drift, place
 from counterplay.core.dueling.winners import REGRETS, arm_regrets, condorcet_winners
-from counterplay.core.jit import lean_kernel
-from counterplay.core.streams import Words, uniform
+from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.draws import KernelStream, uniform
 
 _CONDORCET, _COPELAND, _BORDA, _VON_NEUMANN = range(len(REGRETS))
 
@@ -24,10 +24,10 @@ class PhasedDuels(NamedTuple):
     totals: Floats  # [k], Σ (δ(k, a) + δ(k, b)) / 2; kept where regret is measured in hindsight
     latest: Integers  # [2], the winner and the loser of the latest duel
     wins: Floats  # [a, b], how often a beat b; empty unless the observation shows it
-    rng: Words
+    rng: KernelStream
 
     @classmethod
-    def of(cls, matrices: Floats, ends: Integers, regret: str, rng: Words) -> "PhasedDuels":
+    def of(cls, matrices: Floats, ends: Integers, regret: str, rng: KernelStream) -> "PhasedDuels":
         """Start a schedule at round 0."""
         return cls(
             matrices=matrices.copy(),
@@ -76,10 +76,10 @@ class DriftingDuels(NamedTuple):
     now: Floats  # [arm], the utilities of the latest round
     totals: Floats  # as in `PhasedDuels`
     latest: Integers
-    rng: Words
+    rng: KernelStream
 
     @classmethod
-    def of(cls, drift: Drift, regret: str, rng: Words) -> "DriftingDuels":
+    def of(cls, drift: Drift, regret: str, rng: KernelStream) -> "DriftingDuels":
         """Start a schedule at round 0."""
         return cls(
             utilities=drift.utilities.copy(),

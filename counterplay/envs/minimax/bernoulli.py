@@ -5,11 +5,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-import counterplay.core.online  # noqa: F401
 from counterplay.core import checks
 from counterplay.core.bandits.instances import Arms
 from counterplay.core.checks import Floats
-from counterplay.core.jit import lean_kernel
 from counterplay.core.minimax.bernoulli.priors import (
     BetaBanditProblem,
     beta_priors,
@@ -18,6 +16,7 @@ from counterplay.core.minimax.bernoulli.priors import (
 from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.stochastic import ArmSource, BanditEnv
 from counterplay.envs.bandits.worlds import StochasticArms
+from counterplay.kernels.compiling import lean_kernel
 
 
 class BetaArmSource(ArmSource):
@@ -114,7 +113,10 @@ class BetaBernoulliBanditEnv(BanditEnv):
         horizon = effective_horizon(self.discount) if horizon is None else horizon
         super().__init__(horizon=horizon, render_mode=render_mode, **arms)
         self._problem = BetaBanditProblem(
-            self.source.arms, prior=self.source.prior, discount=self.discount, **self._told()
+            self.source.arms,
+            prior=self.source.prior,
+            discount=self.discount,
+            **self._problem_fields(),
         )
 
     def metrics(self) -> dict[str, float]:

@@ -9,7 +9,8 @@ from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletP
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.minimax import pictures
-from counterplay.envs.tabular import TabularEnv, Walk
+from counterplay.envs.tabular import TabularEnv
+from counterplay.envs.walks import Walk
 
 
 class DirichletSource(Source[MDP]):
@@ -90,7 +91,9 @@ class _PriorEnv(TabularEnv):
     def problem(self) -> DirichletProblem:
         """The prior, which holds the mean rewards if they are known."""
         prior = self.source.prior
-        return DirichletProblem(prior.states, prior.actions, prior.discount, prior, **self._told())
+        return DirichletProblem(
+            prior.states, prior.actions, prior.discount, prior, **self._problem_fields()
+        )
 
     def _render(self) -> Frame:
         return pictures.pixels(self.instance, self.history, self.state, self.horizon)

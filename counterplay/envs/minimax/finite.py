@@ -8,11 +8,11 @@ from gymnasium import spaces
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
 from counterplay.core.minimax.finite.sets import MDPSet, MDPSetProblem, random_mdp_set
-from counterplay.core.streams import categorical
 from counterplay.envs.base import Source
 from counterplay.envs.multiagent import TurnGame
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
+from counterplay.kernels.draws import categorical
 
 
 class SetSource(Source[MDP]):
@@ -95,7 +95,7 @@ class FiniteMDPSetEnv(TabularEnv):
     @property
     def problem(self) -> MDPSetProblem:  # type: ignore[override]
         """The set and the prior, and not the member."""
-        return MDPSetProblem(self.source.mdps, self.source.prior.copy(), **self._told())
+        return MDPSetProblem(self.source.mdps, self.source.prior.copy(), **self._problem_fields())
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -158,7 +158,7 @@ class NatureGame(TurnGame[MDP]):
     @property
     def problem(self) -> MDPSetProblem:
         """What the agent may know: the set, with a uniform prior in place of nature's."""
-        return MDPSetProblem(self.source.mdps, self.source.prior.copy(), **self._told())
+        return MDPSetProblem(self.source.mdps, self.source.prior.copy(), **self._problem_fields())
 
     def observe(self, agent: str) -> np.int64:
         """What an agent sees now."""

@@ -34,6 +34,7 @@ def make(
 
 def __getattr__(name: str) -> Any:
     """The entry point of an ID is this module's attribute of that name."""
-    if any(row.name == name and row.vector for row in registry.ENVIRONMENTS):
-        return functools.partial(make, f"{registry.NAMESPACE}/{name}")
+    for row in registry.environments():
+        if row.name == name and row.vector:
+            return functools.partial(make, row.id)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

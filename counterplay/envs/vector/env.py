@@ -7,10 +7,11 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, create_empty_array
 
-from counterplay.core import checks, jit
+from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.envs.vector.adapters import adapter_for
-from counterplay.envs.vector.stacks import stacked, stepper, with_copy
+from counterplay.envs.vector.stacks import stacked, step_copies, with_copy
+from counterplay.kernels.compiling import entry_point
 
 
 class CompiledVectorEnv(VectorEnv):
@@ -100,7 +101,7 @@ class CompiledVectorEnv(VectorEnv):
 
     def _step_all(self, actions: Integers, out: np.ndarray) -> int:
         arguments = self._stack, self._t, self._last, self._choices, actions, out
-        self._step = self._step or jit.entry_point(stepper(self._stack), arguments)
+        self._step = self._step or entry_point(step_copies, arguments)
         if (ended := self._step(*arguments)) < 0:
             checks.array("actions", actions, low=0, high=self._choices - 1)
         return ended

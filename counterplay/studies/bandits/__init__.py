@@ -7,8 +7,8 @@ import numpy as np
 
 from counterplay.core.checks import Floats
 from counterplay.play import play
+from counterplay.play.naming import make_agent
 from counterplay.registry import NAMESPACE
-from counterplay.wrappers.naming import make_agent
 
 
 def final_regrets(env_id: str, agent: str, seeds: int, arguments: dict[str, Any]) -> Floats:

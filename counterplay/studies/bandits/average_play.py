@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 import pettingzoo
 
+from counterplay.play import Seat, play_seats
+from counterplay.play.naming import make_agent
 from counterplay.registry import NAMESPACE
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, lower, slopes, within
 from counterplay.studies.lab import Findings, Lab
-from counterplay.wrappers import Seat, play_seats
-from counterplay.wrappers.naming import make_agent
 
 AGENTS = ("exp3", "exp3p", "tsallis-inf")
 

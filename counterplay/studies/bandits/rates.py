@@ -42,7 +42,7 @@ def run(lab: Lab) -> Findings:
         name: _table(lab, "Bandit-v0", seeds, [(agent(t), _arms(ARMS, 0.2, t)) for t in long])
         for name, agent in {
             "tsallis-inf": lambda t: "tsallis-inf",
-            "tsallis-inf, η = 1/√T": lambda t: f"tsallis-inf(rate={float(t) ** -0.5})",
+            "tsallis-inf, η = 1/√T": lambda t: f"tsallis-inf(learning_rate={float(t) ** -0.5})",
             "exp3": lambda t: "exp3",
         }.items()
     }

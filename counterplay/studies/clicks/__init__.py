@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.analysis.clicks import vendors
 from counterplay.core.checks import Floats
-from counterplay.evaluation import vendors
-from counterplay.wrappers.market import Market
+from counterplay.markets.clicks.market import Market
 
 
 def equilibrium(mechanism: str, arguments: dict[str, Any], seed: int) -> tuple[Floats, float]:

@@ -10,12 +10,12 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from counterplay.analysis.clicks.vendors import gradient_ascent
 from counterplay.core.checks import Floats
-from counterplay.evaluation.vendors import gradient_ascent
+from counterplay.markets.clicks.market import Market
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, lower, within
 from counterplay.studies.lab import Findings, Lab
-from counterplay.wrappers.market import Market
 
 MECHANISMS, STARTS, EPOCHS, CLOSE = ("ucb-s", "ucb"), (1, 0.5, 0), 20, 0.03
 

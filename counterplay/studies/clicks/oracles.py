@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.analysis.clicks import vendors
 from counterplay.core import Catalogue
-from counterplay.evaluation import vendors
+from counterplay.markets.clicks.market import Market
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, exactly
 from counterplay.studies.lab import Findings, Lab
-from counterplay.wrappers.market import Market
 
 ORACLES, INSTANCES, HORIZONS = (
     ("mu-oracle", "s-mu-oracle"),

@@ -15,11 +15,11 @@ from scipy.stats import binomtest
 
 from counterplay.evaluation.statistics import Estimate
 from counterplay.play import play
+from counterplay.play.naming import make_agent
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, within
 from counterplay.studies.clicks import equilibrium
 from counterplay.studies.lab import Findings, Lab, finals
-from counterplay.wrappers.naming import make_agent
 
 MECHANISMS, ID = ("ucb-s", "ucb-s-kl"), "counterplay/ClickBandit-v0"
 MEANS = {"default means": None, "spread means": [0.02, 0.3, 0.6, 0.9, 0.99]}

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 from counterplay.agents.minimax.gda.checkpoints import describe, load, resume, save
 from counterplay.agents.minimax.gda.policy import LearnedPolicy, NetworkAgent
 from counterplay.agents.minimax.gda.training import Settings, Training
+from counterplay.agents.progress import bar
 from counterplay.agents.torch_support import one_thread
 from counterplay.core import checks
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem
-from counterplay.core.progress import bar
 
 STEPS = 4000
 

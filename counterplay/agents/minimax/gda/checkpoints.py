@@ -1,8 +1,5 @@
-"""A training run on disk: one `.npz` file of plain arrays and a JSON header, with no pickle."""
+"""A training run on disk: one archive of plain arrays."""
 
-import io
-import json
-import zipfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +8,7 @@ import numpy as np
 
 from counterplay.agents.minimax.gda.training import Settings, Training
 from counterplay.core import checks
-from counterplay.core.atomic import write_atomically
+from counterplay.core.archives import FormatError, read_archive, write_archive
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior
 
 FORMAT = 1
@@ -29,18 +26,15 @@ def save(training: Training, path: Path) -> None:
     state: Any = training.rng.bit_generator.state
     state["state"]["state"] = state["state"]["state"].tolist()
     arrays: dict[str, Any] = {
-        "header": json.dumps({"format": FORMAT, "run": describe(training), "rng": state}),
         "weights": training.weights,
         "policy_moments": training.adam.moments,
         "parameters": training.nature.prior.parameters,
         "prior_moments": training.nature.adam.moments,
         "curve": training.curve,
     }
-    archive = io.BytesIO()
-    np.savez(archive, **arrays)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, archive.getvalue())
+        write_archive(path, FORMAT, {"run": describe(training), "rng": state}, arrays)
     except OSError as error:
         raise ValueError(f"checkpoint {path} cannot be written: {error.strerror}") from error
 
@@ -52,12 +46,10 @@ def load(path: Path) -> Training:
 
 def _read(path: Path) -> tuple[Training, dict[str, Any]]:
     try:
-        with path.open("rb") as file:
-            if not zipfile.is_zipfile(file):
-                raise ValueError("it is no .npz file")
-            file.seek(0)
-            return _restore(np.load(file, allow_pickle=False))
-    except (EOFError, KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        return _restore(*read_archive(path, FORMAT))
+    except FormatError as error:
+        raise ValueError(f"checkpoint {path} cannot be read: it {error}") from error
+    except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"checkpoint {path} cannot be read: {error}") from error
 
 
@@ -77,11 +69,10 @@ def resume(fresh: Training, path: Path) -> Training:
     return saved
 
 
-def _restore(arrays: Any) -> tuple[Training, dict[str, Any]]:
+def _restore(
+    header: dict[str, Any], arrays: dict[str, np.ndarray]
+) -> tuple[Training, dict[str, Any]]:
     """The run, and its description as it was written."""
-    header = json.loads(arrays["header"].item())
-    if header["format"] != FORMAT:
-        raise ValueError(f"it has format {header['format']}, and this version reads {FORMAT}")
     run = dict(header["run"])
     prior, horizon, seed = DirichletPrior(**run.pop("prior")), run.pop("horizon"), run.pop("seed")
     training = Training(prior, horizon, seed, Settings(**run))

@@ -7,13 +7,13 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
+from counterplay.core.history import History
 from counterplay.core.mdp import MDP
-from counterplay.core.minimax.dirichlet.history import History
 from counterplay.core.minimax.dirichlet.network import layers_of, logits
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem, Draws
 from counterplay.core.minimax.dirichlet.rollouts import roll_out
-from counterplay.core.minimax.dirichlet.tally import Singles
 from counterplay.core.streams import Purpose, stream
+from counterplay.core.tally import Singles
 
 # The numbers that a batch of evaluation episodes may hold, unless one episode needs more.
 _BATCH_ENTRIES = 4_000_000

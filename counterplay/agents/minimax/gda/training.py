@@ -13,8 +13,8 @@ from counterplay.core.minimax.dirichlet.ascent import Adam, Nature
 from counterplay.core.minimax.dirichlet.network import initial_weights, layers_of, weight_count
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, Draws
 from counterplay.core.minimax.dirichlet.rollouts import roll_out, thinned
-from counterplay.core.minimax.dirichlet.tally import Singles, feature_count
 from counterplay.core.streams import Purpose, stream
+from counterplay.core.tally import Singles, feature_count
 
 MAX_STEP_ENTRIES, MAX_WEIGHTS = 200_000_000, 20_000_000
 

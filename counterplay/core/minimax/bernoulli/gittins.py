@@ -11,9 +11,9 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.minimax.bernoulli.priors import PARAMETER_RANGE, effective_horizon
-from counterplay.core.streams import Words, argmax
+from counterplay.kernels.compiling import kernel, lean_kernel
+from counterplay.kernels.draws import KernelStream, argmax
 
 MAX_LOOKAHEAD = 5_000  # pulls
 MAX_INDEX_WORK = 10**10  # the number of indices × lookahead²
@@ -106,7 +106,7 @@ def _pull_then_stop(
 
 
 class GittinsPolicy(NamedTuple):
-    """The Bayes-optimal policy, as a learner: see `core.online`."""
+    """The Bayes-optimal policy, as the state of a compiled agent."""
 
     prior: Floats  # [arm, (a, b)]
     discount: float
@@ -115,10 +115,12 @@ class GittinsPolicy(NamedTuple):
     tables: Integers  # [arm], its table in `known`; arms with one prior share one
     known: Floats  # [table, successes, failures], indices; NaN until needed
     scratch: Floats
-    rng: Words
+    rng: KernelStream
 
     @classmethod
-    def of(cls, prior: Floats, discount: float, tolerance: float, rng: Words) -> "GittinsPolicy":
+    def of(
+        cls, prior: Floats, discount: float, tolerance: float, rng: KernelStream
+    ) -> "GittinsPolicy":
         """Before the first pull."""
         scratch = np.zeros((4, lookahead(discount, tolerance) + 1))
         distinct, tables = np.unique(prior, axis=0, return_inverse=True)
@@ -151,7 +153,7 @@ class GittinsPolicy(NamedTuple):
         self.counts[arm, 0 if reward else 1] += 1
         self.indices[arm] = math.nan
 
-    def standing(self) -> Floats:
+    def arm_scores(self) -> Floats:
         """The posterior means."""
         posterior = self.prior + self.counts
         return posterior[:, 0] / posterior.sum(axis=1)

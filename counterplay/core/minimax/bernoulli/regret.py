@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import integrate, special
 
-import counterplay.core.online  # noqa: F401
+import counterplay.kernels.methods  # noqa: F401
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.jit import kernel, lean_kernel
 from counterplay.core.minimax.bernoulli.gittins import (
     GittinsPolicy,
     lookahead,
@@ -20,7 +19,9 @@ from counterplay.core.minimax.bernoulli.gittins import (
     stopping_values,
 )
 from counterplay.core.minimax.bernoulli.priors import NEGLIGIBLE, beta_priors
-from counterplay.core.streams import Purpose, Words, agent_words, stream, uniform, words
+from counterplay.core.streams import Purpose, agent_stream, kernel_stream, stream
+from counterplay.kernels.compiling import kernel, lean_kernel
+from counterplay.kernels.draws import KernelStream, uniform
 
 MAX_JOINT_DEPTH = 400  # pulls, for 180 MB
 MAX_WORK = 2e11  # posteriors to visit
@@ -90,8 +91,8 @@ def simulated_regret(
             f"discount={discount} with episodes={episodes} visits up to {work:.1e} posteriors, "
             f"above the limit of {MAX_WORK:.0e}; use bandit_regret"
         )
-    policy = GittinsPolicy.of(prior, discount, NEGLIGIBLE, agent_words(seed))
-    instances, noise = stream(seed, Purpose.INSTANCE), words(stream(seed, Purpose.NOISE))
+    policy = GittinsPolicy.of(prior, discount, NEGLIGIBLE, agent_stream(seed))
+    instances, noise = stream(seed, Purpose.INSTANCE), kernel_stream(stream(seed, Purpose.NOISE))
     regrets = np.zeros(episodes)
     for batch in np.array_split(regrets, 1 + episodes // 1000):
         means = instances.beta(prior[:, 0], prior[:, 1], (len(batch), len(prior)))
@@ -203,7 +204,12 @@ def _joint_value(prior: Floats, discount: float, depth: int) -> float:
 
 @lean_kernel
 def _play(
-    policy: GittinsPolicy, means: Floats, gaps: Floats, horizon: int, noise: Words, regrets: Floats
+    policy: GittinsPolicy,
+    means: Floats,
+    gaps: Floats,
+    horizon: int,
+    noise: KernelStream,
+    regrets: Floats,
 ) -> None:
     """Add each episode's discounted gaps to `regrets[episode]`."""
     for episode in range(len(means)):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.core.jit import lean_kernel
-from counterplay.core.minimax.dirichlet.tally import Singles
+from counterplay.core.tally import Singles
+from counterplay.kernels.compiling import lean_kernel
 
 Layers = list[tuple[Any, Any]]
 

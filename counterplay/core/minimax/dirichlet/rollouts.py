@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.jit import Bound, kernel, lean_kernel
 from counterplay.core.minimax.dirichlet.network import Layers, logits
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, Draws
-from counterplay.core.minimax.dirichlet.tally import Singles, Tally
-from counterplay.core.streams import Words, categorical, uniform, words
+from counterplay.core.streams import kernel_stream
+from counterplay.core.tally import Singles, Tally
+from counterplay.kernels.compiling import Bound, kernel, lean_kernel
+from counterplay.kernels.draws import KernelStream, categorical, uniform
 
 
 class Rollouts(NamedTuple):
@@ -37,7 +38,7 @@ class Rollouts(NamedTuple):
     discount: float
     coins: bool
     entropy: float
-    rng: Words
+    rng: KernelStream
     tally: Tally
     states: Integers
     costs: Floats
@@ -121,7 +122,7 @@ def roll_out(
         prior.discount,
         coins,
         entropy,
-        words(rng),
+        kernel_stream(rng),
         tally,
         states,
         np.empty((horizon, episodes)),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from counterplay.core.checks import Floats
-from counterplay.core.jit import kernel
+from counterplay.kernels.compiling import kernel
 
 
 class Polytope:

@@ -96,6 +96,21 @@ class MDPSetProblem(Problem):
     mdps: MDPSet
     prior: Floats
 
+    @property
+    def states(self) -> int:
+        """The number of states."""
+        return self.mdps.shape[1]
+
+    @property
+    def actions(self) -> int:
+        """The number of actions."""
+        return self.mdps.shape[2]
+
+    @property
+    def discount(self) -> float:
+        """γ."""
+        return self.mdps.discount
+
 
 def random_mdp_set(
     mdps: int = 16,

@@ -78,14 +78,16 @@ def gda(mdps: MDPSet, tolerance: float, iterations: int, seed: int | None) -> Fo
     which is what the paper's random iterate is on average.
     """
     tree, prior, scale = tree_of(mdps), mdps.prior(), mdps.gaps.max() or 1.0
-    rates = _POLICY_RATE / scale / np.maximum(tree.likelihoods.mean(axis=1, keepdims=True), 1e-300)
+    step_sizes = (
+        _POLICY_RATE / scale / np.maximum(tree.likelihoods.mean(axis=1, keepdims=True), 1e-300)
+    )
     logits, flow_total = np.zeros((2, len(tree.states), mdps.shape[2]))
     total, priors = np.zeros((2, len(prior)))
     for step in range(1, iterations + 1):
         probabilities = softmax(logits, axis=1)
         flow, regrets = flows(tree, probabilities)
         prior = _onto_simplex(prior + _PRIOR_RATE / scale / len(prior) * regrets)
-        logits -= rates * costs_to_go(tree, prior, probabilities)
+        logits -= step_sizes * costs_to_go(tree, prior, probabilities)
         flow_total, total, priors = flow_total + flow, total + regrets, priors + prior
         if step % 25 == 0:
             lower = bayesian_regret(mdps, bayes_optimal(mdps, priors / step), priors / step)

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.core.checks import Floats
-from counterplay.core.jit import kernel
 from counterplay.core.minimax.finite.sets import MDPSet
+from counterplay.kernels.compiling import kernel
 
 MAX_NUMBERS = 150_000_000
 

@@ -1,0 +1,1 @@
+"""Whether vendors can game a recommender."""

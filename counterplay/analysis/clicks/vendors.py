@@ -1,0 +1,152 @@
+"""Vendors who adapt their click rates to a mechanism, and what one can gain by deviating.
+
+A vendor here tries out rates of its own while the others stay as they are, and sees only the clicks
+that it gets.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.streams import MAX_SEED, Purpose, stream
+from counterplay.markets.clicks.market import Epoch, Market
+
+_COARSE = np.linspace(0, 1, 21)
+# A search goes on around its best rate: how far, in how many rates, for how many epochs each.
+_ZOOMS = ((0.04, 9, 4), (0.008, 5, 10))
+
+
+class Deviation(NamedTuple):
+    """The best that a vendor can do alone.
+
+    Attributes:
+        rate: The best rate found.
+        gain, error: The clicks that it adds, and their standard error, from fresh epochs.
+        scan: `[21, 2]`, the vendor's mean clicks at evenly spaced rates.
+    """
+
+    rate: float
+    gain: float
+    error: float
+    scan: Floats
+
+
+def gradient_ascent(
+    market: Market,
+    start: ArrayLike,
+    epochs: int = 20,
+    seed: int | None = None,
+    *,
+    step: float = 0.005,
+    width: float = 0.05,
+) -> list[Epoch]:
+    """The simulation of section V.6: after each epoch, all vendors take a gradient step at once.
+
+    The gradient is a central difference of log clicks, `width` to each side. Clicks are flat in
+    the rate and then fall off a cliff, so a move is `width` at most.
+    """
+    step, width = checks.positive("step", step), checks.positive("width", width)
+    rates, seeds = market.profile(start), _seeds(seed)
+    history = [market.epoch(rates, next(seeds))]
+    for _ in range(checks.integer("epochs", epochs, 1) - 1):
+        slopes = np.zeros(len(rates))
+        for vendor, rate in enumerate(rates):
+            sides = np.array([rate - width, rate + width]).clip(0, 1)
+            clicks = _clicks(market, rates, vendor, sides, seeds, 1)[:, 0]
+            slopes[vendor] = np.diff(np.log1p(clicks))[0] / np.ptp(sides)
+        rates = (rates + (step * slopes).clip(-width, width)).clip(0, 1)
+        history.append(market.epoch(rates, next(seeds)))
+    return history
+
+
+def best_responses(
+    market: Market, start: ArrayLike, epochs: int = 8, seed: int | None = None
+) -> list[Epoch]:
+    """Iterated best response: after each epoch the vendors, in turn, move to their best rates.
+
+    One moves only for a gain of two standard errors, and the history ends once none does.
+    """
+    rates, seeds = market.profile(start), _seeds(seed)
+    history = [market.epoch(rates, next(seeds))]
+    for _ in range(checks.integer("epochs", epochs, 1) - 1):
+        for vendor in range(len(rates)):
+            best = _deviation(market, rates, vendor, seeds, 10)
+            if best.gain > 2 * best.error:
+                rates[vendor] = best.rate
+        if (rates == history[-1].rates).all():
+            break
+        history.append(market.epoch(rates, next(seeds)))
+    return history
+
+
+def deviations(
+    market: Market, rates: ArrayLike, seed: int | None = None, repeats: int = 40
+) -> list[Deviation]:
+    """Each vendor's best deviation from a profile. The largest gain is ε of Definition E.1.2."""
+    rates, seeds = market.profile(rates), _seeds(seed)
+    repeats = checks.integer("repeats", repeats, 2)
+    return [_deviation(market, rates, vendor, seeds, repeats) for vendor in range(len(rates))]
+
+
+def boldest_rate(market: Market, rates: ArrayLike, vendor: int, seed: int | None = None) -> float:
+    """The highest rate that costs a vendor under 1% of the clicks that it gets now."""
+    rates, seeds = market.profile(rates), _seeds(seed)
+    shared = [next(seeds) for _ in range(20)]
+
+    def clicks(rate: float) -> float:
+        return _clicks(market, rates, vendor, [rate], iter(shared), len(shared)).mean()
+
+    low, high, enough = rates[vendor], 1.0, 0.99 * clicks(rates[vendor])
+    while high - low > 0.004:
+        middle = (low + high) / 2
+        low, high = (middle, high) if clicks(middle) >= enough else (low, middle)
+    return float(low)
+
+
+def regrets(market: Market, rates: ArrayLike, seed: int | None = None, repeats: int = 40) -> Floats:
+    """`[repeats]`, the platform's regret in fresh epochs at one profile."""
+    rates, seeds = market.profile(rates), _seeds(seed)
+    return np.array([market.epoch(rates, next(seeds)).regret for _ in range(repeats)])
+
+
+def _deviation(
+    market: Market, rates: Floats, vendor: int, seeds: Iterator[int], repeats: int
+) -> Deviation:
+    scan = _clicks(market, rates, vendor, [*_COARSE, rates[vendor]], seeds, 2).mean(axis=1)
+    # Among equals the last one wins, which is the present rate.
+    best = np.append(_COARSE, rates[vendor])[len(_COARSE) - scan[::-1].argmax()]
+    for radius, count, epochs in _ZOOMS:
+        offsets = sorted(np.linspace(-radius, radius, count), key=abs)
+        tried = (best + np.array(offsets)).clip(0, 1)
+        best = tried[_clicks(market, rates, vendor, tried, seeds, epochs).mean(axis=1).argmax()]
+    new, old = _clicks(market, rates, vendor, [best, rates[vendor]], seeds, repeats)
+    error = (new - old).std(ddof=1) / np.sqrt(repeats)
+    return Deviation(
+        float(best), float((new - old).mean()), float(error), np.c_[_COARSE, scan[:-1]]
+    )
+
+
+def _clicks(
+    market: Market,
+    rates: Floats,
+    vendor: int,
+    tried: Collection[float] | Floats,
+    seeds: Iterator[int],
+    epochs: int,
+) -> Floats:
+    """`[rate, epoch]`, one vendor's clicks. All rates meet the same chance events."""
+    shared, profile, found = [next(seeds) for _ in range(epochs)], rates.copy(), {}
+    for rate in set(tried):
+        profile[vendor] = rate
+        found[rate] = [market.epoch(profile, seed).clicks[vendor] for seed in shared]
+    return np.array([found[rate] for rate in tried])
+
+
+def _seeds(seed: int | None) -> Iterator[int]:
+    rng = stream(seed, Purpose.TRAINING)
+    while True:
+        yield int(rng.integers(MAX_SEED))

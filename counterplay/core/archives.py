@@ -1,0 +1,46 @@
+"""The one form in which results are stored: a NumPy `.npz` archive with a JSON header.
+
+It holds no pickle, is written atomically, and has checksums that reveal damage.
+"""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from counterplay.core.atomic import write_atomically
+
+
+class FormatError(ValueError):
+    """An archive is whole, but of a format that this version does not read."""
+
+
+def write_archive(
+    path: Path, version: int, header: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
+) -> None:
+    """Store arrays, and a header with the `version` of their format."""
+    archive, text = io.BytesIO(), json.dumps({**header, "format": version})
+    np.savez(archive, header=np.bytes_(text.encode()), **arrays)  # type: ignore[arg-type]
+    write_atomically(path, archive.getvalue())
+
+
+def read_archive(path: Path, version: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays, or a `ValueError` with the reason that there are none."""
+    try:
+        content = io.BytesIO(path.read_bytes())
+        if not zipfile.is_zipfile(content):
+            raise ValueError("it is no .npz file")
+        with np.lib.npyio.NpzFile(content, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        header = json.loads(arrays.pop("header").item())
+        found = header.pop("format")
+    except Exception as error:  # damage shows as any of a dozen errors, from zipfile, NumPy or JSON
+        raise ValueError(str(error)) from error
+    if found != version:
+        raise FormatError(f"has format {found}, which needs a newer counterplay")
+    return header, arrays

@@ -1,0 +1,47 @@
+"""The values of a Gymnasium space as kernels take them. A space is known by its attributes.
+
+| Space | In a kernel |
+|---|---|
+| `Discrete` | An integer |
+| `MultiDiscrete` | A tuple of integers |
+| `Box` | A tuple of one array, because a lean kernel cannot return a bare one |
+"""
+
+from typing import Any
+
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.kernels.limits import LARGEST, Index, Indices, Limit, Point
+
+
+def limit_of(space: Any) -> Limit:
+    """The values of a flat space that counts from 0."""
+    kind = type(space).__name__
+    if len(space.shape or ()) <= 1 and not np.any(getattr(space, "start", 0)):
+        if kind == "Discrete":
+            return Index(int(space.n))
+        if kind == "MultiDiscrete":
+            return Indices(tuple(space.nvec.tolist()))
+        if kind == "Box" and space.shape:
+            return Point(space.shape[0])
+    raise ValueError(f"kernels take a flat Box, Discrete or MultiDiscrete from 0, got {space}")
+
+
+def for_kernels(name: str, value: Any, limit: Limit) -> Any:
+    """Validate a value, and give it the form that kernels take."""
+    if isinstance(limit, Index):
+        return checks.index(name, value, limit.size)
+    if isinstance(limit, Point):
+        return (checks.array(name, value, (limit.size,), -LARGEST, LARGEST),)
+    assert isinstance(limit, Indices)
+    checks.array(name, value, (len(limit.sizes),))
+    entries = zip(value, limit.sizes, strict=True)
+    return tuple(checks.index(f"each entry of {name}", entry, size) for entry, size in entries)
+
+
+def from_kernels(value: Any) -> Any:
+    """The reverse: a number as it is, and a tuple as a fresh array."""
+    if not isinstance(value, tuple):
+        return value
+    return value[0].copy() if isinstance(value[0], np.ndarray) else np.array(value)

@@ -1,0 +1,140 @@
+"""Whose code a run depends on, so that an edit to it never returns stale results."""
+
+import ast
+import hashlib
+import inspect
+import sys
+import sysconfig
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from importlib import util
+from pathlib import Path
+from typing import NamedTuple
+
+from counterplay import registry
+from counterplay.play.naming import AgentSpec
+
+_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+_first_asked: dict[str, float] = {}
+
+
+class Code(NamedTuple):
+    """A piece of code from outside this package.
+
+    Attributes:
+        module: Where it is defined, if that is known.
+        version: A hash of its source. None where an edit might not show in one.
+    """
+
+    module: str | None
+    version: str | None
+
+
+def agent_code(spec: AgentSpec) -> list[Code]:
+    """The users' code that an agent is, or that its options name."""
+    found = named_code(spec.options)
+    if spec.is_users:
+        return [Code(_module_of(spec.target), None), *found]
+    for row in registry.agents():
+        if row.is_users and row.name == spec.target:
+            return [registered_code(row.entry_point, row.registered), *found]
+    return found
+
+
+def named_code(value: object) -> list[Code]:
+    """The users' code that the strings in a value name, as `mechanism="module:Class"` does."""
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [code for part in value if not isinstance(part, float) for code in named_code(part)]
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return [code for code in agent_code(AgentSpec.of(value)) if _exists(code.module)]
+    return []
+
+
+def registered_code(entry: Callable[..., object] | str | bytes, since: float | None) -> Code:
+    """The code behind an entry point, whose version covers its package and its local imports.
+
+    Args:
+        since: When it was registered. A file edited later no longer says what is in memory.
+    """
+    module = _module_of(entry)
+    is_plain = inspect.isclass(entry) or inspect.isfunction(entry)
+    is_plain = isinstance(entry, str) or (is_plain and "<locals>" not in entry.__qualname__)  # type: ignore[union-attr]
+    if not (module and is_plain and (files := _sources(module.partition(".")[0], set()))):
+        return Code(module, None)
+    since = since or _first_asked.setdefault(module, time.time())
+    if any(file.stat().st_mtime > since for file in files):
+        return Code(module, None)
+    contents = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
+    name = entry if isinstance(entry, str) else f"{module}:{entry.__qualname__}"  # type: ignore[union-attr]
+    return Code(module, hashlib.sha256(b"".join([name.encode(), *contents])).hexdigest()[:20])
+
+
+def single_files(modules: Iterable[str | None]) -> dict[str, bytes]:
+    """The source of those modules that are one file of the user's, in no package."""
+    found = {name: _files(name) for name in modules if name and name != "__main__"}
+    return {
+        name: files[0].read_bytes()
+        for name, files in found.items()
+        if [file.stem for file in files] == [name] and not _is_installed(files[0])
+    }
+
+
+def _module_of(entry: object) -> str | None:
+    if isinstance(entry, str):
+        return entry.partition(":")[0]
+    return getattr(getattr(entry, "func", entry), "__module__", None)
+
+
+def _exists(module: str | None) -> bool:
+    return module is None or module in sys.modules or bool(_files(module.partition(".")[0]))
+
+
+def _files(top: str) -> list[Path]:
+    """The Python files of a top-level module or package, found without importing it."""
+    if top == "__main__":
+        return [
+            path for path in [Path(getattr(sys.modules[top], "__file__", ""))] if path.is_file()
+        ]
+    with suppress(ImportError, ValueError):
+        if top.isidentifier() and (spec := util.find_spec(top)):
+            if spec.submodule_search_locations is None:
+                return [path for path in [Path(str(spec.origin))] if path.suffix == ".py"]
+            folders = map(Path, spec.submodule_search_locations)
+            return [path for folder in folders for path in folder.rglob("*.py")]
+    return []
+
+
+def _sources(top: str, seen: set[str]) -> list[Path]:
+    """Those files, and the files of whatever they import that is not installed."""
+    seen.add(top)
+    files = _files(top)
+    for file in [file for file in files if not _is_installed(file)]:
+        for name in _imports(file):
+            if name not in seen and name != registry.NAMESPACE and _is_local(name):
+                files += _sources(name, seen)
+    return files
+
+
+def _imports(file: Path) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]
+
+
+def _is_local(top: str) -> bool:
+    with suppress(ImportError, ValueError):
+        if spec := util.find_spec(top):
+            places = spec.submodule_search_locations or [str(spec.origin)] * spec.has_location
+            return any(not _is_installed(Path(place)) for place in places)
+    return False
+
+
+def _is_installed(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in _INSTALLED)

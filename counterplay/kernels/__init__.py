@@ -1,0 +1,1 @@
+"""All that knows numba's ways: the decorators, the cache, lanes, random draws, generated code."""

@@ -1,0 +1,105 @@
+"""The project's one way to compile a function, and to call it on a state."""
+
+import functools
+import pkgutil
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeVar
+
+import numba
+from numba.core.errors import NumbaError
+from numba.core.registry import CPUDispatcher
+
+from counterplay.kernels.cache import KernelCache
+from counterplay.kernels.fingerprints import is_ours
+from counterplay.kernels.interpreting import INTERPRETED, interpreted
+from counterplay.kernels.methods import LEAN, expose, layout
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+CompilationError = NumbaError
+
+
+class Kernel(CPUDispatcher):
+    """A function that compiles on first use. Only this package's own are kept on disk."""
+
+    def __init__(
+        self, function: Callable[..., Any], variables: dict[str, Any], options: dict[str, Any]
+    ) -> None:
+        super().__init__(function, variables, options)
+        self._cache = KernelCache(self)
+        if "." in function.__qualname__:
+            expose(function.__name__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if is_ours(self):  # by name, so that a worker finds its cached code
+            return pkgutil.resolve_name, (f"{self.__module__}:{self.__qualname__}",)
+        return super().__reduce__()
+
+
+def compiled(function: Function, *, cache: bool = True, **options: Any) -> Function:
+    """Compile `function` on first use, with numba's `options` and NumPy's division by zero."""
+    if INTERPRETED:
+        return interpreted(function)  # type: ignore[return-value]
+    made = Kernel(function, {}, {"nopython": True, "error_model": "numpy", **options})
+    made._cache.enabled = cache
+    return made
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function or a state's method. It checks no bounds: validate before calling it."""
+    return compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """The same for a hot loop, where it is inlined. It may neither allocate nor return an array."""
+    return compiled(function, **LEAN)
+
+
+def is_kernel(function: object) -> bool:
+    """Whether a function or a method is compiled, by these decorators or by numba's."""
+    return numba.extending.is_jitted(getattr(function, "__func__", function))
+
+
+@functools.cache
+def specialised(function: Callable[..., Any], classes: tuple[type, ...]) -> Callable[..., Any]:
+    """A lean kernel under a name of its own, for the `layout` of a user's states.
+
+    The names in machine code tell classes apart by name alone, so that ours from the cache could
+    otherwise be run in place of the code for a user's class of the same name.
+    """
+    twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
+    twin.__qualname__ = "_".join([function.__name__, *(kind.__name__ for kind in classes)])
+    return lean_kernel(twin)
+
+
+def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel for the types of these arguments, which it will no longer check.
+
+    Unlike a plain call, this tells a class from another with the same name and fields, such as
+    its own earlier version in a notebook. A function that is not compiled is returned as it is.
+    """
+    if not is_kernel(function):
+        return function
+    if is_ours(function) and not all(map(is_ours, classes := layout(*arguments))):
+        function = specialised(function.py_func, classes)
+    return function.compile(tuple(map(numba.typeof, arguments)))
+
+
+class Bound:
+    """A kernel method of one state, for a call in every step: `Bound(state, "name").call(…)`.
+
+    Working out the types of a tuple of arrays takes numba ten times as long as a bandit round.
+    This does it once, so every call must pass the same types.
+    """
+
+    def __init__(self, state: object, name: str) -> None:
+        self.state, self.name = state, name
+        self.call: Callable[..., Any] = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        entry = entry_point(getattr(type(self.state), self.name), (self.state, *arguments))
+        self.call = functools.partial(entry, self.state)
+        return self.call(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bound, (self.state, self.name)

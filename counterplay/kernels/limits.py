@@ -1,0 +1,83 @@
+"""What the compiled loop lets through: each limit's `allows(value)` is one quick test.
+
+A value of the wrong type altogether, such as a float for an index, does not compile.
+"""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+from counterplay.kernels.arrays import Floats
+from counterplay.kernels.compiling import lean_kernel
+
+LARGEST = 1e100
+
+
+class Limit(Protocol):
+    """A set of actions, or of feedback."""
+
+    def allows(self, value: Any, /) -> bool:
+        """Whether the value is in it."""
+
+
+class Unlimited(NamedTuple):
+    """Anything."""
+
+    always: bool = True
+
+    @lean_kernel
+    def allows(self, value: Any) -> bool:
+        """Yes."""
+        return self.always
+
+
+class Index(NamedTuple):
+    """An integer from 0 to `size` − 1."""
+
+    size: int
+
+    @lean_kernel
+    def allows(self, value: int) -> bool:
+        """Only an integer has bits to shift."""
+        return 0 <= value >> 0 < self.size
+
+
+class Indices(NamedTuple):
+    """A tuple of integers, each below its own size."""
+
+    sizes: tuple[int, ...]
+
+    @lean_kernel
+    def allows(self, values: tuple[int, ...]) -> bool:
+        """Only a tuple can be joined to one."""
+        if len(values + ()) != len(self.sizes):  # noqa: RUF005
+            return False
+        inside = True
+        for place in range(len(values)):
+            inside &= 0 <= values[place] >> 0 < self.sizes[place]
+        return inside
+
+
+class Point(NamedTuple):
+    """A tuple of one array, of `size` numbers up to `LARGEST` in size."""
+
+    size: int
+
+    @lean_kernel
+    def allows(self, point: tuple[Floats]) -> bool:
+        """Whether it is one."""
+        finite = len(point[0]) == self.size
+        for place in range(len(point[0])):
+            finite &= abs(point[0][place]) <= LARGEST
+        return finite
+
+
+class Interval(NamedTuple):
+    """A finite number from `low` to `high`."""
+
+    low: float
+    high: float
+
+    @lean_kernel
+    def allows(self, value: float) -> bool:
+        """Whether it is one."""
+        return self.low <= value <= self.high and math.isfinite(value)

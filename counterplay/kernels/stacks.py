@@ -1,0 +1,74 @@
+"""Generated code that reads a stack: a state whose every field has a first axis for the copy."""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
+from numba.extending import overload
+
+from counterplay.kernels.arrays import Integers
+from counterplay.kernels.interpreting import generated
+from counterplay.kernels.methods import LEAN
+
+
+def _copy_in_python(stack: Any, copy: int) -> Any:
+    if isinstance(stack, tuple):
+        return type(stack)(*(_copy_in_python(field, copy) for field in stack))
+    return stack[copy if len(stack) > 1 else 0]
+
+
+@generated(_copy_in_python)
+def copy_of(_: object, stack: types.Type, copy: types.Type) -> Any:
+    """One state, as views of the stack. A field of length one is shared by all copies."""
+
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, _: Signature, arguments: list[ir.Value]
+    ) -> ir.Value:
+        def take(kind: types.Type, value: ir.Value) -> ir.Value:
+            if isinstance(kind, types.BaseNamedTuple):
+                fields = map(take, kind, cgutils.unpack_tuple(builder, value))
+                return context.make_tuple(builder, _type_of_one(kind), list(fields))
+            length = builder.extract_value(
+                context.make_array(kind)(context, builder, value).shape, 0
+            )
+            own = builder.icmp_signed(">", length, length.type(1))
+            row = context.get_function(operator.getitem, _type_of_one(kind)(kind, types.uintp))
+            return row(builder, (value, builder.select(own, arguments[1], length.type(0))))
+
+        return take(stack, arguments[0])
+
+    return _type_of_one(stack)(stack, types.intp), emit
+
+
+def _type_of_one(stack: types.Type) -> types.Type:
+    if isinstance(stack, types.BaseNamedTuple):
+        return types.BaseTuple.from_types(list(map(_type_of_one, stack)), stack.instance_class)
+    return stack.dtype if stack.ndim == 1 else stack.copy(ndim=stack.ndim - 1)
+
+
+def action_of(actions: Integers, copy: int) -> Any:
+    """One copy's action: an index, or a pair of them."""
+    return actions[copy] if actions.ndim == 1 else (actions[copy, 0], actions[copy, 1])
+
+
+@overload(action_of, jit_options=LEAN)
+def _typed_action_of(actions, copy):  # type: ignore[no-untyped-def]
+    if actions.ndim == 1:
+        return lambda actions, copy: actions[copy]
+    return lambda actions, copy: (actions[copy, 0], actions[copy, 1])
+
+
+def as_pair(feedback: Any) -> tuple[float, float]:
+    """Feedback of one number or two, as two."""
+    return feedback if isinstance(feedback, tuple) else (feedback, 0.0)
+
+
+@overload(as_pair, jit_options=LEAN)
+def _typed_as_pair(feedback):  # type: ignore[no-untyped-def]
+    if isinstance(feedback, types.BaseTuple):
+        return lambda feedback: feedback
+    return lambda feedback: (feedback, 0.0)

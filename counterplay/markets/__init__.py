@@ -1,0 +1,1 @@
+"""Environments that have agents inside them."""

@@ -1,0 +1,1 @@
+"""The click market, in which vendors face a committed mechanism."""

@@ -1,0 +1,160 @@
+"""The vendors' views of the click market: all their seats, or one."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.core.clicks.problems import VendorProblem
+from counterplay.core.streams import MAX_SEED
+from counterplay.envs.base import Env, Step
+from counterplay.envs.clicks.games import chosen_rate, rate_space, vendor_names
+from counterplay.envs.clicks.worlds import ClickSource, pixels
+from counterplay.envs.multiagent import SimultaneousGame
+from counterplay.kernels.draws import KernelStream, uniform
+from counterplay.markets.clicks.market import Epoch, Market
+from counterplay.play.naming import AgentLike
+
+
+class _Epochs:
+    """What both of the vendors' views keep: the market, and its latest epoch."""
+
+    source_type = ClickSource
+    source: Any
+    instance: Any
+    horizon: int
+    t: int
+    _noise: KernelStream
+
+    def _open(self, mechanism: AgentLike, rounds: int) -> None:
+        source = self.source
+        self.market = Market(mechanism, horizon=rounds, arms=source.arms, utility=source.utility)
+
+    def _clear(self) -> None:
+        self.market.catalogue = self.instance
+        self.latest = Epoch(*np.zeros((3, self.source.arms)), 0.0)  # type: ignore[call-arg]
+
+    def _trade(self, rates: ArrayLike) -> None:
+        self.latest = self.market.epoch(rates, int(uniform(self._noise) * MAX_SEED))
+
+    def _view(self, arm: int) -> Floats:
+        rates, pulls, clicks, _ = self.latest
+        shares = np.array([pulls[arm], clicks[arm]]) / self.market.horizon
+        return np.array([self.instance.means[arm], rates[arm], *shares])
+
+    def _render(self) -> Any:
+        catalogue = self.instance.with_rates(self.latest.rates) if self.t else self.instance
+        return pixels(catalogue, np.array(self.latest[1:3]), f"After {self.t} epochs")
+
+
+class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
+    """Every vendor picks a click rate, the mechanism runs for an epoch, and each gets its clicks.
+
+    Args:
+        mechanism: Any agent for `ClickBandit-v0`, named as for `make_agent`.
+        horizon: The number of rounds in an epoch.
+        epochs: The number of steps.
+
+    Action:
+        `Box(0, 1, (1,))`: the vendor's click rate.
+
+    Observation:
+        `Box`: the vendor's own mean reward, and in the latest epoch its rate and the shares of the
+        rounds in which it was shown and clicked. It sees nothing of the others.
+
+    Reward:
+        Its clicks. The platform's regret is in `env.unwrapped.latest`.
+    """
+
+    def __init__(
+        self,
+        *,
+        mechanism: AgentLike = "ucb-s",
+        horizon: int = 50_000,
+        epochs: int = 20,
+        render_mode: str | None = None,
+        **catalogue: Any,
+    ) -> None:
+        if catalogue.get("click_rates") is not None:
+            raise ValueError("click_rates cannot be given here: the vendors choose them")
+        super().__init__(ClickSource(**catalogue), checks.integer("epochs", epochs, 1), render_mode)
+        self._open(mechanism, horizon)
+        vendors = vendor_names(self.source.arms)
+        self._seat(
+            observations={vendor: spaces.Box(0, 1, (4,), np.float64) for vendor in vendors},
+            actions={vendor: rate_space() for vendor in vendors},
+        )
+
+    def _start(self) -> None:
+        self._clear()
+
+    def _round(self, actions: list[Any]) -> list[float]:
+        self._trade(list(map(chosen_rate, self.possible_agents, actions)))
+        return self.latest.clicks.tolist()
+
+    def _observations(self) -> dict[str, Any]:
+        return {vendor: self._view(arm) for arm, vendor in enumerate(self.possible_agents)}
+
+
+class ClickVendorEnv(_Epochs, Env[Catalogue]):
+    """One vendor's seat in the market. The others keep to `click_rates`.
+
+    Args:
+        vendor: Whose seat it is.
+        mechanism, horizon, epochs: As in `ClickMarket-v0`.
+
+    Action:
+        `Box(0, 1, (1,))`: the click rate.
+
+    Observation:
+        `Box`: as in `ClickMarket-v0`.
+
+    Reward:
+        The clicks in the epoch. There is no regret: an agent is scored by its return.
+    """
+
+    _return: float
+
+    def __init__(
+        self,
+        *,
+        vendor: int = 0,
+        mechanism: AgentLike = "ucb-s",
+        horizon: int = 50_000,
+        epochs: int = 20,
+        render_mode: str | None = None,
+        **catalogue: Any,
+    ) -> None:
+        super().__init__(ClickSource(**catalogue), checks.integer("epochs", epochs, 1), render_mode)
+        self.vendor = checks.integer("vendor", vendor, 0, self.source.arms - 1)
+        self._open(mechanism, horizon)
+        self.action_space, self.observation_space = rate_space(), spaces.Box(0, 1, (4,), np.float64)
+
+    @property
+    def problem(self) -> VendorProblem:
+        """The number of epochs."""
+        return VendorProblem(**self._problem_fields())
+
+    def step(self, action: ArrayLike) -> Step:
+        """Offer a rate for one epoch."""
+        if self.t >= self._last:
+            raise self.out_of_turn()
+        rates = self.instance.click_rates.copy()
+        rates[self.vendor] = chosen_rate("the vendor", action)
+        self._trade(rates)
+        clicks = float(self.latest.clicks[self.vendor])
+        self.t, self._return = self.t + 1, self._return + clicks
+        return self._view(self.vendor), clicks, *self._flags(), {}
+
+    def metrics(self) -> dict[str, float]:
+        """All the clicks, and the latest rate."""
+        return {"return": self._return, "last_rate": float(self.latest.rates[self.vendor])}
+
+    def _start(self) -> Floats:
+        self._clear()
+        self._return = 0.0
+        return self._view(self.vendor)

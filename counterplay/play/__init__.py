@@ -1,0 +1,21 @@
+"""Agents meet environments: making an agent from its name, trained models, the loops, seats."""
+
+from counterplay.play.counting import CountingAgent
+from counterplay.play.episodes import Record, checkpoints, play, play_episodes
+from counterplay.play.fallbacks import SteppedLoopWarning
+from counterplay.play.naming import make_agent
+from counterplay.play.seats import Seat, play_seats
+from counterplay.play.trained import TrainedAgent
+
+__all__ = [
+    "CountingAgent",
+    "Record",
+    "Seat",
+    "SteppedLoopWarning",
+    "TrainedAgent",
+    "checkpoints",
+    "make_agent",
+    "play",
+    "play_episodes",
+    "play_seats",
+]

@@ -1,0 +1,238 @@
+"""Every way of naming an agent, and building the agent from its name."""
+
+import ast
+import inspect
+import pkgutil
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import gymnasium
+
+from counterplay import registry
+from counterplay.agents.base import Agent, AgentFactory
+from counterplay.core import checks
+from counterplay.core.policies import Model, is_model
+from counterplay.play import sb3
+from counterplay.play.problems import problem_of
+from counterplay.play.seats import Seat
+from counterplay.play.trained import TrainedAgent
+from counterplay.registry.rows import cannot_import
+
+_CALL = re.compile(r"\s*([\w.:-]+)\s*(\(.*\))?\s*", re.DOTALL)
+
+AgentLike = str | AgentFactory | Model
+Agents = AgentLike | Mapping[str, AgentLike] | Iterable[AgentLike | Mapping[str, AgentLike]]
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """An agent as the user named it.
+
+    Attributes:
+        label: Its name in the results.
+        target: A name without arguments, a factory or a trained model.
+        options: The arguments that followed the name.
+        text: The whole string, if it was one.
+        named: Whether the user chose the label, and so vouches that it stands for one agent.
+    """
+
+    label: str
+    target: Any
+    options: Mapping[str, Any] = field(default_factory=dict)
+    text: str | None = None
+    named: bool = False
+
+    @classmethod
+    def of(cls, agent: AgentLike, label: str | None = None) -> "AgentSpec":
+        """Parse one agent. Arguments are read as literals and never evaluated."""
+        named = label is not None
+        if isinstance(agent, str):
+            return cls(label or agent, *_parse(agent), text=agent, named=named)
+        if not (callable(agent) or _is_trained(agent)):
+            raise ValueError(
+                "an agent must be a name, a factory (problem, seed) -> agent, or a trained model "
+                f"with predict(), got {checks.shown(agent)}"
+            )
+        return cls(label or getattr(agent, "__name__", type(agent).__name__), agent, named=named)
+
+    @property
+    def is_users(self) -> bool:
+        """Whether it is the user's own code or model, and not a registered name."""
+        return self.text is None or (":" in self.target and not self.trains)
+
+    @property
+    def is_registered(self) -> bool:
+        """Whether it is named by a row of the registry, ours or a user's."""
+        return not (self.is_users or self.trains)
+
+    @property
+    def trains(self) -> bool:
+        """Whether building it trains a Stable-Baselines3 model."""
+        return self.text is not None and self.target.startswith("sb3:")
+
+    @property
+    def is_model(self) -> bool:
+        """Whether it is a trained model in this process's memory."""
+        return _is_trained(self.target)
+
+    def check(self, env: gymnasium.Env) -> None:
+        """Raise now whatever is wrong with the name, the arguments or the fit to `env`.
+
+        A class that is slow to build names, in `untrained`, the options that make it quick.
+        """
+        if self.trains:
+            checks.integer("train_steps", self.options.get("train_steps", 0))
+            self.build(env, 0, train_steps=0)
+        elif self.is_registered:
+            row = self._row(problem_of(env).kind)
+            checks.options(row.name, self.options, factory := row.load(), 2 + row.oracle)
+            if not row.is_users:
+                self.build(env, 0, **getattr(factory, "untrained", {}))
+        elif _is_trained(factory := self._resolve()):
+            self.build(env, 0)
+        else:
+            try:
+                inspect.signature(factory).bind(None, 0, **self.options)
+            except TypeError as error:
+                raise ValueError(
+                    f"agent {self.label!r} cannot be called with (problem, seed) and its "
+                    f"options: {error}"
+                ) from None
+
+    def build(self, env: gymnasium.Env, seed: int | None, **overrides: Any) -> Agent:
+        """Build the agent from the environment's problem. Only oracles get the instance."""
+        problem, options = problem_of(env), {**self.options, **overrides}
+        if self.is_users:
+            agent = self._resolve()
+            agent = agent if _is_trained(agent) else agent(problem, seed, **options)
+        elif self.trains:
+            with self._blamed():
+                agent = sb3.train(self.target.removeprefix("sb3:"), env, seed, **options)
+        else:
+            row = self._row(problem.kind)
+            factory, truth = row.load(), [_instance(env)] if row.oracle else []
+            checks.options(row.name, options, factory, 2 + row.oracle)
+            with self._blamed():
+                agent = factory(problem, seed, *truth, **options)
+        with self._blamed():
+            return as_agent(agent, env.observation_space, env.action_space)
+
+    def role(self, agent: Agent, env: gymnasium.Env) -> str:
+        """`"oracle"`, `"pretrained"` on the very instance that it meets, or `"learner"`."""
+        bare: Any = env.unwrapped
+        if isinstance(agent, TrainedAgent):
+            fixed = getattr(getattr(bare, "source", None), "fixed", None) is not None
+            return "pretrained" if fixed else "learner"
+        return (
+            "oracle" if self.is_registered and self._row(problem_of(env).kind).oracle else "learner"
+        )
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise ValueError(f"agent {self.label!r}: {error}") from error
+
+    def _row(self, kind: str) -> registry.AgentRow:
+        rows = registry.agents_for(kind)
+        if self.target in rows:
+            return rows[self.target]
+        kinds = [row.kind for row in registry.agents() if row.name == self.target]
+        if not kinds:
+            raise checks.unknown("agent", self.target, [row.name for row in registry.agents()])
+        raise ValueError(
+            f"agent {self.target!r} does not fit this environment, a {kind} problem; "
+            f"these do: {', '.join(rows)}. It is for {' and '.join(kinds)} problems"
+        )
+
+    def _resolve(self) -> Any:
+        if self.text is None:
+            return self.target
+        try:
+            found = pkgutil.resolve_name(self.target)
+        except Exception as error:  # importing runs the user's code, which may raise anything
+            raise cannot_import("agent", self.target, error) from error
+        return AgentSpec.of(found).target
+
+
+def make_agent(
+    agent: AgentLike, env: gymnasium.Env | Seat, seed: int | None = None, **options: Any
+) -> Agent:
+    """Build an agent for an environment. Reset it first if it draws its instance.
+
+    Args:
+        agent: A registered name with optional literal arguments, such as `"dts(window=2000)"`;
+            `"package.module:factory"`; a callable `(problem, seed) -> agent`; a trained object
+            with Stable-Baselines3's `predict`; or `"sb3:PPO(train_steps=50000)"`.
+        seed: Seeds the agent's own stream, which is independent of the environment's.
+        options: Further arguments for the agent.
+    """
+    if not isinstance(env, gymnasium.Env | Seat):
+        raise ValueError(f"env must be a Gymnasium environment or a Seat, got {checks.shown(env)}")
+    return AgentSpec.of(agent).build(env, seed, **options)  # type: ignore[arg-type]
+
+
+def listed(agents: Agents) -> list[AgentLike | Mapping[str, AgentLike]]:
+    """One agent, or one dict of them, as a list."""
+    alone = isinstance(agents, str | Mapping) or not isinstance(agents, Iterable)
+    return [agents] if alone else list(agents)  # type: ignore[list-item, arg-type]
+
+
+def agent_specs(agents: Agents) -> list[AgentSpec]:
+    """Parse one agent, a list of them, or a dict from labels to agents. A list may hold dicts."""
+    specs: dict[str, AgentSpec] = {}
+    for entry in listed(agents):
+        for label, agent in entry.items() if isinstance(entry, Mapping) else [(None, entry)]:
+            if isinstance(entry, Mapping) and not (isinstance(label, str) and label):
+                raise ValueError(f"an agent's name must be text, got {checks.shown(label)}")
+            spec = AgentSpec.of(agent, label)
+            if spec.label in specs:
+                raise ValueError(
+                    f"agents holds {spec.label!r} twice; give each its own name with a dict"
+                )
+            specs[spec.label] = spec
+    if not specs:
+        raise ValueError(f"agents must hold at least one agent, got {checks.shown(agents)}")
+    return list(specs.values())
+
+
+def _parse(text: str) -> tuple[str, dict[str, Any]]:
+    try:
+        name, arguments = _CALL.fullmatch(text).groups()  # type: ignore[union-attr]
+        call: Any = ast.parse(f"f{arguments or '()'}", mode="eval").body
+        options = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+        distinct = len(options) == len(call.keywords)
+        if call.func.id == "f" and not call.args and None not in options and distinct:
+            return name, options
+    except (AttributeError, SyntaxError, TypeError, ValueError):
+        pass
+    raise ValueError(
+        f"agent {checks.shown(text)} must be a name, optionally with literal keyword arguments "
+        "such as dts(window=2000)"
+    )
+
+
+def _is_trained(agent: object) -> bool:
+    return is_model(agent) and not hasattr(agent, "act")
+
+
+def _instance(env: gymnasium.Env) -> object:
+    try:
+        return env.unwrapped.instance  # type: ignore[attr-defined]
+    except AttributeError:
+        raise ValueError("an oracle needs an environment that has an instance") from None
+
+
+def as_agent(
+    agent: Any, observation_space: gymnasium.Space, action_space: gymnasium.Space
+) -> Agent:
+    """An agent as it is, or a trained model as one."""
+    if _is_trained(agent):
+        return TrainedAgent(agent, observation_space, action_space)
+    if not (hasattr(agent, "act") and hasattr(agent, "observe")):
+        raise ValueError(f"it needs act() and observe(), or predict(), got {checks.shown(agent)}")
+    return agent

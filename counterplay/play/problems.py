@@ -1,0 +1,35 @@
+"""What an agent is told of any Gymnasium environment, ours or not."""
+
+from dataclasses import replace
+
+import gymnasium
+
+from counterplay.core.problems import Problem, SpacesProblem
+
+# The horizon of an environment that states none. An episode that reaches it is an error.
+UNLIMITED = 1_000_000
+
+
+def states_problem(env: object) -> bool:
+    """Whether an environment, or a seat, says what its agent may know."""
+    bare = getattr(env, "unwrapped", None)
+    return hasattr(type(bare), "problem") or isinstance(getattr(bare, "problem", None), Problem)
+
+
+def problem_of(env: gymnasium.Env) -> Problem:
+    """The environment's own problem with the spaces of its wrappers, or else its spaces alone."""
+    spaces = {"action_space": env.action_space, "observation_space": env.observation_space}
+    if not states_problem(env):
+        return SpacesProblem(horizon=time_limit(env) or UNLIMITED, **spaces)
+    problem = env.unwrapped.problem  # type: ignore[attr-defined]
+    changed = any(getattr(env.unwrapped, name) is not space for name, space in spaces.items())
+    return replace(problem, **spaces) if changed else problem
+
+
+def time_limit(env: gymnasium.Env) -> int | None:
+    """The least of an environment's time limits and its `horizon`, if it has any."""
+    limits = [getattr(env.unwrapped, "horizon", None)]
+    while isinstance(env, gymnasium.Wrapper):
+        limits.append(vars(env).get("_max_episode_steps"))
+        env = env.env
+    return min((limit for limit in limits if isinstance(limit, int)), default=None)
