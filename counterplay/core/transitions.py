@@ -2,10 +2,10 @@
 
 import hashlib
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from counterplay.core import checks
@@ -15,6 +15,9 @@ from counterplay.kernels.draws import KernelStream, categorical, uniform
 
 MAX_ENTRIES = 200_000_000
 _SHORT_ROW = 8
+
+# Transitions as a user gives them: dense `[s, a…, s']` or sparse `(S·A…, S)`.
+TransitionsLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 
 
 def transition_matrix(

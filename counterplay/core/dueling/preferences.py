@@ -1,14 +1,16 @@
 """Preferences among arms: who beats whom, and how often."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.frozen import Frozen
+from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
 
 
@@ -59,3 +61,7 @@ class Preferences(Frozen):
 
     def __repr__(self) -> str:
         return f"Preferences(names={checks.shown(self.names)})"
+
+
+# Preferences as a user gives them: a matrix or a stack of them, a file, or what was read from any.
+PreferencesLike: TypeAlias = ArrayLike | FilePath | Preferences | Sequence[Preferences]
