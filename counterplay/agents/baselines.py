@@ -18,11 +18,11 @@ class RandomAgent:
         self.space = copy.deepcopy(problem.action_space)
         self.space.seed(int(stream(seed, Purpose.AGENT).integers(2**63)))
 
-    def act(self, observation: Any = None) -> Any:
+    def act(self, observation: object = None) -> Any:
         """A random action."""
         return self.space.sample()
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: object, reward: float | None, observation: object) -> None:
         """Learn nothing."""
 
     def reset(self) -> None:
@@ -46,6 +46,6 @@ class OptimalAgent:
         rows = mdp.transitions[state * mdp.actions : (state + 1) * mdp.actions]
         return int((self.rewards[state] + mdp.discount * (rows @ self.values[to_go - 1])).argmax())
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: object, reward: float | None, observation: object) -> None:
         """Count the step."""
         self.t += 1

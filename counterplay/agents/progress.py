@@ -1,7 +1,6 @@
 """Progress bars."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from tqdm import tqdm
 
@@ -9,7 +8,7 @@ from counterplay.core import checks
 
 
 def bar(
-    items: Iterable[Any], title: str, total: int, unit: str, progress: bool | None, done: int = 0
+    items: Iterable[object], title: str, total: int, unit: str, progress: bool | None, done: int = 0
 ) -> tqdm:
     """A bar over `items`, after `done` of `total`. With `progress=None`, only on a terminal."""
     hidden = None if progress is None else not checks.flag("progress", progress)

@@ -4,14 +4,14 @@ import importlib
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
 _TITLES = {"stable_baselines3": "Stable-Baselines3", "torch": "PyTorch"}
 
 
-def require(module: str = "torch") -> Any:
+def require(module: str = "torch") -> ModuleType:
     """Import `torch` or `stable_baselines3`, or say in one line how to get it."""
     try:
         return importlib.import_module(module)

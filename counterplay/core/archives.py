@@ -21,7 +21,7 @@ class FormatError(ValueError):
 
 
 def write_archive(
-    path: Path, version: int, header: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
+    path: Path, version: int, header: Mapping[str, object], arrays: Mapping[str, ArrayLike]
 ) -> None:
     """Store arrays, and a header with the `version` of their format."""
     archive, text = io.BytesIO(), json.dumps({**header, "format": version})

@@ -8,7 +8,7 @@ import numbers
 import operator
 import reprlib
 from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import Any
+from typing import SupportsIndex, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from counterplay.kernels.arrays import Floats, Integers
 SUM_TOLERANCE = 1e-6
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A short one-line form of a value, for a message."""
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size <= 100):
         value = value.tolist()
@@ -28,52 +28,50 @@ def shown(value: Any) -> str:
     return " ".join(short.repr(value).split())
 
 
-def integer(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
+def integer(name: str, value: object, low: int = 0, high: float = math.inf) -> int:
     """A whole number from `low` to `high`. `1e6` counts as one; `True` does not."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (real and low <= value <= high and value % 1 == 0):
+    if not (_is_real(value) and low <= value <= high and value % 1 == 0):
         bounds = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
         raise ValueError(f"{name} must be a whole number {bounds}, got {shown(value)}")
     return int(value)
 
 
-def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (real and low <= value <= high and math.isfinite(value)):
+    if not (_is_real(value) and low <= value <= high and math.isfinite(value)):
         raise ValueError(f"{name} must be a finite number{_range(low, high)}, got {shown(value)}")
     return float(value)
 
 
-def positive(name: str, value: Any) -> float:
+def positive(name: str, value: object) -> float:
     """A finite number above zero."""
-    if number(name, value) <= 0:
+    if (checked := number(name, value)) <= 0:
         raise ValueError(f"{name} must be above 0, got {shown(value)}")
-    return float(value)
+    return checked
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     """True or False, and nothing that merely counts as one."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, got {shown(value)}")
     return bool(value)
 
 
-def discount(value: Any) -> float:
+def discount(value: object) -> float:
     """A discount factor for an infinite horizon."""
-    if not 0 <= number("discount", value) < 1:
+    if not 0 <= (checked := number("discount", value)) < 1:
         raise ValueError(f"discount must be at least 0 and below 1, got {shown(value)}")
-    return float(value)
+    return checked
 
 
-def index(name: str, value: Any, size: int) -> int:
+def index(name: str, value: object, size: int) -> int:
     """An index below `size`: the quick check for an action, made on every step."""
     try:
-        position = operator.index(value)
+        position = operator.index(value)  # type: ignore[arg-type]
     except TypeError:
         position = -1
     if not 0 <= position < size:
@@ -81,7 +79,7 @@ def index(name: str, value: Any, size: int) -> int:
     return position
 
 
-def indices(name: str, value: Any, size: int, length: int | None = None) -> Integers:
+def indices(name: str, value: object, size: int, length: int | None = None) -> Integers:
     """A fresh vector of indices below `size`."""
     values = array(name, value, (length,))
     _refuse_any(name, values, values % 1 != 0, "must hold integers")
@@ -91,14 +89,14 @@ def indices(name: str, value: Any, size: int, length: int | None = None) -> Inte
 
 def array(
     name: str,
-    value: Any,
+    value: object,
     shape: tuple[int | None, ...] | None = None,
     low: float = -math.inf,
     high: float = math.inf,
 ) -> Floats:
     """A fresh array of finite numbers in a range. None in `shape` stands for any length."""
     try:
-        if np.iscomplexobj(value) or value is None:
+        if np.iscomplexobj(value) or value is None:  # type: ignore[arg-type]
             raise TypeError
         values = np.array(value, dtype=np.float64, order="C")
     except (TypeError, ValueError):
@@ -116,7 +114,7 @@ def array(
     return values
 
 
-def distributions(name: str, value: Any, shape: tuple[int | None, ...] | None = None) -> Floats:
+def distributions(name: str, value: object, shape: tuple[int | None, ...] | None = None) -> Floats:
     """A fresh array whose last axis holds distributions, rescaled to sum to 1 exactly."""
     values = array(name, value, shape, low=0)
     sums = values.sum(axis=-1, keepdims=True)
@@ -126,13 +124,13 @@ def distributions(name: str, value: Any, shape: tuple[int | None, ...] | None = 
     return values / sums
 
 
-def matching(name: str, value: Any, found: Any, owner: str) -> None:
+def matching(name: str, value: object, found: int | tuple[int, ...], owner: str) -> None:
     """Refuse a size, if it is given, that is not the one `found` in the user's `owner`."""
     if value is not None and array(name, value).tolist() != np.array(found).tolist():
         raise ValueError(f"{name}={shown(value)} does not match the {found} of {owner}")
 
 
-def together(owner: str, **parts: Any) -> bool:
+def together(owner: str, **parts: object) -> bool:
     """Whether the parts are given, which they must be all or none."""
     missing = [name for name, part in parts.items() if part is None]
     if 0 < len(missing) < len(parts):
@@ -140,12 +138,12 @@ def together(owner: str, **parts: Any) -> bool:
     return not missing
 
 
-def entry(name: str, position: Collection[Any]) -> str:
+def entry(name: str, position: Collection[SupportsIndex]) -> str:
     """Spell one entry of an array: `name[1, 2]`."""
     return f"{name}[{', '.join(map(str, position))}]" if len(position) else name
 
 
-def choice(name: str, value: Any, options: Iterable[str]) -> str:
+def choice(name: str, value: object, options: Iterable[str]) -> str:
     """One of the given strings."""
     options = list(options)
     if not (isinstance(value, str) and value in options):
@@ -153,7 +151,7 @@ def choice(name: str, value: Any, options: Iterable[str]) -> str:
     return value
 
 
-def unknown(kind: str, value: Any, known: Iterable[str]) -> ValueError:
+def unknown(kind: str, value: object, known: Iterable[str]) -> ValueError:
     """The error for a name that is not known, with the nearest names that are."""
     by_case = {name.lower(): name for name in known}
     near = difflib.get_close_matches(str(value).lower(), by_case) if len(by_case) > 4 else []
@@ -169,35 +167,36 @@ def unknown(kind: str, value: Any, known: Iterable[str]) -> ValueError:
 _known_signature = functools.lru_cache(inspect.signature)  # a market builds an agent in every epoch
 
 
-def _signature(function: Callable[..., Any]) -> inspect.Signature:
+def _signature(function: Callable[..., object]) -> inspect.Signature:
     return (_known_signature if isinstance(function, Hashable) else inspect.signature)(function)
 
 
-def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+def keywords(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
     """The keyword-only parameters of a function: its options."""
     parameters = _signature(function).parameters
-    return {name: p for name, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
+    return {name: each for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
 
 
-def named_parameters(method: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+def named_parameters(method: Callable[..., object]) -> dict[str, inspect.Parameter]:
     """The keyword-only parameters of a method, and the others that have a default."""
     parameters = _signature(method).parameters
-    return keywords(method) | {n: p for n, p in parameters.items() if p.default is not p.empty}
+    optional = {name: each for name, each in parameters.items() if each.default is not each.empty}
+    return keywords(method) | optional
 
 
 def options(
-    owner: str, given: Iterable[str], factory: Callable[..., Any], positional: int = 2
+    owner: str, given: Iterable[str], factory: Callable[..., object], positional: int = 2
 ) -> None:
     """Refuse any option that `factory` does not take after its first `positional` parameters."""
     parameters = list(_signature(factory).parameters.values())
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        formers = getattr(getattr(factory, "__init__", None), "former_keywords", ())
+        former_names = getattr(getattr(factory, "__init__", None), "former_keywords", ())
         known = [
             parameter.name
             for place, parameter in enumerate(parameters)
             if parameter.kind is parameter.KEYWORD_ONLY or place >= positional
         ]
-        arguments(owner, (name for name in given if name not in formers), known)
+        arguments(owner, (name for name in given if name not in former_names), known)
 
 
 def arguments(owner: str, given: Iterable[str], known: Collection[str]) -> None:
@@ -205,6 +204,10 @@ def arguments(owner: str, given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
             raise unknown(f"{owner} argument", name, known)
+
+
+def _is_real(value: object) -> TypeGuard[float]:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def _range(low: float, high: float) -> str:

@@ -4,7 +4,7 @@ Tables are `[s, lane]`: see `kernels.lanes`. A change below the tolerance is not
 lane's result is the same whatever the other lanes hold.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from counterplay.kernels.compiling import kernel, lean_kernel
 from counterplay.kernels.lanes import any_above, load, spread, store, where_above
 
 _LAST_LEAP = 100  # plain sweeps follow, which always converge
+
+# One number a lane: a vector in compiled code, and an array in interpreted code.
+Lanes: TypeAlias = Floats
 
 
 class Equations(NamedTuple):
@@ -62,7 +65,7 @@ class Equations(NamedTuple):
 
 
 @lean_kernel
-def weigh(rows: Rows, row: int, values: Floats, total: Any) -> Any:
+def weigh(rows: Rows, row: int, values: Floats, total: Lanes) -> Lanes:
     """`total` + `rows[row]` · `values`, in each lane."""
     for entry in range(rows.starts[np.uint64(row)], rows.starts[np.uint64(row + 1)]):
         total = total + spread(rows.weights[entry]) * load(values, rows.columns[entry])
@@ -70,7 +73,7 @@ def weigh(rows: Rows, row: int, values: Floats, total: Any) -> Any:
 
 
 @lean_kernel
-def push(rows: Rows, row: int, amount: Any, slopes: Floats) -> None:
+def push(rows: Rows, row: int, amount: Lanes, slopes: Floats) -> None:
     """Add `amount` × `rows[row]` to `slopes`, in each lane."""
     for entry in range(rows.starts[np.uint64(row)], rows.starts[np.uint64(row + 1)]):
         column = rows.columns[entry]
@@ -78,7 +81,7 @@ def push(rows: Rows, row: int, amount: Any, slopes: Floats) -> None:
 
 
 @lean_kernel
-def _best(equations: Equations, state: int, rewards: Floats, values: Floats) -> tuple[Any, Any]:
+def _best(equations: Equations, state: int, rewards: Floats, values: Floats) -> tuple[Lanes, Lanes]:
     """The right-hand side of a state's equation, and the row that attains it."""
     common = weigh(equations.shared, state, values, load(rewards, state))
     best, chosen = spread(-np.inf), spread(0.0)
@@ -119,7 +122,7 @@ def optimise(equations: Equations, rewards: Floats, values: Floats, tolerance: f
 
 
 @lean_kernel
-def _leap(states: NDArray[np.uint32], values: Floats, earlier: Any, drift: Any) -> None:
+def _leap(states: NDArray[np.uint32], values: Floats, earlier: Lanes, drift: Lanes) -> None:
     """The slowest error is a near constant that dies geometrically: add the rest of its series."""
     ratio, zero = drift / earlier, spread(0.0)
     ratio = where_above(spread(0.99), ratio, where_above(ratio, zero, ratio, zero), zero)
@@ -164,14 +167,16 @@ def pull_back(
         backwards = not backwards
 
 
-def _rows(rows: Integers, columns: Any, weights: Floats, count: int) -> Rows:
+def _rows(rows: Integers, columns: NDArray[np.integer], weights: Floats, count: int) -> Rows:
     """Entries sorted by row, without the zeros."""
     kept = weights > 0
     starts = np.searchsorted(rows[kept], np.arange(count + 1))
     return Rows(starts.astype(np.uint32), columns[kept].astype(np.uint32), weights[kept])
 
 
-def _schedule(origins: Integers, targets: Integers, states: int) -> tuple[Any, Integers]:
+def _schedule(
+    origins: Integers, targets: Integers, states: int
+) -> tuple[NDArray[np.uint32], Integers]:
     """Split the states into strongly connected blocks, and order each in wavefronts."""
     graph = sparse.csr_array((np.ones(len(origins)), (origins, targets)), (states, states))
     labels = connected_components(graph, connection="strong")[1]

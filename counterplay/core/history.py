@@ -1,6 +1,6 @@
 """One episode's `Tally`, fed with checked input."""
 
-from typing import Any
+from typing import SupportsFloat, SupportsIndex
 
 from counterplay.core import checks
 from counterplay.core.tally import Singles, Tally
@@ -20,13 +20,15 @@ class History:
         self.tally.features.fill(0)
         self.t, self.state = 0, -1
 
-    def see(self, observation: Any) -> Singles:
+    def see(self, observation: SupportsIndex) -> Singles:
         """Note the present state, and return fresh features."""
         self.state = checks.index("observation", observation, self.states)
         self.tally.arrive(0, self.state, self.t)
         return self.tally.features[0].copy()
 
-    def add(self, action: Any, reward: Any, observation: Any) -> None:
+    def add(
+        self, action: SupportsIndex, reward: SupportsFloat | None, observation: SupportsIndex
+    ) -> None:
         """Count a step from the state last seen."""
         if self.state < 0:
             raise ValueError("the first state is unknown: call act() before observe()")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from counterplay.core import checks, solvers
@@ -10,6 +11,7 @@ from counterplay.core.checks import Floats
 from counterplay.core.frozen import Frozen
 from counterplay.core.solvers import Solution
 from counterplay.core.transitions import (
+    TransitionsLike,
     average_out,
     policy_matrix,
     start_distribution,
@@ -20,7 +22,7 @@ from counterplay.core.transitions import (
 MAX_REWARD = 1e100
 
 
-def reward_table(rewards: Any, states: int, actions: int) -> Floats:
+def reward_table(rewards: ArrayLike, states: int, actions: int) -> Floats:
     """Validate rewards `[s]` or `[s, a]`."""
     rewards = checks.array("rewards", rewards, low=-MAX_REWARD, high=MAX_REWARD)
     if rewards.shape not in ((states,), (states, actions)):
@@ -47,7 +49,13 @@ class MDP(Frozen):
     states: int
     actions: int
 
-    def __init__(self, transitions: Any, rewards: Any, discount: float, start: Any = 0) -> None:
+    def __init__(
+        self,
+        transitions: TransitionsLike,
+        rewards: ArrayLike,
+        discount: float,
+        start: ArrayLike = 0,
+    ) -> None:
         matrix, (states, actions) = transition_matrix(transitions)
         self._set(
             transitions=matrix,
@@ -69,7 +77,7 @@ class MDP(Frozen):
         discount = checks.discount(self.discount)
         return solvers.solve(self.transitions, self.action_rewards(), discount, tolerance)
 
-    def evaluate(self, policy: Any) -> Floats:
+    def evaluate(self, policy: ArrayLike) -> Floats:
         """`[s]`, the value of a policy, given as actions `[s]` or probabilities `[s, a]`."""
         policy = policy_matrix("policy", policy, self.states, self.actions)
         chain = average_out(self.transitions, policy.shape, 1, policy)
@@ -90,7 +98,10 @@ class MDP(Frozen):
 
 
 def solve_mdp(
-    transitions: Any, rewards: Any, discount: float, tolerance: float | None = None
+    transitions: TransitionsLike,
+    rewards: ArrayLike,
+    discount: float,
+    tolerance: float | None = None,
 ) -> Solution:
     """Solve V*(s) = max_a R(s, a) + γ Σ P(s' | s, a) V*(s'). Arguments as for `MDP`.
 
@@ -100,6 +111,8 @@ def solve_mdp(
     return MDP(transitions, rewards, discount).solve(tolerance)
 
 
-def evaluate_policy(transitions: Any, rewards: Any, discount: float, policy: Any) -> Floats:
+def evaluate_policy(
+    transitions: TransitionsLike, rewards: ArrayLike, discount: float, policy: ArrayLike
+) -> Floats:
     """`[s]`, the value of a policy: actions `[s]` or probabilities `[s, a]`."""
     return MDP(transitions, rewards, discount).evaluate(policy)

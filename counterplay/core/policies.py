@@ -1,7 +1,10 @@
 """Other people's policies: a trained model or a plain function, behind one call."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeGuard
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 
 class Model(Protocol):
@@ -11,7 +14,11 @@ class Model(Protocol):
         """The action, and the memory of a recurrent model, which it is passed next as `state`."""
 
 
-def is_model(candidate: object) -> TypeGuard[Model]:
+# A trained model, or a function from an observation to the action.
+PolicyLike: TypeAlias = Model | Callable[[Any], Any]
+
+
+def is_model(candidate: object) -> "TypeIs[Model]":
     """Whether something is a trained model, and not a class of them."""
     return hasattr(candidate, "predict") and not isinstance(candidate, type)
 
@@ -24,8 +31,8 @@ class Policy:
         memory: What a recurrent model remembers so far.
     """
 
-    def __init__(self, source: Model | Callable[[Any], Any], memory: object = None) -> None:
-        self.source: Any = source
+    def __init__(self, source: PolicyLike, memory: object = None) -> None:
+        self.source = source
         self.memory = memory
 
     def __call__(self, observation: Any) -> Any:

@@ -7,12 +7,15 @@
 | `Box` | A tuple of one array, because a lean kernel cannot return a bare one |
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from counterplay.core import checks
+from counterplay.core.checks import Floats
 from counterplay.kernels.limits import LARGEST, Index, Indices, Limit, Point
+
+KernelValue: TypeAlias = int | tuple[int, ...] | tuple[Floats]
 
 
 def limit_of(space: Any) -> Limit:
@@ -28,7 +31,7 @@ def limit_of(space: Any) -> Limit:
     raise ValueError(f"kernels take a flat Box, Discrete or MultiDiscrete from 0, got {space}")
 
 
-def for_kernels(name: str, value: Any, limit: Limit) -> Any:
+def for_kernels(name: str, value: Any, limit: Limit) -> KernelValue:
     """Validate a value, and give it the form that kernels take."""
     if isinstance(limit, Index):
         return checks.index(name, value, limit.size)
@@ -40,7 +43,7 @@ def for_kernels(name: str, value: Any, limit: Limit) -> Any:
     return tuple(checks.index(f"each entry of {name}", entry, size) for entry, size in entries)
 
 
-def from_kernels(value: Any) -> Any:
+def from_kernels(value: KernelValue) -> np.ndarray | int:
     """The reverse: a number as it is, and a tuple as a fresh array."""
     if not isinstance(value, tuple):
         return value

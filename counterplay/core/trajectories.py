@@ -1,13 +1,17 @@
 """Trajectories through an MDP, ended as discounting implies."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.mdp import MDP
 from counterplay.core.transitions import Rows, next_state
 from counterplay.kernels.draws import KernelStream, categorical, uniform
+
+# A trajectory as a user gives it: (states, actions).
+TrajectoryLike: TypeAlias = tuple[ArrayLike, ArrayLike]
 
 
 class Trajectory(NamedTuple):

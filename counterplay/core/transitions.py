@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,7 +21,10 @@ TransitionsLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 
 
 def transition_matrix(
-    value: Any, agents: int = 1, actions: tuple[int, ...] | None = None, name: str = "transitions"
+    value: TransitionsLike,
+    agents: int = 1,
+    actions: tuple[int, ...] | None = None,
+    name: str = "transitions",
 ) -> tuple[sparse.csr_array, tuple[int, ...]]:
     """Validate transitions, dense `[s, a…, s']` or sparse `(S·A…, S)`.
 
@@ -32,7 +35,7 @@ def transition_matrix(
     Returns:
         A fresh sparse matrix whose rows sum to 1, and the lengths `(S, A…)` of its row axes.
     """
-    if sparse.issparse(value):
+    if isinstance(value, sparse.sparray | sparse.spmatrix):
         rows, states = value.shape[0], value.shape[-1]
         if actions is None and agents > 1:
             raise ValueError(f"sparse {name} of {agents} agents need actions=(A, B)")
@@ -62,14 +65,14 @@ def fingerprint(matrix: sparse.csr_array) -> bytes:
     return hashlib.sha256(b"".join((matrix.indptr, matrix.indices, matrix.data))).digest()
 
 
-def start_distribution(start: Any, states: int) -> Floats:
+def start_distribution(start: ArrayLike, states: int) -> Floats:
     """Validate a start: one state, or a distribution over the states."""
     if isinstance(start, list | tuple) or np.ndim(start) > 0:
         return checks.distributions("start", start, (states,))
     return np.eye(1, states, checks.integer("start", start, 0, states - 1))[0]
 
 
-def policy_matrix(name: str, policy: Any, states: int, actions: int) -> Floats:
+def policy_matrix(name: str, policy: ArrayLike, states: int, actions: int) -> Floats:
     """Validate a policy, one action a state or probabilities `[s, a]`, and return the latter."""
     values = checks.array(name, policy)
     if values.ndim == 2:

@@ -1,8 +1,9 @@
 """Algorithm 9: adversarial inverse RL (Fu, Luo and Levine, 2018) with multiple environments."""
 
 from collections import deque
+from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -10,6 +11,9 @@ from gymnasium import spaces
 from counterplay import moves
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
+    Environment,
+    EpisodeLike,
+    Optimiser,
     Reward,
     Steps,
     TrainablePolicy,
@@ -21,6 +25,9 @@ from counterplay.agents.torch_support import draw_seed, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.streams import Purpose, stream
+
+if TYPE_CHECKING:
+    from counterplay.agents.airl.discriminator import Discriminators
 
 _BATCH = 256  # steps of the expert, and as many of the policy, in each environment and round
 _UPDATES = 5  # of the discriminators in a round
@@ -61,10 +68,10 @@ class Settings(NamedTuple):
 
 
 def airl(
-    environments: Any,
-    demonstrations: Any,
+    environments: Iterable[Environment],
+    demonstrations: Iterable[Iterable[EpisodeLike]],
     discount: float,
-    optimiser: Any = "exact",
+    optimiser: str | Optimiser = "exact",
     seed: int | None = None,
     *,
     iterations: int = 40,
@@ -98,13 +105,16 @@ def airl(
             policy = new_policy(environment, _lengths(shown), discount, draw_seed(rng))
             cleanup.callback(getattr(policy, "close", lambda: None))
             sides.append(_Side(policy, shown, f"demonstrations[{number}]"))
-        judges, losses = None, []
+        discriminators, losses = None, []
         for _ in range(settings.iterations):
             batches = [side.collect(rng) for side in sides]  # line 4
-            judges = judges or _discriminators(sides, batches, discount, settings)
-            chances = [s.policy.log_probabilities(b) for s, b in zip(sides, batches, strict=True)]
-            losses.append(judges.fit(batches, chances, _UPDATES))  # line 5
-            reward = judges.current_reward()  # line 6
+            discriminators = discriminators or _discriminators(sides, batches, discount, settings)
+            chances = [
+                side.policy.log_probabilities(batch)
+                for side, batch in zip(sides, batches, strict=True)
+            ]
+            losses.append(discriminators.fit(batches, chances, _UPDATES))  # line 5
+            reward = discriminators.current_reward()  # line 6
             for side in sides:
                 side.policy.improve(reward)  # line 7
     return AirlFit(reward, np.array(losses))
@@ -115,9 +125,9 @@ class _Side:
 
     def __init__(self, policy: TrainablePolicy, episodes: list[Steps], name: str) -> None:
         self.policy = policy
-        spaces_ = policy.observation_space, policy.action_space, policy.observation_space
+        part_spaces = policy.observation_space, policy.action_space, policy.observation_space
         self.expert = Steps.join(
-            Steps(*map(_in_space, [f"{name}[{n}]: {part}" for part in _PARTS], steps, spaces_))
+            Steps(*map(_in_space, [f"{name}[{n}]: {part}" for part in _PARTS], steps, part_spaces))
             for n, steps in enumerate(episodes)
         )
         self._recent: deque[Steps] = deque(maxlen=_MEMORY)
@@ -133,7 +143,7 @@ class _Side:
 
 def _discriminators(
     sides: list[_Side], batches: list[Steps], discount: float, settings: Settings
-) -> Any:
+) -> "Discriminators":
     from counterplay.agents.airl.discriminator import Discriminators
 
     space = sides[0].policy.observation_space
@@ -156,7 +166,9 @@ def _discriminators(
     )
 
 
-def _read_episodes(demonstrations: Any, count: int) -> list[list[Steps]]:
+def _read_episodes(
+    demonstrations: Iterable[Iterable[EpisodeLike]], count: int
+) -> list[list[Steps]]:
     groups = listed("demonstrations", demonstrations)
     if len(groups) != count:
         raise ValueError(
@@ -165,7 +177,7 @@ def _read_episodes(demonstrations: Any, count: int) -> list[list[Steps]]:
     return [_read_group(f"demonstrations[{n}]", group) for n, group in enumerate(groups)]
 
 
-def _read_group(name: str, episodes: Any) -> list[Steps]:
+def _read_group(name: str, episodes: Iterable[EpisodeLike]) -> list[Steps]:
     """Validate a list of `(observations, actions)`, as far as that needs no environment."""
     found = []
     for number, episode in enumerate(listed(name, episodes)):
@@ -191,7 +203,8 @@ def _lengths(episodes: list[Steps]) -> Integers:
     return np.array([len(steps.actions) for steps in episodes])
 
 
-def _in_space(name: str, values: Floats, space: Any) -> Any:
+def _in_space(name: str, values: Floats, space: spaces.Space) -> np.ndarray:
     if isinstance(space, spaces.Discrete):
         return checks.indices(name, values, int(space.n))
+    assert space.shape is not None
     return checks.array(name, values, (None, *space.shape)).astype(space.dtype)

@@ -1,11 +1,15 @@
 """Algorithm 8: environment design with arbitrary environments."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
+    Environment,
+    Evaluator,
+    RewardLike,
     listed,
     read_environments,
     read_reward,
@@ -32,11 +36,11 @@ class Selection(NamedTuple):
 
 
 def select_environment(
-    environments: Any,
-    rewards: Any,
-    best_guess: Any,
+    environments: Iterable[Environment],
+    rewards: Iterable[RewardLike],
+    best_guess: RewardLike,
     discount: float,
-    optimiser: Any = "exact",
+    optimiser: str | Evaluator = "exact",
     seed: int | None = None,
 ) -> Selection:
     """Algorithm 8. It optimises `len(rewards) + 1` policies in each environment.
@@ -52,16 +56,19 @@ def select_environment(
         optimiser: `"exact"`, `"ppo"`, a `PPOOptimiser` or a `Trainer`.
     """
     environments = read_environments(environments)
-    rewards = [read_reward(f"rewards[{n}]", r) for n, r in enumerate(listed("rewards", rewards))]
+    functions = [
+        read_reward(f"rewards[{number}]", reward)
+        for number, reward in enumerate(listed("rewards", rewards))
+    ]
     best_guess = read_reward("best_guess", best_guess)
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
     optimiser = read_optimiser(optimiser, "visits")
     own_seed = draw_seed(stream(seed, Purpose.TRAINING))
 
-    losses = np.empty((len(environments), len(rewards)))
+    losses = np.empty((len(environments), len(functions)))
     for row, environment in zip(losses, environments, strict=True):
-        policies = optimiser.visits(environment, [best_guess, *rewards], discount, own_seed)
-        values = np.array([[policy.value(reward) for reward in rewards] for policy in policies])
+        policies = optimiser.visits(environment, [best_guess, *functions], discount, own_seed)
+        values = np.array([[policy.value(reward) for reward in functions] for policy in policies])
         row[:] = values.max(axis=0) - values[0]
     regrets = losses.mean(axis=1)
     return Selection(int(regrets.argmax()), regrets, losses)

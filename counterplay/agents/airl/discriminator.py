@@ -6,11 +6,11 @@ The logit of D_i is therefore f_i − log π_i(a | s).
 """
 
 import itertools
-from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 from torch import nn
 
 from counterplay.agents.airl.interfaces import Steps
@@ -28,7 +28,7 @@ class Tables(nn.Module):
         super().__init__()
         self.values = nn.Parameter(torch.zeros(count, states))
 
-    def forward(self, observations: Any) -> Any:
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
         return self.values.gather(1, observations.long())
 
 
@@ -38,7 +38,7 @@ class Networks(nn.Module):
     Inputs are standardised as in `examples`. Every output starts at zero.
     """
 
-    def __init__(self, count: int, examples: Any) -> None:
+    def __init__(self, count: int, examples: np.ndarray) -> None:
         super().__init__()
         flat = examples.reshape(len(examples), -1).astype(np.float64)
         spread = np.where(np.ptp(flat, axis=0) > 0, flat.std(axis=0), 1)
@@ -48,7 +48,7 @@ class Networks(nn.Module):
         self.weights = nn.ParameterList([*weights[:-1], 0 * weights[-1]])
         self.biases = nn.ParameterList([torch.zeros(count, 1, width) for _, width in shapes])
 
-    def forward(self, observations: Any) -> Any:
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
         signal = (
             observations.float().reshape(*observations.shape[:2], -1) - self.mean
         ) / self.spread
@@ -60,13 +60,14 @@ class Networks(nn.Module):
 class LearnedReward:
     """g, as a function from a batch of observations `[n, …]` to `[n]`. It can be pickled."""
 
-    def __init__(self, function: nn.Module, space: Any) -> None:
+    def __init__(self, function: nn.Module, space: spaces.Space) -> None:
         self.function, self._shape = function, space.shape
         self._states = int(space.n) if isinstance(space, spaces.Discrete) else None
 
-    def __call__(self, observations: Any) -> Floats:
+    def __call__(self, observations: ArrayLike) -> Floats:
         if self._states is None:
-            batch: Any = checks.array("observations", observations, (None, *self._shape))
+            assert self._shape is not None
+            batch: np.ndarray = checks.array("observations", observations, (None, *self._shape))
         else:
             batch = checks.indices("observations", observations, self._states)
         if not len(batch):
@@ -86,9 +87,9 @@ class Discriminators(nn.Module):
 
     def __init__(
         self,
-        space: Any,
+        space: spaces.Space,
         shares: Floats,
-        examples: Any,
+        examples: np.ndarray,
         discount: float,
         learning_rate: float,
         penalty: float,
@@ -103,7 +104,9 @@ class Discriminators(nn.Module):
         self._space, self._shares, self._discount = space, torch.tensor(shares).float(), discount
         self._adam = torch.optim.Adam(self.parameters(), learning_rate, weight_decay=penalty)
 
-    def forward(self, observations: Any, following: Any, log_probabilities: Any) -> Any:
+    def forward(
+        self, observations: torch.Tensor, following: torch.Tensor, log_probabilities: torch.Tensor
+    ) -> torch.Tensor:
         """`[i, n]`, the logits of steps `[i, n, …]`."""
         rewards = self.reward(observations.flatten(0, 1)[None]).reshape(log_probabilities.shape)
         now, later = self.shaping(torch.cat([observations, following], dim=1)).chunk(2, dim=1)

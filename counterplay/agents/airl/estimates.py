@@ -1,6 +1,6 @@
 """Environment design with AIRL's estimates in place of a posterior."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from counterplay.agents.airl.adversarial import AirlFit, Settings, airl
@@ -8,6 +8,8 @@ from counterplay.agents.airl.design import Selection, select_environment
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
     Environment,
+    EpisodeLike,
+    Optimiser,
     Reward,
     listed,
     read_environments,
@@ -24,24 +26,28 @@ class Estimates:
     An estimate is trained when it is first needed. Arguments as for `airl`.
     """
 
-    def __init__(self, discount: float, optimiser: Any, seed: int | None, **settings: Any) -> None:
+    def __init__(
+        self, discount: float, optimiser: str | Optimiser, seed: int | None, **settings: Any
+    ) -> None:
         require()
         self._discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         self._optimiser = read_optimiser(optimiser, "new_policy")
         self._settings = Settings.of(**settings)._asdict()
         self._seed = draw_seed(stream(seed, Purpose.TRAINING))
-        self._shown: dict[Hashable, tuple[Environment, list[Any]]] = {}
+        self._shown: dict[Hashable, tuple[Environment, list[EpisodeLike]]] = {}
         self._fits: dict[tuple[Hashable, ...], AirlFit] = {}
 
     def __len__(self) -> int:
         """The number of distinct environments."""
         return len(self._shown)
 
-    def add(self, key: Hashable, environment: Environment, episodes: list[Any]) -> None:
+    def add(self, key: Hashable, environment: Environment, episodes: Sequence[EpisodeLike]) -> None:
         """Take in episodes from the environment that `key` names."""
         _, earlier = self._shown.get(key, (environment, []))
-        self._shown[key] = environment, earlier + episodes
-        self._fits = {k: fit for k, fit in self._fits.items() if len(k) == 1 and k != (key,)}
+        self._shown[key] = environment, [*earlier, *episodes]
+        self._fits = {
+            keys: fit for keys, fit in self._fits.items() if len(keys) == 1 and keys != (key,)
+        }
 
     def joint(self) -> AirlFit:
         """Algorithm 9 on all the environments."""
@@ -49,7 +55,7 @@ class Estimates:
             raise ValueError("an estimate needs demonstrations, got none: call add first")
         return self._fit(*self._shown)
 
-    def select(self, candidates: list[Environment]) -> Selection:
+    def select(self, candidates: Sequence[Environment]) -> Selection:
         """Algorithm 8, with one estimate an environment, and the joint one as the best guess."""
         rewards, guess = [self._fit(key).reward for key in self._shown], self.joint().reward
         return select_environment(
@@ -85,11 +91,11 @@ class DesignedFit(NamedTuple):
 
 
 def ed_airl(
-    environments: Any,
-    demonstrate: Callable[[Any], Any],
+    environments: Iterable[Environment],
+    demonstrate: Callable[[Environment], Iterable[EpisodeLike]],
     rounds: int,
     discount: float,
-    optimiser: Any = "exact",
+    optimiser: str | Optimiser = "exact",
     seed: int | None = None,
     **settings: Any,
 ) -> DesignedFit:

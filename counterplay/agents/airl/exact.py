@@ -4,7 +4,7 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
-from gymnasium import RewardWrapper, spaces, wrappers
+from gymnasium import Env, RewardWrapper, spaces, wrappers
 from scipy import sparse
 
 from counterplay.agents.airl.interfaces import Environment, Reward, Steps, Visits, running
@@ -109,7 +109,7 @@ def model_of(environment: Environment, seed: int) -> MDP:
         )
 
 
-def _keeps_dynamics(env: Any) -> bool:
+def _keeps_dynamics(env: Env) -> bool:
     """Whether all its wrappers are known to leave states and actions as they are."""
     if env is env.unwrapped:
         return True

@@ -1,10 +1,11 @@
 """What Algorithms 8 and 9 ask of environments, rewards and policy optimisers."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 import gymnasium
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -16,15 +17,22 @@ MAX_STEPS = 10**7  # held at once
 # A function that builds a Gymnasium environment, or a model. Its own reward is never read.
 Environment = Callable[[], gymnasium.Env] | MDP
 # From a batch of observations `[n, …]` to their rewards `[n]`.
-Reward = Callable[[Any], Floats]
+Reward = Callable[[np.ndarray], Floats]
+# A reward as a user gives it: such a function, or a table `[s]`.
+RewardLike: TypeAlias = Callable[[np.ndarray], ArrayLike] | ArrayLike
+# The observations and the actions of an episode: as recorded, and as a user gives them.
+Episode: TypeAlias = tuple[np.ndarray, np.ndarray]
+EpisodeLike: TypeAlias = tuple[ArrayLike, ArrayLike]
+
+Item = TypeVar("Item")
 
 
 class Steps(NamedTuple):
     """Transitions (s, a, s'), one a row."""
 
-    observations: Any
-    actions: Any
-    following: Any
+    observations: np.ndarray
+    actions: np.ndarray
+    following: np.ndarray
 
     def take(self, rows: Integers) -> "Steps":
         """Some of the rows."""
@@ -39,7 +47,7 @@ class Steps(NamedTuple):
 class Visits(NamedTuple):
     """Where a policy goes, with discounted weights: enough to value it under any reward."""
 
-    observations: Any
+    observations: np.ndarray
     weights: Floats
 
     def value(self, reward: Reward) -> float:
@@ -50,8 +58,13 @@ class Visits(NamedTuple):
 class TrainablePolicy(Protocol):
     """A policy π_i in its environment P_i, as Algorithm 9 improves it."""
 
-    observation_space: Any
-    action_space: Any
+    @property
+    def observation_space(self) -> gymnasium.Space:
+        """The environment's observations."""
+
+    @property
+    def action_space(self) -> gymnasium.Space:
+        """The environment's actions."""
 
     def collect(self) -> Steps:
         """Run the policy for as long as each demonstration ran."""
@@ -63,13 +76,17 @@ class TrainablePolicy(Protocol):
         """Update the policy. It follows a call of `collect`."""
 
 
-class Optimiser(Protocol):
-    """A method of policy optimisation. Algorithm 8 needs only `visits`."""
+class Evaluator(Protocol):
+    """A method of policy optimisation, as far as Algorithm 8 needs one."""
 
     def visits(
         self, environment: Environment, rewards: list[Reward], discount: float, seed: int
     ) -> list[Visits]:
         """Optimise a policy for each reward, and evaluate it."""
+
+
+class Optimiser(Evaluator, Protocol):
+    """A method of policy optimisation that Algorithm 9 can use too."""
 
     def new_policy(
         self, environment: Environment, lengths: Integers, discount: float, seed: int
@@ -77,7 +94,7 @@ class Optimiser(Protocol):
         """A new policy, to be compared with demonstrations of these lengths."""
 
 
-def listed(name: str, values: Any) -> list[Any]:
+def listed(name: str, values: Iterable[Item]) -> list[Item]:
     """A list of at least one value."""
     is_list = isinstance(values, Iterable) and not isinstance(values, str)
     if not (is_list and (found := list(values))):
@@ -85,7 +102,7 @@ def listed(name: str, values: Any) -> list[Any]:
     return found
 
 
-def read_environments(values: Any) -> list[Environment]:
+def read_environments(values: Iterable[Environment]) -> list[Environment]:
     """Validate a list of factories or models."""
     environments = listed("environments", values)
     for number, environment in enumerate(environments):
@@ -97,13 +114,13 @@ def read_environments(values: Any) -> list[Environment]:
     return environments
 
 
-def read_reward(name: str, reward: Any) -> Reward:
+def read_reward(name: str, reward: RewardLike) -> Reward:
     """Turn a function of a batch, or a table `[s]`, into a reward that checks its own results."""
     if callable(reward):
         return lambda batch: checks.array(f"the result of {name}", reward(batch), (len(batch),))
     table = checks.array(name, reward, (None,))
 
-    def look_up(batch: Any) -> Floats:
+    def look_up(batch: np.ndarray) -> Floats:
         if batch.ndim != 1 or batch.dtype.kind not in "iu":
             raise ValueError(f"{name} must be a function unless states are Discrete, got a table")
         if batch.max() >= len(table):

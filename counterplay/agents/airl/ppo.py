@@ -10,7 +10,9 @@ import numpy as np
 from counterplay.agents.airl.interfaces import (
     MAX_STEPS,
     Environment,
+    Episode,
     Reward,
+    RewardLike,
     Steps,
     Visits,
     read_reward,
@@ -19,7 +21,7 @@ from counterplay.agents.airl.simulation import FixedHorizon, build, default_hori
 from counterplay.agents.torch_support import draw_seed, require, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.policies import Policy
+from counterplay.core.policies import Model, Policy
 from counterplay.core.streams import Purpose, stream
 
 _DEFAULTS = {"policy": "MlpPolicy", "learning_rate": 3e-3, "n_epochs": 4, "ent_coef": 0.01}
@@ -54,8 +56,8 @@ class PPOOptimiser:
         self.options = _DEFAULTS | options
 
     def train(
-        self, environment: Environment, reward: Any, discount: float, seed: int | None = None
-    ) -> Any:
+        self, environment: Environment, reward: RewardLike, discount: float, seed: int | None = None
+    ) -> Model:
         """An SB3 model trained on `reward`, a function of a batch of observations or a table."""
         own_seed = draw_seed(stream(seed, Purpose.TRAINING))
         reward, discount = read_reward("reward", reward), checks.discount(discount)
@@ -110,7 +112,7 @@ class PPOPolicy:
             raise ValueError("a factory must build a new environment each time, got the same one")
         self.observation_space = self._envs[0].observation_space
         self.action_space = self._envs[0].action_space
-        self._vector = sb3.common.vec_env.DummyVecEnv([lambda e=env: e for env in self._envs])
+        self._vector = sb3.common.vec_env.DummyVecEnv([lambda env=env: env for env in self._envs])
         batches = math.gcd(horizon * episodes, _BATCHES) if horizon * episodes >= 8 else 1
         settings = {"batch_size": horizon * episodes // batches} | options
         try:
@@ -161,7 +163,7 @@ class PPOPolicy:
         buffer.compute_returns_and_advantage(torch.zeros(count), np.ones(count, bool))
         self.model.train()
 
-    def play(self, seed: int) -> list[tuple[Any, Any]]:
+    def play(self, seed: int) -> list[Episode]:
         """One episode of the likeliest actions in each simulator. It ends the training."""
         self._vector.seed(seed)
         observations, choose = self._vector.reset(), Policy(self.model)

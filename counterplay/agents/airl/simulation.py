@@ -9,11 +9,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
-from counterplay.agents.airl.interfaces import MAX_STEPS, Environment, Reward, Visits
+from counterplay.agents.airl.interfaces import MAX_STEPS, Environment, Episode, Reward, Visits
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
-from counterplay.core.policies import Policy, is_model
+from counterplay.core.policies import Policy, PolicyLike, is_model
 from counterplay.core.streams import Purpose, kernel_stream, stream
 from counterplay.core.transitions import Rows, next_state
 from counterplay.kernels.draws import categorical
@@ -47,19 +48,21 @@ class FixedHorizon(gymnasium.Wrapper):
         episode: The observations and the actions of the last whole episode.
     """
 
-    episode: tuple[Any, Any]
+    episode: Episode
 
     def __init__(self, env: gymnasium.Env, horizon: int, reward: Reward | None = None) -> None:
         super().__init__(env)
         self._horizon, self._reward = horizon, reward
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         observation, _ = self.env.reset(seed=seed, options=options)
         self._seen, self._absorbed = [copy.copy(observation)], False
-        self._taken: list[Any] = []
+        self._taken: list[ArrayLike] = []
         return observation, {}
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, cut = self._seen[-1], False
         paid = float(self._reward(np.array([observation]))[0]) if self._reward else 0.0
         self._taken.append(copy.copy(action))
@@ -77,8 +80,12 @@ class FixedHorizon(gymnasium.Wrapper):
 
 
 def record(
-    environment: Environment, policy: Any, horizon: int, episodes: int, seed: int | None = None
-) -> list[tuple[Any, Any]]:
+    environment: Environment,
+    policy: PolicyLike,
+    horizon: int,
+    episodes: int,
+    seed: int | None = None,
+) -> list[Episode]:
     """Episodes of `horizon` steps, each as `(observations, actions)`, with the last observation.
 
     Args:
@@ -109,7 +116,10 @@ class Trainer:
     """
 
     def __init__(
-        self, train: Callable[[Any, int], Any], horizon: int | None = None, episodes: int = 16
+        self,
+        train: Callable[[gymnasium.Env, int], PolicyLike],
+        horizon: int | None = None,
+        episodes: int = 16,
     ) -> None:
         self._train = train
         self.horizon = None if horizon is None else checks.integer("horizon", horizon, 1, MAX_STEPS)
@@ -135,7 +145,7 @@ def default_horizon(environment: Environment, discount: float) -> int:
     return min(filter(None, [math.ceil(math.log(0.01) / math.log(max(discount, 0.01))), *limits]))
 
 
-def discounted(episodes: list[tuple[Any, Any]], discount: float) -> Visits:
+def discounted(episodes: list[Episode], discount: float) -> Visits:
     """The visits of episodes of one length."""
     weights = discount ** np.arange(len(episodes[0][1])) / len(episodes)
     observations = np.concatenate([seen[:-1] for seen, _ in episodes])
@@ -150,13 +160,15 @@ class _ModelEnv(gymnasium.Env):
         self.observation_space = spaces.Discrete(mdp.states)
         self.action_space = spaces.Discrete(mdp.actions)
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
         self._rng = kernel_stream(self.np_random)
         self._state = categorical(self._rng, self._mdp.start)
         return self._state, {}
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         row = self._state * self._mdp.actions + checks.index("action", action, self._mdp.actions)
         self._state = int(next_state(self._rows, row, self._rng))
         return self._state, 0.0, False, False, {}

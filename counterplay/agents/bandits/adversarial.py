@@ -7,12 +7,13 @@ for stochastic and adversarial bandits", 2021.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.bandits.base import BanditAgent
-from counterplay.agents.bandits.full_information import FixedShare, Hedge, Tsallis
+from counterplay.agents.bandits.full_information import FixedShare, Hedge, Minimiser, Tsallis
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats, Integers
@@ -43,7 +44,7 @@ class Importance(NamedTuple):
 class Reduction(NamedTuple):
     """The lecture's bandit regret minimiser."""
 
-    full: Any  # see `full_information`
+    full: Minimiser
     estimator: Importance
     exploration: float  # γ
     strategy: Floats  # y
@@ -94,10 +95,10 @@ class AdversarialAgent(BanditAgent):
         self,
         problem: BanditProblem,
         seed: int | None,
-        full: Any,
+        full: Minimiser,
         estimator: Importance,
         exploration: float = 0.0,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         uniform, rng = np.full(problem.arms, 1 / problem.arms), agent_stream(seed)
         arrays = uniform, uniform.copy(), 0 * uniform, uniform.copy()
@@ -105,7 +106,7 @@ class AdversarialAgent(BanditAgent):
         parts = Reduction(full, estimator, exploration, *arrays, owed, rng)
         super().__init__(problem, parts, reward_range)
 
-    def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
+    def observe(self, action: int, reward: float | None, observation: object = None) -> None:
         """Learn what an arm paid, now or later. It must be one that `act` drew."""
         arm, reward = checks.index("action", action, self.problem.arms), self.checked_reward(reward)
         self.algorithm.inner.check_drawn(arm)
@@ -134,7 +135,7 @@ class Exp3(AdversarialAgent):
         *,
         learning_rate: float | None = None,
         estimate: str = "loss",
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         hedge = Hedge.of(
             problem.arms,
@@ -161,7 +162,7 @@ class Exp3P(AdversarialAgent):
         learning_rate: float | None = None,
         exploration: float | None = None,
         optimism: float | None = None,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         tuned = _tuned_learning_rate(problem)
         hedge = Hedge.of(problem.arms, _option("learning_rate", learning_rate, tuned, 1e-15, 1e6))
@@ -188,7 +189,7 @@ class Exp3S(AdversarialAgent):
         switches: int = 4,
         exploration: float | None = None,
         share: float | None = None,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         arms, horizon = problem.arms, problem.horizon
         segments = checks.integer("switches", switches, 0, 10**12) + 1
@@ -215,7 +216,7 @@ class TsallisInf(AdversarialAgent):
         *,
         learning_rate: float | None = None,
         estimate: str = "loss",
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         learning_rate = _option("learning_rate", learning_rate, 0.0, 1e-15, 1e6)
         full = Tsallis(learning_rate, np.zeros(problem.arms), np.zeros(1))
@@ -230,5 +231,5 @@ def _unbiased(estimate: str) -> Importance:
     return Importance(float(checks.choice("estimate", estimate, ("loss", "gain")) == "loss"), 0.0)
 
 
-def _option(name: str, value: Any, default: float, low: float, high: float) -> float:
+def _option(name: str, value: float | None, default: float, low: float, high: float) -> float:
     return default if value is None else checks.number(name, value, low, high)

@@ -21,6 +21,7 @@ from counterplay.core.bandits.problems import (
     stated_range,
 )
 from counterplay.core.checks import Floats
+from counterplay.core.spaces import KernelValue
 from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, below
@@ -31,7 +32,7 @@ from counterplay.kernels.methods import Algorithm
 class Scaled(NamedTuple):
     """Shows the `inner` algorithm `(reward − origin) · scale`, for rewards from `low` to `high`."""
 
-    inner: Any
+    inner: Algorithm
     low: float
     high: float
     origin: float
@@ -107,7 +108,7 @@ class BanditAgent(ScalarAgent):
 
     problem: BanditProblem
 
-    def act(self, observation: object = None) -> int:
+    def act(self, observation: object = None) -> KernelValue:
         """The arm to pull next."""
         return self._act.call(self.t)
 

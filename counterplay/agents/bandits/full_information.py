@@ -5,7 +5,7 @@ algorithm.next_strategy(t, strategy)    # writes y for round t, counted from 0
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,16 @@ from counterplay.kernels.compiling import lean_kernel
 # Weights are read as at least e^−500, so that a probability is never 0 nor its inverse infinite.
 _FLOOR = -500.0
 _TOLERANCE = 1e-9
+
+
+class Minimiser(Protocol):
+    """A regret minimiser that is shown the utility of every arm. Its methods are kernels."""
+
+    def observe_utility(self, gradient: Floats) -> None:
+        """Take in a round's utilities, `[arm]`."""
+
+    def next_strategy(self, t: int, strategy: Floats) -> None:
+        """Write the strategy of round `t`."""
 
 
 class Hedge(NamedTuple):

@@ -6,9 +6,10 @@ the domain however near the boundary its centre is.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.bandits.linear import LinearAgent
 from counterplay.core import checks
@@ -135,7 +136,7 @@ class Scrible(LinearAgent):
         seed: int | None = None,
         *,
         learning_rate: float | None = None,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         domain, size, horizon = problem.domain, problem.domain.dimension, problem.horizon
         if learning_rate is None:

@@ -1,9 +1,10 @@
 """Thompson sampling: pull the arm whose draw from its posterior is highest."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.core.bandits.problems import BanditProblem
@@ -56,7 +57,11 @@ class Thompson(BanditAgent):
     """
 
     def __init__(
-        self, problem: BanditProblem, seed: int | None = None, *, reward_range: Any = None
+        self,
+        problem: BanditProblem,
+        seed: int | None = None,
+        *,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         gaussian = problem.noise is not None and reward_range is None
         pulls, sums, draws = (np.zeros(problem.arms) for _ in range(3))

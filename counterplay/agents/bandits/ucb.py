@@ -1,9 +1,10 @@
 """Upper confidence bounds: the index of UCB1, mean + √(α ln t / pulls)."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.core import checks
@@ -71,7 +72,7 @@ class Ucb(BanditAgent):
         seed: int | None = None,
         *,
         alpha: float = 2.0,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
     ) -> None:
         alpha = checks.number("alpha", alpha, 0, 1e100)
         algorithm = UcbAlgorithm.of(problem.arms, alpha, agent_stream(seed))

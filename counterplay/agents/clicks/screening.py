@@ -46,8 +46,9 @@ class HoeffdingScreening(NamedTuple):
     def observe(self, t: int, arm: int, outcome: Outcome) -> None:
         """Count the outcome, and screen the arm."""
         pulls, clicks, rewards = _count(self.screen, arm, outcome)
-        mean, rate = _hoeffding(rewards, clicks, self.level), _hoeffding(clicks, pulls, self.level)
-        _judge(self.screen, arm, mean, rate)
+        mean = _hoeffding(rewards, clicks, self.level)
+        click_rate = _hoeffding(clicks, pulls, self.level)
+        _judge(self.screen, arm, mean, click_rate)
 
 
 class KlScreening(NamedTuple):
@@ -68,11 +69,11 @@ class KlScreening(NamedTuple):
         pulls, clicks, rewards = _count(self.screen, arm, outcome)
         if pulls >= self.due[arm]:
             self.due[arm] = pulls * _GROWTH
-            mean, rate = (
+            mean, click_rate = (
                 kl_interval(rewards, clicks, self.level),
                 kl_interval(clicks, pulls, self.level),
             )
-            _judge(self.screen, arm, mean, rate)
+            _judge(self.screen, arm, mean, click_rate)
 
 
 @lean_kernel
@@ -83,24 +84,24 @@ def _count(screen: Screen, arm: int, outcome: Outcome) -> tuple[float, float, fl
 
 
 @lean_kernel
-def _judge(screen: Screen, arm: int, mean: Interval, rate: Interval) -> None:
+def _judge(screen: Screen, arm: int, mean: Interval, click_rate: Interval) -> None:
     """Lines 10 and 11: eliminate an arm whose rate is desired of no mean that it may have."""
     if screen.indices[arm] > -math.inf:
         screen.indices[arm] = mean[1]
-        if len(screen.desired) and _apart(screen.desired, mean, rate):
+        if len(screen.desired) and _apart(screen.desired, mean, click_rate):
             screen.indices[arm] = -math.inf
 
 
 @lean_kernel
-def _apart(desired: Floats, mean: Interval, rate: Interval) -> bool:
+def _apart(desired: Floats, mean: Interval, click_rate: Interval) -> bool:
     """Whether s* over the interval of means misses the interval of rates."""
     first, last = max(mean[0], 0) * (len(desired) - 1), min(mean[1], 1) * (len(desired) - 1)
     ends = _between_knots(desired, first), _between_knots(desired, last)
     low, high = min(ends), max(ends)
-    if rate[1] < low or rate[0] > high:  # a user's s* need not be monotone
+    if click_rate[1] < low or click_rate[0] > high:  # a user's s* need not be monotone
         for knot in range(math.ceil(first), int(last) + 1):
             low, high = min(low, desired[knot]), max(high, desired[knot])
-    return rate[1] < low or rate[0] > high
+    return click_rate[1] < low or click_rate[0] > high
 
 
 @lean_kernel

@@ -1,8 +1,7 @@
 """What the learning leaders share."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -24,7 +23,7 @@ class Leader:
         self.rewards: Floats = np.full(states, 1 / states)
         self.commitment: Integers = self.rng.integers(actions, size=states)
 
-    def act(self, observation: Any = None) -> Integers:
+    def act(self, observation: object = None) -> Integers:
         """The next commitment."""
         return self.commitment.copy()
 
@@ -32,7 +31,7 @@ class Leader:
         """The commitment that now looks best."""
         return self.commitment.copy()
 
-    def _table(self, observation: Any) -> Floats:
+    def _table(self, observation: ArrayLike) -> Floats:
         """Validate a response, flat or not, and return it as `[s, b]`."""
         table, shape = checks.array("observation", observation, low=0), self.dynamics.shape[::2]
         if table.shape not in (shape, (shape[0] * shape[1],)):

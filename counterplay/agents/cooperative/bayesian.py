@@ -1,6 +1,6 @@
 """Leaders who take the follower to be Boltzmann-rational, and keep a posterior over rewards."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from counterplay.agents.cooperative.base import Leader
 from counterplay.core import checks
@@ -9,6 +9,7 @@ from counterplay.core.cooperative.commitments import approximate_value_iteration
 from counterplay.core.cooperative.followers import Follower
 from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.irl import Posterior, RewardSampler
+from counterplay.core.irl.priors import PriorLike
 
 
 class InteractiveBirl(Leader):
@@ -34,7 +35,7 @@ class InteractiveBirl(Leader):
         warm_up: int = 6,
         beta: float | None = None,
         method: str = "hamiltonian",
-        prior: Any = "simplex",
+        prior: PriorLike = "simplex",
         beta_mean: float | None = None,
     ) -> None:
         super().__init__(problem, seed)
@@ -46,7 +47,7 @@ class InteractiveBirl(Leader):
         )
         self.posterior: Posterior | None = None
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:
         """Add the response to the evidence, sample, and plan by Algorithm 2."""
         self.sampler.add((self.dynamics.marginalise(action), self._table(observation)))
         warm_up = self.warm_up * (5 if self.posterior is None else 1)
@@ -62,7 +63,7 @@ class FixedBirl(InteractiveBirl):
 
     _first: Integers | None = None
 
-    def act(self, observation: Any = None) -> Integers:
+    def act(self, observation: object = None) -> Integers:
         """The first commitment."""
         if self._first is None:
             self._first = self.commitment

@@ -1,9 +1,9 @@
 """Leaders who see an optimal follower's whole policy, and learn by linear programming."""
 
 import warnings
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.cooperative.base import Leader
 from counterplay.core import checks
@@ -42,7 +42,7 @@ class InteractiveLP(_PolicyLeader):
         super().__init__(problem, seed)
         self.feasible = FeasibleRewards(len(self.rewards), self.dynamics.discount)
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:
         """Narrow the feasible rewards by the response, draw one, and plan for it."""
         response = self._table(observation).argmax(axis=1)
         self.feasible.add(self.dynamics.marginalise(action), response)
@@ -72,7 +72,7 @@ class MaxMargin(_PolicyLeader):
         super().__init__(problem, seed)
         self.penalty, self.fitted = checks.number("penalty", penalty, 0), False
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:
         """Learn from the first response, and ignore the rest."""
         if not self.fitted:
             transitions, discount = self.dynamics.marginalise(action), self.dynamics.discount

@@ -1,6 +1,6 @@
 """Leaders who are given the truth."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from counterplay.agents.cooperative.base import Leader
 from counterplay.core import checks
@@ -20,7 +20,7 @@ class JointOptimal(Leader):
         super().__init__(problem, seed)
         self.rewards, self.commitment = instance.rewards, instance.best_commitment()
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:
         """Learn nothing."""
 
 
@@ -53,5 +53,5 @@ class AwarePlanner(Leader):
             self.plan = approximate_value_iteration(instance, instance.follower)
         self.rewards, self.commitment = instance.rewards, self.plan.commitment
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:
         """Learn nothing."""

@@ -1,11 +1,10 @@
 """Designers that learn by adversarial inverse RL. They need the sb3 extra."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from counterplay.agents.airl import Estimates
+from counterplay.agents.airl.interfaces import Optimiser
 from counterplay.agents.design.maxent import UndirectedDesigner
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -30,7 +29,7 @@ class AirlMe(UndirectedDesigner):
         seed: int | None = None,
         *,
         designs: str = "random",
-        optimiser: Any = "exact",
+        optimiser: str | Optimiser = "exact",
         iterations: int = 40,
         learning_rate: float | None = None,
         penalty: float = 0.1,
@@ -74,7 +73,7 @@ class EdAirl(AirlMe):
         seed: int | None = None,
         *,
         candidates: int = 32,
-        optimiser: Any = "exact",
+        optimiser: str | Optimiser = "exact",
         iterations: int = 40,
         learning_rate: float | None = None,
         penalty: float = 0.1,
@@ -93,5 +92,5 @@ class EdAirl(AirlMe):
         if len(self.estimates) < 2:
             return super()._propose()
         designs = self.family.candidates(self.candidates, self.rng)
-        models: list[Any] = [self._model(self.family.transitions(design)) for design in designs]
+        models = [self._model(self.family.transitions(design)) for design in designs]
         return designs[self.estimates.select(models).choice]

@@ -1,9 +1,9 @@
 """What the designers share."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from counterplay.core import checks
@@ -11,7 +11,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.irl.demonstrations import read_demonstration
 from counterplay.core.streams import Purpose, stream
-from counterplay.core.trajectories import Trajectory
+from counterplay.core.trajectories import Trajectory, TrajectoryLike
 
 
 class Designer:
@@ -28,17 +28,17 @@ class Designer:
         self.rewards: Floats = np.full(self.family.states, sum(problem.reward_range) / 2)
         self._design: Integers | None = None
 
-    def act(self, observation: Any = None) -> Integers:
+    def act(self, observation: object = None) -> Integers:
         """The next design: the same one until a demonstration arrives."""
         if self._design is None:
             self._design = self._propose()
         return self._design.copy()
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:
         """Learn from the demonstrations in an observation."""
         self.teach(action, self.problem.trajectories(observation))
 
-    def teach(self, action: Any, trajectories: Iterable[Any]) -> None:
+    def teach(self, action: ArrayLike, trajectories: Iterable[TrajectoryLike]) -> None:
         """Learn from any demonstrations in a design, each `(states, actions)` of any length."""
         if not isinstance(trajectories, Iterable):
             raise ValueError(f"trajectories must be a list, got {checks.shown(trajectories)}")

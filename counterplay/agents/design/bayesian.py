@@ -1,6 +1,6 @@
 """Designers who keep a posterior over rewards. They differ only in the environments they choose."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 from scipy import sparse
@@ -8,12 +8,13 @@ from scipy import sparse
 from counterplay.agents.design.base import Designer
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.design.families import MazeFamily
+from counterplay.core.design.families import ChoiceFamily, MazeFamily
 from counterplay.core.design.maximin import maximin_environment
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.walls import maximin_walls
 from counterplay.core.irl import Posterior, RewardSampler
 from counterplay.core.irl.posterior import MAX_NUMBERS
+from counterplay.core.irl.priors import PriorLike
 from counterplay.core.trajectories import Trajectory
 
 SEARCHES = ("local", "paper")
@@ -38,7 +39,7 @@ class FixedEnvironment(Designer):
         *,
         samples: int = 256,
         warm_up: int = 8,
-        prior: Any = None,
+        prior: PriorLike | None = None,
         infer_beta: bool = False,
     ) -> None:
         super().__init__(problem, seed)
@@ -98,7 +99,7 @@ class EdBirl(FixedEnvironment):
         patience: int | None = 20,
         samples: int = 256,
         warm_up: int = 8,
-        prior: Any = None,
+        prior: PriorLike | None = None,
         infer_beta: bool = False,
     ) -> None:
         super().__init__(
@@ -119,7 +120,7 @@ class EdBirl(FixedEnvironment):
             )
         else:
             found = maximin_environment(
-                family,
+                cast(ChoiceFamily, family),
                 samples,
                 discount,
                 method="local-search" if self.local else "value-iteration",

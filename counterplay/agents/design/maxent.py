@@ -1,13 +1,12 @@
 """Maximum entropy inverse RL, in environments that are not chosen for what they would show."""
 
-from typing import Any
-
 from scipy import sparse
 
 from counterplay.agents.design.base import Designer
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.design.problems import DesignProblem
+from counterplay.core.irl.demonstrations import Demonstration
 from counterplay.core.irl.maxent import MaxEntFit, maxent_irl
 from counterplay.core.trajectories import Trajectory
 
@@ -45,7 +44,7 @@ class MaxEntIrl(UndirectedDesigner):
         super().__init__(problem, seed, designs)
         self.penalty = checks.number("penalty", penalty, 0)
         self.fit: MaxEntFit | None = None
-        self._shown: list[Any] = []
+        self._shown: list[Demonstration] = []
 
     def _learn(self, transitions: sparse.csr_array, trajectories: list[Trajectory]) -> None:
         shown = self._shown + [(transitions, *trajectory) for trajectory in trajectories]

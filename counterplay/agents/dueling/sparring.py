@@ -1,7 +1,7 @@
 """Sparring: each arm of a duel is chosen by its own bandit algorithm, which is paid for wins."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,8 +57,8 @@ class Sparring(DuelAgent):
         *,
         first: str | AgentFactory = "exp3",
         second: str | AgentFactory | None = None,
-        first_options: Mapping[str, Any] | None = None,
-        second_options: Mapping[str, Any] | None = None,
+        first_options: Mapping[str, object] | None = None,
+        second_options: Mapping[str, object] | None = None,
     ) -> None:
         if second is None:
             second = first
@@ -93,12 +93,14 @@ class Dex3S(Sparring):
 def _algorithm(
     seat: str,
     agent: str | AgentFactory,
-    options: Mapping[str, Any] | None,
+    options: Mapping[str, object] | None,
     problem: BanditProblem,
     seed: int,
 ) -> Scaled:
     if not callable(agent):
-        rows = {n: row for n, row in registry.agents_for(problem.kind).items() if not row.oracle}
+        rows = {
+            name: row for name, row in registry.agents_for(problem.kind).items() if not row.oracle
+        }
         agent = rows[checks.choice(f"{seat} agent", agent, rows)].load()
     if not isinstance(options, Mapping | None):
         raise ValueError(f"{seat}_options must be a dict, got {checks.shown(options)}")

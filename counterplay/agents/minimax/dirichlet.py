@@ -1,7 +1,5 @@
 """Posterior sampling (Strens, 2000) under a Dirichlet prior."""
 
-from typing import Any
-
 import numpy as np
 
 from counterplay.core import checks
@@ -55,7 +53,7 @@ class DirichletPsrl:
             np.minimum(self.prior.parameters + seen, MAX_CONCENTRATION)
         )
 
-    def act(self, observation: Any) -> int:
+    def act(self, observation: int) -> int:
         """The drawn MDP's optimal action."""
         self.state = checks.index("observation", observation, self.prior.states)
         if self.t - self.planned_at >= len(self.plan):
@@ -65,7 +63,7 @@ class DirichletPsrl:
             self.plan, self.planned_at = gaps[0, : self.period].argmin(axis=-1), self.t
         return int(self.plan[self.t - self.planned_at, self.state])
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: int, reward: float | None, observation: int) -> None:
         """Count the transition, and the reward if its mean is unknown."""
         if self.state < 0:
             raise ValueError("the first state is unknown: call act() before observe()")

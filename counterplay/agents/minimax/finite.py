@@ -1,6 +1,6 @@
 """Agents for a finite set of MDPs. Each plans once, and `reset()` starts another episode."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.minimax.finite.policies import TreePolicy, bayes_optimal
@@ -36,7 +36,7 @@ class BayesOptimal(TreeAgent):
     """The best response to a `prior`: by default the environment's."""
 
     def __init__(
-        self, problem: MDPSetProblem, seed: int | None = None, *, prior: Any = None
+        self, problem: MDPSetProblem, seed: int | None = None, *, prior: ArrayLike | None = None
     ) -> None:
         super().__init__(
             bayes_optimal(problem.mdps, problem.prior if prior is None else prior), seed
@@ -66,7 +66,7 @@ class Psrl:
         problem: MDPSetProblem,
         seed: int | None = None,
         *,
-        prior: Any = None,
+        prior: ArrayLike | None = None,
         period: int | None = None,
     ) -> None:
         self.mdps, self.rng = problem.mdps, agent_stream(seed)

@@ -1,6 +1,6 @@
 """The Bayes-optimal agent for discounted Bernoulli bandits."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.core import checks
@@ -22,7 +22,7 @@ class Gittins(BanditAgent):
         problem: BetaBanditProblem,
         seed: int | None = None,
         *,
-        prior: Any = None,
+        prior: ArrayLike | None = None,
         tolerance: float = NEGLIGIBLE,
     ) -> None:
         prior = beta_priors(problem.prior if prior is None else prior, problem.arms)
@@ -34,7 +34,7 @@ class Gittins(BanditAgent):
         return_to_prior(self.algorithm.inner)
         self.t = 0
 
-    def checked_reward(self, reward: Any) -> float:
+    def checked_reward(self, reward: object) -> float:
         """The reward as a float, if it is a success or a failure."""
         if (value := super().checked_reward(reward)) not in (0, 1):
             raise ValueError(f"reward must be 0 or 1, got {checks.shown(reward)}")

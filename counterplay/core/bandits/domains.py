@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -34,7 +35,7 @@ class Domain(Frozen):
     centre: Floats
     box: Floats
 
-    def __init__(self, normals: Any, offsets: Any) -> None:
+    def __init__(self, normals: ArrayLike, offsets: ArrayLike) -> None:
         normals = checks.array("the domain's normals", normals, (None, None), -1e9, 1e9)
         offsets = checks.array("the domain's offsets", offsets, (len(normals),), -1e9, 1e9)
         dimension = checks.integer("dimension", normals.shape[1], 1, MAX_DIMENSION)
@@ -57,7 +58,7 @@ class Domain(Frozen):
         """The unit `"ball"`, the `"cube"` [−1, 1]ᵈ, or the `"simplex"` x ≥ 0, Σx ≤ 1."""
         size = checks.integer("dimension", dimension, 1, MAX_DIMENSION)
         axes = np.eye(size)
-        shapes = {
+        shapes: dict[str, tuple[Floats, ArrayLike]] = {
             "ball": (axes[:0], []),
             "cube": (np.vstack([axes, -axes]), np.ones(2 * size)),
             "simplex": (np.vstack([-axes, np.ones(size)]), [0] * size + [1]),
@@ -71,11 +72,11 @@ class Domain(Frozen):
         batches = np.array_split(gradients, 1 + len(gradients) * len(self.vertices) // 10**6)
         return np.concatenate([(batch @ self.vertices.T).max(axis=1) for batch in batches])
 
-    def point(self, name: str, value: Any) -> Floats:
+    def point(self, name: str, value: ArrayLike) -> Floats:
         """Validate a point, which may lie outside."""
         return checks.array(name, value, (self.dimension,), -1e100, 1e100)
 
-    def project(self, point: Any) -> Floats:
+    def project(self, point: ArrayLike) -> Floats:
         """The nearest point of the domain."""
         point = self.point("point", point)
         shape = self.normals.copy(), self.offsets.copy(), self.centre.copy()

@@ -1,9 +1,10 @@
 """The truths behind bandits with scalar feedback."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.domains import Domain
@@ -21,7 +22,7 @@ class Arms(Frozen):
     means: Floats
     noise: float | None
 
-    def __init__(self, means: Any, noise: float | None = None) -> None:
+    def __init__(self, means: ArrayLike, noise: float | None = None) -> None:
         bounds = (0, 1) if noise is None else (-1e100, 1e100)
         means = checks.array("means", means, (None,), *bounds)
         checks.integer("the number of means", len(means), 2, MAX_ARMS)
@@ -49,17 +50,17 @@ class Adversary(Frozen):
     rewards: Floats
     ends: Integers
     coins: bool
-    rule: str | Callable[[Integers], Any] | None
+    rule: str | Callable[[Integers], ArrayLike] | None
     favourite: int | None
     reward_range: Range
 
     def __init__(
         self,
-        rewards: Any,
-        ends: Any,
+        rewards: ArrayLike,
+        ends: Sequence[int] | Integers,
         *,
         coins: bool = False,
-        rule: str | Callable[[Integers], Any] | None = None,
+        rule: str | Callable[[Integers], ArrayLike] | None = None,
         favourite: int | None = None,
         reward_range: Range = (0.0, 1.0),
     ) -> None:
@@ -85,7 +86,9 @@ class LinearUtilities(Frozen):
     domain: Domain
     reward_range: Range
 
-    def __init__(self, utilities: Any, domain: Domain, reward_range: Range = (-1.0, 1.0)) -> None:
+    def __init__(
+        self, utilities: ArrayLike, domain: Domain, reward_range: Range = (-1.0, 1.0)
+    ) -> None:
         utilities = np.atleast_2d(checks.array("utilities", utilities))
         utilities = checks.array("utilities", utilities, (None, domain.dimension))
         low, high = reward_range

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -14,7 +15,7 @@ MAX_PAYOFFS = 10**7
 MAX_PLAYERS = 16
 
 
-def check_size(actions: Sequence[Any]) -> tuple[int, ...]:
+def check_size(actions: Sequence[object]) -> tuple[int, ...]:
     """Validate each player's number of actions."""
     size = checks.integer("the number of players", len(actions), 2, MAX_PLAYERS)
     counts = tuple(checks.integer("each player's actions", n, 2, MAX_ARMS) for n in actions)
@@ -34,7 +35,7 @@ class NormalForm(Frozen):
     payoffs: Floats
     actions: tuple[int, ...]
 
-    def __init__(self, payoffs: Any) -> None:
+    def __init__(self, payoffs: ArrayLike) -> None:
         payoffs = checks.array("payoffs", payoffs, None, -1e100, 1e100)
         if payoffs.ndim == 2:
             payoffs = np.array([payoffs, 0 - payoffs])
@@ -45,7 +46,7 @@ class NormalForm(Frozen):
             )
         self._set(payoffs=payoffs, actions=check_size(payoffs.shape[1:]))
 
-    def deviation_gains(self, joint: Any) -> Floats:
+    def deviation_gains(self, joint: ArrayLike) -> Floats:
         """`[player]`, the gain from the best fixed action while the others follow `joint`."""
         joint = checks.array("joint", joint, self.actions)
         joint = checks.distributions("joint", joint.ravel()).reshape(self.actions)
@@ -55,11 +56,11 @@ class NormalForm(Frozen):
             gains.append(fixed.reshape(len(fixed), -1).sum(axis=1).max() - (payoffs * joint).sum())
         return np.array(gains)
 
-    def cce_gap(self, joint: Any) -> float:
+    def cce_gap(self, joint: ArrayLike) -> float:
         """The least ε ≥ 0 for which `joint[a₁, …, aₙ]` is an ε-coarse correlated equilibrium."""
         return max(float(self.deviation_gains(joint).max()), 0.0)
 
-    def exploitability(self, strategies: Sequence[Any]) -> float:
+    def exploitability(self, strategies: Sequence[ArrayLike]) -> float:
         """The sum of the players' gains from deviating alone: 0 exactly at a Nash equilibrium."""
         if len(strategies) != len(self.actions):
             raise ValueError(

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.domains import Domain
@@ -13,7 +14,7 @@ Range = tuple[float, float]
 UNBOUNDED = (-math.inf, math.inf)
 
 
-def stated_range(value: Any) -> Range:
+def stated_range(value: ArrayLike) -> Range:
     """Validate a `reward_range`."""
     low, high = checks.array("reward_range", value, (2,), -1e100, 1e100).tolist()
     if high - low < 1e-100:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.utilities import Utility
@@ -28,20 +30,22 @@ class Catalogue(Frozen):
     utilities: Floats
     best: float
 
-    def __init__(self, means: Any, click_rates: Any = None, utility: Utility | None = None) -> None:
+    def __init__(
+        self, means: ArrayLike, click_rates: ArrayLike | None = None, utility: Utility | None = None
+    ) -> None:
         means, utility = checks.array("means", means, (None,), 0, 1), utility or Utility()
         checks.integer("the number of means", len(means), 2, MAX_VENDORS)
         self._set(means=means, utility=utility, best=float(utility.best_value(means).max()))
         self._price(utility.desired_rate(means) if click_rates is None else click_rates)
 
-    def with_rates(self, click_rates: Any) -> "Catalogue":
+    def with_rates(self, click_rates: ArrayLike) -> "Catalogue":
         """The same arms at other click rates."""
         other = Catalogue.__new__(Catalogue)
         other._set(**vars(self))
         other._price(click_rates)
         return other
 
-    def _price(self, click_rates: Any) -> None:
+    def _price(self, click_rates: ArrayLike) -> None:
         rates = checks.array("click_rates", click_rates, (None,), 0, 1)
         if len(rates) != len(self.means):
             raise ValueError(

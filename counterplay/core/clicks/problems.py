@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.clicks.catalogue import MAX_VENDORS
@@ -29,10 +30,11 @@ class ClickProblem(Problem):
         super().__post_init__()
         self._check_count("arms", 2, MAX_VENDORS)
 
-    def outcome(self, observation: Any) -> tuple[float, float]:
+    def outcome(self, observation: ArrayLike) -> tuple[float, float]:
         """Validate the click and the reward, with which an observation starts."""
         try:
-            click, reward = float(observation[0]), float(observation[1])
+            entries: Any = observation  # whatever cannot be indexed is refused below
+            click, reward = float(entries[0]), float(entries[1])
         except (LookupError, TypeError, ValueError):
             click = reward = np.nan
         if not (click == 0 or (click == 1 and 0 <= reward <= 1)):

@@ -5,9 +5,11 @@ Online Recommendation", 2024: Paper V of the thesis.
 """
 
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -15,6 +17,10 @@ from counterplay.core.frozen import Frozen
 
 UTILITIES = ("penalised", "product")
 KNOTS = np.linspace(0, 1, 1025)
+
+# From a click rate and a mean reward to the utility.
+UtilityFunction: TypeAlias = Callable[[float, float], float]
+UtilityLike: TypeAlias = str | UtilityFunction
 
 
 class AssumptionWarning(UserWarning):
@@ -36,12 +42,14 @@ class Utility(Frozen):
         best_rates: s* at the `KNOTS`, without the floor.
     """
 
-    function: Any
+    function: UtilityFunction | None
     penalty: float
     floor: float
     best_rates: Floats
 
-    def __init__(self, utility: Any = "penalised", penalty: float = 5, floor: float = 0.2) -> None:
+    def __init__(
+        self, utility: UtilityLike = "penalised", penalty: float = 5, floor: float = 0.2
+    ) -> None:
         penalty, own = checks.positive("penalty", penalty), callable(utility)
         if not own and checks.choice("utility", utility, UTILITIES) == "product":
             penalty = 0
@@ -51,7 +59,7 @@ class Utility(Frozen):
         for assumption in self._broken_assumptions() if own else ():
             warnings.warn(f"utility breaks {assumption}", AssumptionWarning, stacklevel=2)
 
-    def __call__(self, rate: Any, mean: Any) -> Floats:
+    def __call__(self, rate: ArrayLike, mean: ArrayLike) -> Floats:
         """u, for numbers or arrays."""
         if self.function is None:
             return np.multiply(rate, mean) - self.penalty * np.subtract(rate, mean) ** 2
@@ -63,7 +71,7 @@ class Utility(Frozen):
             return {"utility": "penalised", "penalty": self.penalty, "floor": self.floor}
         return {"utility": self.function or "product", "floor": self.floor}
 
-    def best_rate(self, mean: Any) -> Floats:
+    def best_rate(self, mean: ArrayLike) -> Floats:
         """s*(μ), the rate in [0, 1] with the highest utility: the highest, if several tie."""
         mean = np.asarray(mean, np.float64)
         if self.function is None:
@@ -75,15 +83,16 @@ class Utility(Frozen):
             rate = np.take_along_axis(tried, best[..., None], -1)[..., 0]
         return rate
 
-    def desired_rate(self, mean: Any) -> Floats:
+    def desired_rate(self, mean: ArrayLike) -> Floats:
         """The rate of a truthful arm: s*(μ), or the floor."""
         return np.maximum(self.best_rate(mean), self.floor)
 
-    def best_value(self, mean: Any) -> Floats:
+    def best_value(self, mean: ArrayLike) -> Floats:
         """u*(μ), the utility at the best rate."""
         return self(self.best_rate(mean), mean)
 
     def _own(self, rate: float, mean: float) -> float:
+        assert self.function is not None
         where = f"utility({rate:g}, {mean:g})"
         try:
             value = self.function(float(rate), float(mean))

@@ -4,17 +4,17 @@ A policy π is optimal under R exactly when (P_π − P_b)(I − γP_π)⁻¹ R 
 and Russell, "Algorithms for Inverse Reinforcement Learning", 2000; Theorem I.4.2 of the thesis).
 """
 
-from typing import Any
-
 import highspy
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.optimize import linprog
+from scipy.sparse.linalg import SuperLU
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.solvers import resolvent
-from counterplay.core.transitions import transition_matrix
+from counterplay.core.transitions import TransitionsLike, transition_matrix
 
 _VIOLATION = 1e-6  # on rewards that average 1; ten times the tolerance of HiGHS
 _BATCH = 60  # constraints added between two solves
@@ -36,7 +36,7 @@ class Response:
         states: The state of each of those rows.
     """
 
-    def __init__(self, transitions: Any, actions: Any) -> None:
+    def __init__(self, transitions: TransitionsLike, actions: ArrayLike) -> None:
         matrix, (states, count) = transition_matrix(transitions)
         actions = checks.indices("actions", actions, count, states)
         self.chain = matrix[np.arange(states) * count + actions]
@@ -60,14 +60,16 @@ class FeasibleRewards:
         self.discount = checks.discount(discount)
         self._responses: list[Response] = []
 
-    def add(self, transitions: Any, actions: Any) -> None:
+    def add(self, transitions: TransitionsLike, actions: ArrayLike) -> None:
         """Require that `actions[s]` be optimal under `transitions`, dense or sparse."""
         response = Response(transitions, actions)
         if response.chain.shape[0] != self.states:
-            raise ValueError(f"transitions must have {self.states} states, got {len(actions)}")
+            raise ValueError(
+                f"transitions must have {self.states} states, got {response.chain.shape[0]}"
+            )
         self._responses.append(response)
 
-    def maximise(self, objective: Any) -> Floats:
+    def maximise(self, objective: ArrayLike) -> Floats:
         """Solve linear program I.1: the feasible reward R with the highest `objective @ R`."""
         costs = -checks.array("objective", objective, (self.states,))
         factors = [resolvent(response.chain, self.discount) for response in self._responses]
@@ -83,7 +85,7 @@ class FeasibleRewards:
                 program.drop(program.rows @ rewards > 100 * _VIOLATION)
             program.add(sparse.csr_array(np.vstack(violated)))
 
-    def _violated(self, rewards: Floats, factors: list[Any]) -> list[Floats]:
+    def _violated(self, rewards: Floats, factors: list[SuperLU]) -> list[Floats]:
         """The most violated constraints of each response that has any."""
         found, share = [], max(_BATCH // max(len(factors), 1), 4)
         for response, factor in zip(self._responses, factors, strict=True):
@@ -114,7 +116,7 @@ class _Program:
         self.highs.addRows(count, *bounds, rows.nnz, rows.indptr, rows.indices, rows.data)
         self.rows = sparse.vstack([self.rows, rows], format="csr")
 
-    def drop(self, slack: Any) -> None:
+    def drop(self, slack: NDArray[np.bool_]) -> None:
         self.highs.deleteRows(int(slack.sum()), 1 + np.flatnonzero(slack).astype(np.int32))
         self.rows = self.rows[~slack]
 
@@ -133,7 +135,7 @@ class _Program:
 
 
 def max_margin_reward(
-    transitions: Any, actions: Any, discount: float, penalty: float = 0.0
+    transitions: TransitionsLike, actions: ArrayLike, discount: float, penalty: float = 0.0
 ) -> Floats:
     """The reward in [0, 1] that favours `actions[s]` most clearly (Ng and Russell, 2000).
 

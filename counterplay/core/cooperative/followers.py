@@ -1,9 +1,11 @@
 """How a follower answers a commitment (sections I.3.1 and A.1.8 of the thesis)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from counterplay.core import checks
@@ -11,11 +13,14 @@ from counterplay.core.checks import Floats
 from counterplay.core.cooperative import trained
 from counterplay.core.cooperative.game import Game, choose
 from counterplay.core.mdp import MDP
-from counterplay.core.policies import is_model
+from counterplay.core.policies import Model, is_model
 from counterplay.core.transitions import policy_matrix
 from counterplay.kernels.draws import KernelStream
 
 MODELS = ("optimal", "boltzmann", "epsilon-greedy")
+
+# See `Follower.model`.
+FollowerModel: TypeAlias = str | Callable[[MDP], ArrayLike] | Model
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Follower:
         epsilon: ε.
     """
 
-    model: Any = "optimal"
+    model: FollowerModel = "optimal"
     beta: float = 10.0
     epsilon: float = 0.1
 
@@ -67,7 +72,7 @@ class Follower:
         return (1 - epsilon) * best / best.sum(axis=1, keepdims=True) + epsilon / mdp.actions
 
 
-def commitment_value(game: Game, commitment: Any, follower: Follower | None = None) -> float:
+def commitment_value(game: Game, commitment: ArrayLike, follower: Follower | None = None) -> float:
     """The exact value at the start of a commitment, against an optimal follower by default."""
     mdp = game.follower_mdp(commitment)
     return float(game.start @ mdp.evaluate((follower or Follower()).respond(mdp)))

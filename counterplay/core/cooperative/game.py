@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from counterplay.core import checks
@@ -16,6 +17,7 @@ from counterplay.core.frozen import Frozen
 from counterplay.core.mdp import MAX_REWARD, MDP
 from counterplay.core.solvers import Solution
 from counterplay.core.transitions import (
+    TransitionsLike,
     average_out,
     policy_matrix,
     start_distribution,
@@ -42,9 +44,9 @@ class Dynamics(Frozen):
 
     def __init__(
         self,
-        transitions: Any,
+        transitions: TransitionsLike,
         discount: float,
-        start: Any = 0,
+        start: ArrayLike = 0,
         actions: tuple[int, int] | None = None,
     ) -> None:
         if actions is not None:
@@ -58,12 +60,12 @@ class Dynamics(Frozen):
             start=start_distribution(start, shape[0]),
         )
 
-    def marginalise(self, commitment: Any) -> sparse.csr_array:
+    def marginalise(self, commitment: ArrayLike) -> sparse.csr_array:
         """`(S·B, S)`, the follower's transitions under actions `[s]` or probabilities `[s, a]`."""
         policy = policy_matrix("commitment", commitment, *self.shape[:2])
         return average_out(self.transitions, self.shape, 1, policy)
 
-    def with_rewards(self, rewards: Any) -> "Game":
+    def with_rewards(self, rewards: ArrayLike) -> "Game":
         """The game with these dynamics and the given `rewards[s]`."""
         game = Game.__new__(Game)
         game._fill(self, rewards)
@@ -78,7 +80,7 @@ class FollowerMDP(MDP):
 
     commitment: Floats
 
-    def __init__(self, game: "Game", commitment: Any) -> None:
+    def __init__(self, game: "Game", commitment: ArrayLike) -> None:
         policy = policy_matrix("commitment", commitment, *game.shape[:2])
         transitions = average_out(game.transitions, game.shape, 1, policy)
         super().__init__(transitions, game.rewards, game.discount, game.start)
@@ -93,15 +95,15 @@ class Game(Dynamics):
 
     def __init__(
         self,
-        transitions: Any,
-        rewards: Any,
+        transitions: TransitionsLike,
+        rewards: ArrayLike,
         discount: float,
-        start: Any = 0,
+        start: ArrayLike = 0,
         actions: tuple[int, int] | None = None,
     ) -> None:
         self._fill(Dynamics(transitions, discount, start, actions), rewards)
 
-    def _fill(self, dynamics: Dynamics, rewards: Any) -> None:
+    def _fill(self, dynamics: Dynamics, rewards: ArrayLike) -> None:
         dynamics = getattr(dynamics, "dynamics", dynamics)
         rewards = checks.array("rewards", rewards, dynamics.shape[:1], -MAX_REWARD, MAX_REWARD)
         self._set(**vars(dynamics), dynamics=dynamics, rewards=rewards)
@@ -110,11 +112,11 @@ class Game(Dynamics):
         """The MDP of one planner who chooses both actions: (a, b) is action a·B + b."""
         return MDP(self.transitions, self.rewards, self.discount, self.start)
 
-    def follower_mdp(self, commitment: Any) -> FollowerMDP:
+    def follower_mdp(self, commitment: ArrayLike) -> FollowerMDP:
         """The MDP that a commitment leaves to the follower."""
         return FollowerMDP(self, commitment)
 
-    def leader_mdp(self, response: Any) -> MDP:
+    def leader_mdp(self, response: ArrayLike) -> MDP:
         """The MDP of a leader whose partner plays `response` whatever happens."""
         policy = policy_matrix("response", response, *self.shape[::2])
         transitions = average_out(self.transitions, self.shape, 2, policy)

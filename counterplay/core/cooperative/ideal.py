@@ -4,9 +4,9 @@ Aff(R) is the set of λR + c with λ ≥ 0: the rewards that no optimal follower
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import helmert, null_space
 
 from counterplay.core import checks
@@ -17,7 +17,7 @@ from counterplay.core.transitions import policy_matrix
 MAX_STATES = 2_000  # every row of the construction is dense
 
 
-def ideal_environment(rewards: Any, tolerance: float = 0.0) -> Floats:
+def ideal_environment(rewards: ArrayLike, tolerance: float = 0.0) -> Floats:
     """Transitions `[s, 2, s']` in which always taking action 0 is optimal just for Aff(`rewards`).
 
     Action 0 jumps uniformly and action 1 differs from it by −Φ, so action 0 is optimal under R'
@@ -41,7 +41,9 @@ def ideal_environment(rewards: Any, tolerance: float = 0.0) -> Floats:
     return np.stack([np.ones_like(phi), 1 - phi], axis=1) / states
 
 
-def verify_reward(rewards: Any, respond: Callable[[Floats], Any], tolerance: float = 1e-3) -> str:
+def verify_reward(
+    rewards: ArrayLike, respond: Callable[[Floats], ArrayLike], tolerance: float = 1e-3
+) -> str:
     """Check in one episode whether an optimal follower's true reward lies in Aff(`rewards`).
 
     Args:
@@ -66,7 +68,7 @@ def verify_reward(rewards: Any, respond: Callable[[Floats], Any], tolerance: flo
     return "confirmed" if taken.all(axis=0).any() else "undecided"
 
 
-def _direction(rewards: Any) -> Floats:
+def _direction(rewards: ArrayLike) -> Floats:
     """The centred rewards at length 1, or zeros if they are constant."""
     rewards = checks.array("rewards", rewards, (None,), -MAX_REWARD, MAX_REWARD)
     checks.integer("the number of rewards", len(rewards), 1, MAX_STATES)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from counterplay.core import checks
@@ -32,7 +32,7 @@ class Maze:
     prizes: tuple[tuple[int, int, float], ...]
 
     @classmethod
-    def build(cls, size: int = 7, prizes: Any = None) -> "Maze":
+    def build(cls, size: int = 7, prizes: ArrayLike | None = None) -> "Maze":
         """Validate a layout. Prizes given as `(row, column)` are worth 1, 2, 3 and so on."""
         size = checks.integer("size", size, 2)
         if prizes is None:
@@ -127,7 +127,7 @@ def check_states(size: int, prizes: int) -> None:
 
 
 def maze_maker(
-    size: int = 7, prizes: Any = None, slip: float = 0.05, discount: float = 0.9
+    size: int = 7, prizes: ArrayLike | None = None, slip: float = 0.05, discount: float = 0.9
 ) -> MazeMaker:
     """The Maze-Maker game: by default the paper's, with 392 states."""
     return MazeMaker(Maze.build(size, prizes), slip, discount)

@@ -1,9 +1,11 @@
 """The paper's random games, and how far each agent can move the transitions (A.4)."""
 
+from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from counterplay.core import checks
@@ -16,13 +18,16 @@ MAX_ACTIONS = 100
 
 _NEGLIGIBLE = 1e-12
 
+# One limit on influence for both agents, or one each. None limits nothing.
+InfluenceLike: TypeAlias = ArrayLike | Sequence[float | None] | None
+
 
 def random_game(
     states: int = 200,
-    actions: Any = 4,
-    influence: Any = None,
+    actions: ArrayLike = 4,
+    influence: InfluenceLike = None,
     discount: float = 0.9,
-    start: Any = 0,
+    start: ArrayLike = 0,
     seed: int | np.random.Generator | None = None,
 ) -> Game:
     """A game with rows from Dirichlet(1/S) and rewards from Beta(0.5, 0.7).
@@ -62,7 +67,7 @@ def influence(dynamics: Dynamics) -> tuple[float, float]:
     return widest(1), widest(2)
 
 
-def game_shape(states: Any, actions: Any) -> tuple[int, int, int]:
+def game_shape(states: int, actions: ArrayLike) -> tuple[int, int, int]:
     """Validate the size of a random game, and return (states, leader's actions, follower's)."""
     states = checks.integer("states", states, 1)
     leader, follower = (
@@ -76,10 +81,12 @@ def game_shape(states: Any, actions: Any) -> tuple[int, int, int]:
     return states, leader, follower
 
 
-def influence_limits(value: Any) -> tuple[float, ...]:
+def influence_limits(value: InfluenceLike) -> tuple[float, ...]:
     """Validate the limits on influence. None stands for 2, which limits nothing."""
     limits = per_agent("influence", value)
-    return tuple(2.0 if x is None else checks.number("influence", x, 0, 2) for x in limits)
+    return tuple(
+        2.0 if limit is None else checks.number("influence", limit, 0, 2) for limit in limits
+    )
 
 
 def per_agent(name: str, value: Any) -> tuple[Any, Any]:

@@ -1,8 +1,7 @@
 """A trained policy in the follower's seat. Its spaces are read without importing Gymnasium."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
@@ -11,7 +10,7 @@ from counterplay.core.policies import Model, Policy
 _BATCH = 2**18  # entries of the observations in one call, each of which becomes a one-hot vector
 
 
-def response(model: Model, mdp: MDP) -> Any:
+def response(model: Model, mdp: MDP) -> ArrayLike:
     """`[s]`, the model's deterministic action in each state."""
     states, table = np.arange(mdp.states), getattr(mdp, "commitment", None)
     actions = None if table is None else table.shape[1]
@@ -49,6 +48,6 @@ def sees_commitment(model: Model, states: int, actions: int | None, moves: int) 
     )
 
 
-def _is_discrete(space: Any, size: int) -> bool:
+def _is_discrete(space: object, size: int) -> bool:
     found = [getattr(space, name, None) for name in ("shape", "n", "start")]
     return found[0] == () and found[1:] == [size, 0]

@@ -2,10 +2,9 @@
 
 import itertools
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from counterplay.core import checks
@@ -38,11 +37,11 @@ class Family(Frozen):
         """The design of the base environment."""
         return np.zeros(self.states, np.int64)
 
-    def design(self, action: Any) -> Integers:
+    def design(self, action: ArrayLike) -> Integers:
         """Validate a design."""
         return checks.indices("action", action, self.options, self.states)
 
-    def transitions(self, action: Any) -> sparse.csr_array:
+    def transitions(self, action: ArrayLike) -> sparse.csr_array:
         """`(S·A, S)`, the transitions of a design."""
         raise NotImplementedError
 
@@ -69,7 +68,7 @@ class MazeFamily(Family):
     fixed_walls: Cells
     origin: int
 
-    def __init__(self, walls: Any, start: Any = (1, 1)) -> None:
+    def __init__(self, walls: ArrayLike, start: ArrayLike = (1, 1)) -> None:
         fixed = cells("walls", walls)
         x, y = checks.array("start", start, (2,))
         column = checks.integer("the x of start", x, 1, fixed.shape[1]) - 1
@@ -78,18 +77,18 @@ class MazeFamily(Family):
         self._set(fixed_walls=fixed, origin=origin, start=start_distribution(origin, fixed.size))
         self._set(states=fixed.size, actions=STAY + 1, options=2)
 
-    def design(self, action: Any) -> Integers:
+    def design(self, action: ArrayLike) -> Integers:
         """Validate walls, given flat or as `[row, column]`."""
         grid = checks.array("action", action)
         return super().design(grid.ravel() if grid.shape == self.fixed_walls.shape else grid)
 
-    def walls(self, action: Any) -> Cells:
+    def walls(self, action: ArrayLike) -> Cells:
         """`[row, column]`, all the walls of a design. One on the start is ignored."""
         added = self.design(action).astype(bool)
         added[self.origin] = False
         return self.fixed_walls | added.reshape(self.fixed_walls.shape)
 
-    def transitions(self, action: Any) -> sparse.csr_array:
+    def transitions(self, action: ArrayLike) -> sparse.csr_array:
         """`(S·5, S)`, the transitions of a design."""
         return grid_transitions(self.walls(action))
 
@@ -111,7 +110,7 @@ class ChoiceFamily(Family):
 
     matrix: sparse.csr_array
 
-    def __init__(self, choices: Any, start: Any = 0) -> None:
+    def __init__(self, choices: ArrayLike, start: ArrayLike = 0) -> None:
         check_choice_entries(getattr(choices, "size", 0))
         dense = checks.distributions("choices", choices, (None,) * 4)
         states, options, actions, targets = dense.shape
@@ -126,13 +125,13 @@ class ChoiceFamily(Family):
         """`[s, c, a, s']`, as a fresh array."""
         return self.matrix.toarray().reshape(self.states, self.options, self.actions, -1)
 
-    def transitions(self, action: Any) -> sparse.csr_array:
+    def transitions(self, action: ArrayLike) -> sparse.csr_array:
         """`(S·A, S)`, the transitions of a design."""
         first = (np.arange(self.states) * self.options + self.design(action)) * self.actions
         return self.matrix[(first[:, None] + np.arange(self.actions)).ravel()]
 
 
-def cells(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Cells:
+def cells(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Cells:
     """Validate a grid `[row, column]` of flags. If its shape is known it may also be flat."""
     grid = checks.array(name, value)
     if shape is not None and grid.shape == (math.prod(shape),):

@@ -1,15 +1,18 @@
 """Lava mazes, and their text maps."""
 
 import os
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.design.families import WALL_CHANCE, Cells, MazeFamily, cells
 from counterplay.core.frozen import Frozen
+from counterplay.core.paths import FilePath
 from counterplay.core.readers import files
 
 SYMBOLS = {".": "floor", "#": "wall", "S": "start", "G": "goal", "L": "lava"}
@@ -49,7 +52,11 @@ class Layout(Frozen):
     family: MazeFamily
 
     def __init__(
-        self, goals: Any, lava: Any = None, walls: Any = None, start: Any = (1, 1)
+        self,
+        goals: ArrayLike,
+        lava: ArrayLike | None = None,
+        walls: ArrayLike | None = None,
+        start: ArrayLike = (1, 1),
     ) -> None:
         goals = cells("goals", goals)
         lava = cells("lava", 0 * goals if lava is None else lava, goals.shape)
@@ -91,7 +98,11 @@ class Layout(Frozen):
         }
 
 
-def read_layout(layout: Any) -> Layout:
+# A layout, or its name, its text map or the file that holds one.
+LayoutLike: TypeAlias = Layout | FilePath | Sequence[str]
+
+
+def read_layout(layout: LayoutLike) -> Layout:
     """Read `"basic"`, `"strips"`, or a text map: a string, a list of lines, or a file.
 
     A map has one symbol a cell: `.` floor, `#` wall, `S` the start, `G` a goal and `L` lava.

@@ -1,9 +1,10 @@
 """The maximin environment of a family that is put together state by state (section II.4.2)."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -34,10 +35,10 @@ class Maximin(NamedTuple):
 
 
 def maximin_environment(
-    choices: Any,
-    reward_samples: Any,
+    choices: ChoiceFamily | ArrayLike,
+    reward_samples: ArrayLike,
     discount: float,
-    start: Any = None,
+    start: ArrayLike | None = None,
     *,
     method: str = "local-search",
     sweeps: int = 200,

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
@@ -12,7 +12,7 @@ from counterplay.core.design.families import Family, MazeFamily
 from counterplay.core.grids import successors
 from counterplay.core.irl.priors import MAX_BETA
 from counterplay.core.problems import Problem
-from counterplay.core.trajectories import Trajectory
+from counterplay.core.trajectories import Trajectory, TrajectoryLike
 
 MAX_DISCOUNT = 0.99
 MOVE_NAMES = ("north", "east", "south", "west", "stay")
@@ -59,9 +59,9 @@ class DesignProblem(Problem):
             raise ValueError(f"reward_range must be a range (low, high), got {(low, high)}")
         object.__setattr__(self, "reward_range", (low, high))
 
-    def observation(self, trajectories: Sequence[Any]) -> Integers:
+    def observation(self, trajectories: Sequence[TrajectoryLike]) -> Integers:
         """The observation that shows these demonstrations, each a pair (states, actions)."""
-        trajectories = [Trajectory(*pair) for pair in trajectories]
+        trajectories = [Trajectory(*map(np.asarray, pair)) for pair in trajectories]
         padding = self.family.states, self.family.actions
         table = np.tile(padding, (self.demonstrations, self.length, 1))
         if len(trajectories) > len(table) or any(len(t.states) > self.length for t in trajectories):
@@ -73,7 +73,7 @@ class DesignProblem(Problem):
             steps[: len(trajectory.states)] = np.transpose(trajectory)
         return table.ravel()
 
-    def trajectories(self, observation: Any) -> list[Trajectory]:
+    def trajectories(self, observation: ArrayLike) -> list[Trajectory]:
         """The demonstrations in an observation: their states, and the action taken in each."""
         states, actions = self.family.states, self.family.actions
         size = 2 * self.demonstrations * self.length
@@ -81,7 +81,7 @@ class DesignProblem(Problem):
         shown = [steps[steps[:, 0] != states] for steps in table.reshape(-1, self.length, 2)]
         return [Trajectory(*steps.T) for steps in shown if len(steps)]
 
-    def walk(self, action: Any, moves: Any) -> Trajectory:
+    def walk(self, action: ArrayLike, moves: Sequence[str | int] | Integers) -> Trajectory:
         """The demonstration that a list of moves, by name or number, makes in a designed maze."""
         if not isinstance(self.family, MazeFamily):
             raise ValueError("moves tell the states only in a maze: give (states, actions) instead")

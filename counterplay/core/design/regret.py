@@ -6,14 +6,19 @@ because the value of a policy is linear in the reward.
 """
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.gauss_seidel import Equations, optimise
-from counterplay.core.transitions import Rows, start_distribution, transition_matrix
+from counterplay.core.transitions import (
+    Rows,
+    TransitionsLike,
+    start_distribution,
+    transition_matrix,
+)
 from counterplay.kernels import lanes
 from counterplay.kernels.compiling import kernel
 from counterplay.kernels.lanes import WIDTH
@@ -31,7 +36,9 @@ class Belief:
         error: A bound on the error of a Bayesian regret.
     """
 
-    def __init__(self, reward_samples: Any, discount: float, start: Any, states: int) -> None:
+    def __init__(
+        self, reward_samples: ArrayLike, discount: float, start: ArrayLike, states: int
+    ) -> None:
         samples = checks.array("reward_samples", reward_samples, (None, states), -1e100, 1e100)
         if not (count := len(samples)):
             raise ValueError("reward_samples must hold one sample or more, got none")
@@ -67,7 +74,7 @@ class Belief:
 
 
 def environment_regret(
-    transitions: Any, reward_samples: Any, discount: float, start: Any = 0
+    transitions: TransitionsLike, reward_samples: ArrayLike, discount: float, start: ArrayLike = 0
 ) -> float:
     """What the best single policy loses, on average, to the optimal policy of each sampled reward.
 
@@ -111,7 +118,7 @@ def assemble(
 
 
 @kernel
-def _reached(rows: Rows, actions: int, roots: Integers) -> Any:
+def _reached(rows: Rows, actions: int, roots: Integers) -> NDArray[np.uint32]:
     """The states that `roots` lead to, nearest first."""
     states = (len(rows.starts) - 1) // actions
     order, seen, size = np.empty(states, np.uint32), np.zeros(states, np.bool_), len(roots)

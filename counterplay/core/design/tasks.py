@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from counterplay.core import checks
@@ -34,7 +34,7 @@ class Task(Frozen):
     tests: int
     test_seed: int
 
-    def mdp(self, action: Any) -> MDP:
+    def mdp(self, action: ArrayLike) -> MDP:
         """The expert's MDP in a design."""
         return MDP(self.family.transitions(action), self.rewards, self.discount, self.family.start)
 
@@ -42,7 +42,7 @@ class Task(Frozen):
         """`(n·S·A, S)`, the test environments, one below the other."""
         raise NotImplementedError
 
-    def test_loss(self, estimate: Any) -> float:
+    def test_loss(self, estimate: ArrayLike) -> float:
         """The value lost by planning for `estimate[s]`, on average over the test environments."""
         shape = (self.family.states,)
         rewards = checks.array("the estimate", estimate, shape, -MAX_REWARD, MAX_REWARD)

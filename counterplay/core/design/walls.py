@@ -4,9 +4,8 @@ A wall changes its neighbours' transitions, so mazes are not the kind of family 
 needs. The search is simulated annealing, from the best of some random mazes.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from counterplay.core import checks
@@ -24,7 +23,7 @@ _HEAT = 0.02  # the first temperature, as a share of the regret
 
 def maximin_walls(
     family: MazeFamily,
-    reward_samples: Any,
+    reward_samples: ArrayLike,
     discount: float,
     seed: int | np.random.Generator | None = None,
     *,

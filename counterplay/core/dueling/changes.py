@@ -1,9 +1,9 @@
 """How much preferences change: the five measures of section III.2.2."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.drift import Drift
@@ -32,7 +32,7 @@ class Nonstationarity:
     winner_variation: float
 
 
-def nonstationarity(matrices: Any) -> Nonstationarity:
+def nonstationarity(matrices: ArrayLike | Phases | Drift) -> Nonstationarity:
     """Measure one matrix a round, `[t, a, b]`, or a `Phases` or a `Drift`.
 
     Every matrix needs a Condorcet winner. The time taken grows with the phases of a `Phases` and

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -33,7 +34,7 @@ class Drift(Frozen):
     period: float
     names: tuple[str, ...]
 
-    def __init__(self, utilities: Any, horizon: int, period: float | None = None) -> None:
+    def __init__(self, utilities: ArrayLike, horizon: int, period: float | None = None) -> None:
         utilities = checks.array("utilities", utilities, (None, None), -MAX_UTILITY, MAX_UTILITY)
         if len(utilities) < 2 or not 2 <= utilities.shape[1] <= MAX_ARMS:
             raise ValueError(

@@ -1,7 +1,7 @@
 """Preferences among arms: who beats whom, and how often."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
 
 
-def preference_matrix(value: Any, name: str = "preferences") -> Floats:
+def preference_matrix(value: ArrayLike, name: str = "preferences") -> Floats:
     """Validate a matrix P, where P[a, b] is the probability that arm a beats arm b."""
     matrix = checks.array(name, value, (None, None), low=0, high=1)
     if matrix.shape[0] != matrix.shape[1] or not 2 <= len(matrix) <= MAX_ARMS:
@@ -30,7 +30,7 @@ def preference_matrix(value: Any, name: str = "preferences") -> Floats:
     return matrix / sums
 
 
-def bradley_terry(utilities: Any) -> Floats:
+def bradley_terry(utilities: ArrayLike) -> Floats:
     """The matrix P[a, b] = 1 / (1 + exp(u[b] − u[a])) of Bradley and Terry (1952)."""
     values = checks.array("utilities", utilities, (None,))
     return expit(values[:, None] - values[None, :])
@@ -50,7 +50,9 @@ class Preferences(Frozen):
     matrix: Floats
     counts: Floats
 
-    def __init__(self, matrix: Any, names: Sequence[str] | None = None, counts: Any = None) -> None:
+    def __init__(
+        self, matrix: ArrayLike, names: Sequence[str] | None = None, counts: ArrayLike | None = None
+    ) -> None:
         matrix = preference_matrix(matrix)
         names = tuple(map(str, range(len(matrix)) if names is None else names))
         if len(names) != len(matrix):

@@ -1,7 +1,8 @@
 """What a dueling agent is told."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.problems import MAX_ARMS, Problem
@@ -21,10 +22,11 @@ class DuelProblem(Problem):
         super().__post_init__()
         self._check_count("arms", 2, MAX_ARMS)
 
-    def pair(self, action: Any) -> tuple[int, int]:
+    def pair(self, action: ArrayLike) -> tuple[int, int]:
         """Validate an action."""
         try:
-            first, second = action.tolist() if hasattr(action, "tolist") else action
+            arms = action.tolist() if hasattr(action, "tolist") else action
+            first, second = arms  # type: ignore[misc, str-unpack]
         except (TypeError, ValueError):
             raise ValueError(f"action must be a pair of arms, got {checks.shown(action)}") from None
         name = "an arm of the action"

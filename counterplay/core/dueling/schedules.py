@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -50,7 +51,11 @@ class Phases(Frozen):
     names: tuple[str, ...]
 
     def __init__(
-        self, matrices: Any, horizon: int, switch_at: Any = None, names: Sequence[str] | None = None
+        self,
+        matrices: ArrayLike,
+        horizon: int,
+        switch_at: ArrayLike | None = None,
+        names: Sequence[str] | None = None,
     ) -> None:
         stack = matrix_stack(matrices)
         horizon = checks.integer("horizon", horizon, 1)
@@ -126,7 +131,7 @@ def matrix_stack(matrices: Any, name: str = "preferences") -> Floats:
     return np.array(stack)
 
 
-def _switch_times(switch_at: Any, phases: int, horizon: int) -> Integers:
+def _switch_times(switch_at: ArrayLike, phases: int, horizon: int) -> Integers:
     times = np.atleast_1d(checks.array("switch_at", switch_at))
     if times.shape != (phases - 1,):
         raise ValueError(

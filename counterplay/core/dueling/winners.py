@@ -4,9 +4,9 @@ Throughout, δ(a, b) = P[a, b] − 1/2, and a beats b when δ(a, b) > 0.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linprog
 
 from counterplay.core import checks
@@ -19,19 +19,19 @@ REGRETS = ("condorcet", "copeland", "borda", "von-neumann")
 _TIE = 1e-12
 
 
-def copeland_scores(matrix: Any) -> Floats:
+def copeland_scores(matrix: ArrayLike) -> Floats:
     """The share of the other arms that each arm beats."""
     beats = preference_matrix(matrix) > 0.5 + _TIE
     return beats.sum(axis=1) / (len(beats) - 1)
 
 
-def borda_scores(matrix: Any) -> Floats:
+def borda_scores(matrix: ArrayLike) -> Floats:
     """Each arm's chance of beating another arm drawn uniformly."""
     matrix = preference_matrix(matrix)
     return (matrix.sum(axis=1) - 0.5) / (len(matrix) - 1)
 
 
-def condorcet_winner(matrix: Any) -> int | None:
+def condorcet_winner(matrix: ArrayLike) -> int | None:
     """The arm that beats every other, or None where there is none."""
     scores = copeland_scores(matrix)
     return int(scores.argmax()) if scores.max() == 1 else None
@@ -43,17 +43,17 @@ def condorcet_winners(matrices: Floats) -> Integers:
     return np.where(beats_all.any(axis=1), beats_all.argmax(axis=1), -1)
 
 
-def copeland_winners(matrix: Any) -> Integers:
+def copeland_winners(matrix: ArrayLike) -> Integers:
     """The arms that beat the most others."""
     return _leaders(copeland_scores(matrix))
 
 
-def borda_winners(matrix: Any) -> Integers:
+def borda_winners(matrix: ArrayLike) -> Integers:
     """The arms most likely to beat a random other."""
     return _leaders(borda_scores(matrix))
 
 
-def von_neumann_winner(matrix: Any) -> Floats:
+def von_neumann_winner(matrix: ArrayLike) -> Floats:
     """A distribution w over arms that no arm beats on average: wᵀδ ≥ 0 (Dudík et al., 2015)."""
     gaps = preference_matrix(matrix) - 0.5
     arms = len(gaps)
@@ -73,7 +73,7 @@ def von_neumann_winner(matrix: Any) -> Floats:
     return weights / weights.sum()
 
 
-def arm_regrets(matrix: Any, regret: str = "condorcet") -> Floats:
+def arm_regrets(matrix: ArrayLike, regret: str = "condorcet") -> Floats:
     """What playing each arm costs, so that the duel (a, b) has regret `r[a] + r[b]`.
 
     Condorcet: δ(a*, a) / 2. Copeland and Borda: the winner's score less the arm's. Von Neumann
@@ -90,17 +90,17 @@ def arm_regrets(matrix: Any, regret: str = "condorcet") -> Floats:
     return (preference_matrix(matrix)[winner] - 0.5) / 2
 
 
-def is_transitive(matrix: Any) -> bool:
+def is_transitive(matrix: ArrayLike) -> bool:
     """Whether a ≻ b ≻ c implies a ≻ c."""
     return _holds_on_chains(matrix, lambda ab, bc, ac: ac > _TIE)
 
 
-def satisfies_sst(matrix: Any) -> bool:
+def satisfies_sst(matrix: ArrayLike) -> bool:
     """Strong stochastic transitivity: a ≻ b ≻ c implies δ(a, c) ≥ max(δ(a, b), δ(b, c))."""
     return _holds_on_chains(matrix, lambda ab, bc, ac: ac >= np.maximum(ab, bc) - _TIE)
 
 
-def satisfies_sti(matrix: Any) -> bool:
+def satisfies_sti(matrix: ArrayLike) -> bool:
     """The stochastic triangle inequality: a ≻ b ≻ c implies δ(a, c) ≤ δ(a, b) + δ(b, c)."""
     return _holds_on_chains(matrix, lambda ab, bc, ac: ac <= ab + bc + _TIE)
 
@@ -109,7 +109,9 @@ def _leaders(scores: Floats) -> Integers:
     return np.flatnonzero(scores >= scores.max() - _TIE)
 
 
-def _holds_on_chains(matrix: Any, rule: Callable[[Floats, Floats, Floats], Any]) -> bool:
+def _holds_on_chains(
+    matrix: ArrayLike, rule: Callable[[Floats, Floats, Floats], NDArray[np.bool_]]
+) -> bool:
     gaps = preference_matrix(matrix) - 0.5
     for row in gaps:
         above, below = row < -_TIE, row > _TIE

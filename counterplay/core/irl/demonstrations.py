@@ -1,20 +1,26 @@
 """Validating a demonstration, and reducing it to counts."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.trajectories import Trajectory
-from counterplay.core.transitions import transition_matrix
+from counterplay.core.transitions import TransitionsLike, transition_matrix
 
 MAX_COUNT = 1e9
 
+# (transitions, states, actions), or (transitions, weights).
+Demonstration: TypeAlias = (
+    tuple[TransitionsLike, ArrayLike, ArrayLike] | tuple[TransitionsLike, ArrayLike]
+)
 
-def read_demonstration(demonstration: Any) -> tuple[sparse.csr_array, Floats]:
+
+def read_demonstration(demonstration: Demonstration) -> tuple[sparse.csr_array, Floats]:
     """The transitions `(S·A, S)`, and how often each action was taken in each state, `[s, a]`.
 
     Args:
@@ -46,11 +52,13 @@ def read_demonstration(demonstration: Any) -> tuple[sparse.csr_array, Floats]:
     return matrix, Trajectory(states[: len(actions)], actions).counts(*shape)
 
 
-def _steps(name: str, values: Any, size: int) -> Integers:
+def _steps(name: str, values: ArrayLike, size: int) -> Integers:
     try:
         return checks.indices(f"{name}s", values, size)
     except ValueError:
-        if isinstance(values, list | tuple) or np.ndim(values) == 1:
+        if isinstance(values, list | tuple) or (
+            isinstance(values, Iterable) and np.ndim(values) == 1
+        ):
             for step, value in enumerate(values):
                 checks.integer(f"step {step}: the {name}", value, 0, size - 1)
         raise

@@ -13,6 +13,7 @@ import math
 from collections import deque
 
 import numpy as np
+from scipy import sparse
 
 from counterplay.core.checks import Floats
 from counterplay.core.irl.likelihood import Likelihood
@@ -70,7 +71,8 @@ class Hamiltonian:
 
     def _swap(self) -> None:
         """Propose to exchange the coordinate of a state, likely a high one, with a neighbour's."""
-        chains, graph = np.arange(WIDTH), self.likelihood.neighbours
+        chains = np.arange(WIDTH)
+        graph: sparse.csr_array = self.likelihood.neighbours
         degrees, weights = np.diff(graph.indptr), np.exp(3 * self.position[:-1].clip(-8, 8))
         first = (weights / self.rng.exponential(size=weights.shape)).argmax(axis=0)
         second = graph.indices[graph.indptr[first] + self.rng.integers(degrees[first])]

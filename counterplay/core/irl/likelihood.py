@@ -7,16 +7,17 @@ and stays, though section I.5.1 of the thesis drops it.
 """
 
 import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.gauss_seidel import Equations, optimise, pull_back, push, weigh
-from counterplay.core.irl.demonstrations import read_demonstration
+from counterplay.core.irl.demonstrations import Demonstration, read_demonstration
 from counterplay.core.transitions import fingerprint
 from counterplay.kernels import lanes
 from counterplay.kernels.compiling import lean_kernel
@@ -52,10 +53,10 @@ class Likelihood:
         neighbours: `(S, S)`, sparse: whether one step joins two states in any environment.
     """
 
-    def __init__(self, demonstrations: Iterable[Any], discount: float) -> None:
+    def __init__(self, demonstrations: Iterable[Demonstration], discount: float) -> None:
         self.discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         self.states = self._added = 0
-        self.neighbours: Any = 0
+        self.neighbours: sparse.csr_array | int = 0
         self._evidence: dict[bytes, _Evidence] = {}
         self._sketches: dict[bytes, _Evidence] = {}
         if not isinstance(demonstrations, Iterable):
@@ -63,7 +64,7 @@ class Likelihood:
         for demonstration in demonstrations:
             self.add(demonstration)
 
-    def add(self, demonstration: Any) -> None:
+    def add(self, demonstration: Demonstration) -> None:
         """Take in one more demonstration. A refused one changes nothing."""
         try:
             matrix, counts = read_demonstration(demonstration)
@@ -88,11 +89,11 @@ class Likelihood:
             equations = Equations.of(sketch, self.discount)
             self._sketches[key] = self._evidence[key]._replace(equations=equations)
 
-    def __call__(self, scaled_rewards: Any) -> Any:
+    def __call__(self, scaled_rewards: ArrayLike) -> float | Floats:
         """The log-likelihood of βR `[s]`, or of each row of `[n, s]`."""
         return self._by_rows(scaled_rewards, self.log_likelihoods)
 
-    def gradient(self, scaled_rewards: Any) -> Floats:
+    def gradient(self, scaled_rewards: ArrayLike) -> Floats:
         """Its derivative by βR `[s]`, or by each row of `[n, s]`. One-sided where Q* has a kink."""
         return self._by_rows(scaled_rewards, lambda table: self.gradients(table, 1e-10).T)
 
@@ -122,7 +123,7 @@ class Likelihood:
             _add_terms(evidence, rewards, tolerances, total, gradient, slopes, scratch)
         return total, gradient - gradient.mean(axis=0)
 
-    def _by_rows(self, scaled_rewards: Any, function: Any) -> Any:
+    def _by_rows(self, scaled_rewards: ArrayLike, function: Callable[[Floats], Floats]) -> Floats:
         limit = MAX_SCALED_REWARD
         rows = checks.array("scaled_rewards", scaled_rewards, low=-limit, high=limit)
         if rows.ndim not in (1, 2) or rows.shape[-1] != self.states or not rows.size:

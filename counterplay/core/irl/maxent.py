@@ -7,14 +7,15 @@ the beginning of such a trajectory, so the place where its recording stops says 
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import optimize, sparse
 
 from counterplay.core import checks
-from counterplay.core.checks import Floats
-from counterplay.core.irl.demonstrations import read_demonstration
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.irl.demonstrations import Demonstration, read_demonstration
 from counterplay.core.mdp import MAX_REWARD
 from counterplay.core.transitions import MAX_ENTRIES, average_out, fingerprint, start_distribution
 
@@ -39,12 +40,12 @@ class MaxEntFit(NamedTuple):
 
 
 def maxent_irl(
-    demonstrations: Iterable[Any],
+    demonstrations: Iterable[Demonstration],
     discount: float = 1.0,
     *,
     horizon: int | None = None,
-    start: Any = 0,
-    features: Any = None,
+    start: ArrayLike = 0,
+    features: ArrayLike | None = None,
     penalty: float = 0.1,
     tolerance: float = 1e-5,
     iterations: int = 500,
@@ -64,7 +65,7 @@ def maxent_irl(
     penalty = checks.number("penalty", penalty, 0)
     tolerance = checks.positive("tolerance", tolerance)
     limit = checks.integer("iterations", iterations, 1)
-    basis: Any = sparse.eye_array(likelihood.states)
+    basis: sparse.dia_array | Floats = sparse.eye_array(likelihood.states)
     if features is not None:
         basis = checks.array("features", features, (likelihood.states, None))
         checks.integer("the number of features", basis.shape[1], 1)
@@ -96,10 +97,10 @@ class MaxEntLikelihood:
 
     def __init__(
         self,
-        demonstrations: Iterable[Any],
+        demonstrations: Iterable[Demonstration],
         discount: float = 1.0,
         horizon: int | None = None,
-        start: Any = 0,
+        start: ArrayLike = 0,
     ) -> None:
         discount = checks.number("discount", discount, 0, 1)
         read = _read_all(demonstrations)
@@ -120,23 +121,24 @@ class MaxEntLikelihood:
         self._weights = discount ** np.arange(self.horizon + 1)
         self._visits, self._starts = np.zeros(self.states), np.zeros(size)
         self._constant = 0.0
-        self._ends: list[tuple[int, Any, Floats]] = []  # a time, the states then, their log-chances
+        # Each is a time, the states then, and their log-chances.
+        self._ends: list[tuple[int, Integers, Floats]] = []
         for shown in read:
-            if shown.states is None:
+            if shown.actions is None:
                 self._add_policy(shown, offsets[shown.key], start_distribution(start, self.states))
             elif len(shown.actions):
                 self._add_trajectory(shown, offsets[shown.key])
         self.trajectories = float(self._starts.sum())
 
-    def __call__(self, rewards: Any) -> float:
+    def __call__(self, rewards: ArrayLike) -> float:
         """The log-likelihood of rewards `[s]`. For weights, up to a constant."""
         return self.with_gradient(rewards)[0]
 
-    def log_partitions(self, rewards: Any) -> Floats:
+    def log_partitions(self, rewards: ArrayLike) -> Floats:
         """`[environment, first state]`, log Z of equation 4, for each distinct environment."""
         return self._backward(self._checked(rewards))[0].reshape(-1, self.states)
 
-    def with_gradient(self, rewards: Any) -> tuple[float, Floats]:
+    def with_gradient(self, rewards: ArrayLike) -> tuple[float, Floats]:
         """The log-likelihood, and its derivative: the visits seen less the visits expected."""
         rewards = self._checked(rewards)
         logs = self._backward(rewards)
@@ -154,7 +156,7 @@ class MaxEntLikelihood:
         expected = (self._weights @ mass).reshape(-1, self.states).sum(axis=0)
         return float(value), self._visits + expected
 
-    def _checked(self, rewards: Any) -> Floats:
+    def _checked(self, rewards: ArrayLike) -> Floats:
         return checks.array("rewards", rewards, (self.states,), -MAX_REWARD, MAX_REWARD)
 
     def _backward(self, rewards: Floats) -> Floats:
@@ -174,6 +176,8 @@ class MaxEntLikelihood:
         return tops + np.log(sums), terms / sums[self._rows]
 
     def _add_trajectory(self, shown: "_Shown", offset: int) -> None:
+        assert shown.states is not None
+        assert shown.actions is not None
         states, steps = shown.states, len(shown.actions)
         rows = states[:steps] * shown.counts.shape[1] + shown.actions
         self._starts[offset + states[0]] += 1
@@ -202,8 +206,8 @@ class _Shown(NamedTuple):
 
     matrix: sparse.csr_array
     counts: Floats
-    states: Any = None
-    actions: Any = None
+    states: Integers | None = None
+    actions: Integers | None = None
 
     @property
     def key(self) -> bytes:
@@ -213,7 +217,7 @@ class _Shown(NamedTuple):
         return average_out(self.matrix, self.counts.shape, 1, weights)
 
 
-def _read_all(demonstrations: Any) -> list[_Shown]:
+def _read_all(demonstrations: Iterable[Demonstration]) -> list[_Shown]:
     if not isinstance(demonstrations, Iterable):
         raise ValueError(f"demonstrations must be a list, got {checks.shown(demonstrations)}")
     read: list[_Shown] = []
@@ -234,7 +238,7 @@ def _read_all(demonstrations: Any) -> list[_Shown]:
 
 
 def _horizon(read: list[_Shown], horizon: int | None) -> int:
-    longest = max([1] + [len(shown.actions) for shown in read if shown.states is not None])
+    longest = max([1] + [len(shown.actions) for shown in read if shown.actions is not None])
     if horizon is not None:
         return checks.integer("horizon", horizon, longest)
     if any(shown.states is None for shown in read):

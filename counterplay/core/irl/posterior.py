@@ -5,7 +5,6 @@ import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -13,14 +12,15 @@ from threadpoolctl import ThreadpoolController
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.irl import diagnostics
+from counterplay.core.irl.demonstrations import Demonstration
 from counterplay.core.irl.hamiltonian import Hamiltonian
 from counterplay.core.irl.likelihood import Likelihood
-from counterplay.core.irl.priors import Prior
+from counterplay.core.irl.priors import Prior, PriorLike
 from counterplay.core.irl.simplex_walk import SimplexWalk, TunedSimplexWalk
 from counterplay.core.streams import Purpose, stream
 from counterplay.kernels.lanes import WIDTH
 
-METHODS = {
+METHODS: dict[str, type[Hamiltonian | SimplexWalk]] = {
     "hamiltonian": Hamiltonian,
     "simplex-walk": SimplexWalk,
     "tuned-simplex-walk": TunedSimplexWalk,
@@ -80,7 +80,7 @@ class RewardSampler:
         beta: float | None = None,
         seed: int | None = None,
         method: str = "hamiltonian",
-        prior: Any = "simplex",
+        prior: PriorLike = "simplex",
         beta_mean: float | None = None,
     ) -> None:
         self.likelihood, self.prior = Likelihood([], discount), Prior(prior, beta, beta_mean)
@@ -88,9 +88,9 @@ class RewardSampler:
         if method != "hamiltonian" and not self.prior.on_simplex:
             raise ValueError(f"Simplex Walk needs prior='simplex', got {checks.shown(prior)}")
         self._rng = stream(seed, Purpose.AGENT)
-        self._chains: Any = None
+        self._chains: Hamiltonian | SimplexWalk | None = None
 
-    def add(self, demonstration: Any) -> None:
+    def add(self, demonstration: Demonstration) -> None:
         """Take in one more demonstration."""
         self.likelihood.add(demonstration)
 
@@ -112,14 +112,14 @@ class RewardSampler:
 
 
 def sample_rewards(
-    demonstrations: Iterable[Any],
+    demonstrations: Iterable[Demonstration],
     discount: float,
     beta: float | None = None,
     samples: int = 2000,
     seed: int | None = None,
     method: str = "hamiltonian",
     *,
-    prior: Any = "simplex",
+    prior: PriorLike = "simplex",
     beta_mean: float | None = None,
     warm_up: int | None = None,
 ) -> Posterior:

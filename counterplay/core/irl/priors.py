@@ -5,9 +5,10 @@ nothing about is a plain Gaussian.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from counterplay.core import checks
@@ -17,6 +18,20 @@ MAX_BETA = 1e6
 
 # Coordinates are clipped here, where a normal has 1e-15 of its mass left.
 _EDGE = 8.0
+
+
+class Distribution(Protocol):
+    """A frozen continuous SciPy distribution."""
+
+    def ppf(self, quantiles: Floats, /) -> Floats:
+        """The inverse of the distribution function."""
+
+    def pdf(self, values: Floats, /) -> Floats:
+        """The density."""
+
+
+# A prior on the reward: `"simplex"`, a range (low, high), or a distribution.
+PriorLike: TypeAlias = str | ArrayLike | Distribution
 
 
 class Point(NamedTuple):
@@ -31,9 +46,9 @@ class Point(NamedTuple):
 class Prior:
     """A prior on the reward and on β. Arguments as for `sample_rewards`."""
 
-    def __init__(self, prior: Any, beta: float | None, beta_mean: float | None) -> None:
+    def __init__(self, prior: PriorLike, beta: float | None, beta_mean: float | None) -> None:
         self.on_simplex = isinstance(prior, str)
-        self.distribution = prior if hasattr(prior, "ppf") and hasattr(prior, "pdf") else None
+        self.distribution = prior if _is_distribution(prior) else None
         if self.on_simplex:
             checks.choice("prior", prior, ["simplex"])
         elif self.distribution is None:
@@ -71,6 +86,10 @@ class Prior:
         along = (gradient * point.rewards).sum(axis=0)
         own = point.beta * point.reward_slopes * (gradient - along if self.on_simplex else gradient)
         return np.vstack([own, along * point.beta_slope])
+
+
+def _is_distribution(prior: object) -> TypeGuard[Distribution]:
+    return hasattr(prior, "ppf") and hasattr(prior, "pdf")
 
 
 def _exponential(coordinates: Floats) -> tuple[Floats, Floats]:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from counterplay.core.checks import shown
+from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
 
 MAX_BYTES = 1_000_000_000
@@ -37,7 +38,7 @@ def blaming(place: str) -> Iterator[None]:
 
 
 @contextmanager
-def reading(path: str | os.PathLike[str], suffixes: Collection[str]) -> Iterator[Path]:
+def reading(path: FilePath, suffixes: Collection[str]) -> Iterator[Path]:
     """Check that `path` is a file worth opening, and name it in any error raised inside."""
     if not isinstance(path, str | os.PathLike) or path == "":
         raise ValueError(f"path must name a file, got {shown(path)}")

@@ -1,6 +1,5 @@
 """The public readers, which choose a format by a file's suffix and header."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.dueling.preferences import Preferences
+from counterplay.core.paths import FilePath
 from counterplay.core.readers import files, logs, matrices, preflib, times
 from counterplay.core.readers.wins import from_wins
 
@@ -23,9 +23,7 @@ MAX_PHASES = 10_000
 MAX_PHASE_ENTRIES = 50_000_000
 
 
-def read_preferences(
-    path: str | os.PathLike[str], unranked: str = "skip", unseen: str = "error"
-) -> Preferences:
+def read_preferences(path: FilePath, unranked: str = "skip", unseen: str = "error") -> Preferences:
     """Read PrefLib orders, a square matrix or a log of comparisons. A tie is half a win.
 
     Args:
@@ -54,7 +52,7 @@ def read_preferences(
 
 
 def read_phases(
-    path: str | os.PathLike[str], phases: int, unseen: str = "error"
+    path: FilePath, phases: int, unseen: str = "error"
 ) -> tuple[list[Preferences], Floats]:
     """Cut a log with a time column into consecutive parts of about equal size.
 

@@ -1,13 +1,13 @@
 """A plain table of numbers."""
 
 import math
-import os
 import warnings
 from itertools import zip_longest
 
 import numpy as np
 
 from counterplay.core.checks import Floats, shown
+from counterplay.core.paths import FilePath
 from counterplay.core.readers import files
 
 
@@ -19,7 +19,7 @@ def number(cell: str) -> float:
         return math.nan
 
 
-def read_table(path: str | os.PathLike[str]) -> Floats:
+def read_table(path: FilePath) -> Floats:
     """`[row, column]`, without titles and names above, row labels, or empty rows and columns."""
     with files.reading(path, (".csv", ".tsv", ".txt")) as file:
         lines = files.lines(file)

@@ -13,6 +13,7 @@ from counterplay.agents.progress import bar
 from counterplay.agents.torch_support import one_thread
 from counterplay.core import checks
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem
+from counterplay.core.paths import FilePath
 
 STEPS = 4000
 
@@ -23,7 +24,7 @@ def train_minimax(
     seed: int | None = None,
     *,
     steps: int = STEPS,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: FilePath | None = None,
     save_every: int = 100,
     progress: bool | None = None,
     **settings: Any,
@@ -60,7 +61,7 @@ def train_minimax(
     return training.policy()
 
 
-def load_policy(checkpoint: str | os.PathLike[str]) -> LearnedPolicy:
+def load_policy(checkpoint: FilePath) -> LearnedPolicy:
     """The policy and the prior in a checkpoint. Needs no torch."""
     return load(_path("checkpoint", checkpoint)).policy()
 
@@ -73,7 +74,7 @@ class MinimaxGda(NetworkAgent):
         steps, progress: As for `train_minimax`. The other options are those of `Settings`.
     """
 
-    untrained: ClassVar[dict[str, Any]] = {"steps": 0, "progress": False}
+    untrained: ClassVar[dict[str, object]] = {"steps": 0, "progress": False}
 
     def __init__(
         self,
@@ -81,7 +82,7 @@ class MinimaxGda(NetworkAgent):
         seed: int | None = None,
         *,
         steps: int = STEPS,
-        checkpoints: str | os.PathLike[str] | None = None,
+        checkpoints: FilePath | None = None,
         progress: bool = False,
         hidden: tuple[int, ...] = Settings.hidden,
         mdps: int = Settings.mdps,
@@ -117,7 +118,7 @@ class MinimaxGda(NetworkAgent):
         super().__init__(policy, seed)
 
 
-def _path(name: str, value: Any) -> Path:
+def _path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not Path(value).name:
         raise ValueError(f"{name} must be a path, got {checks.shown(value)}")
     return Path(value)

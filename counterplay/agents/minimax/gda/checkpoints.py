@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.agents.minimax.gda.training import Settings, Training
 from counterplay.core import checks
@@ -25,7 +26,7 @@ def save(training: Training, path: Path) -> None:
     """Leave either the old file or the whole new one, whenever the process dies."""
     state: Any = training.rng.bit_generator.state
     state["state"]["state"] = state["state"]["state"].tolist()
-    arrays: dict[str, Any] = {
+    arrays: dict[str, ArrayLike] = {
         "weights": training.weights,
         "policy_moments": training.adam.moments,
         "parameters": training.nature.prior.parameters,

@@ -52,7 +52,9 @@ class LearnedPolicy:
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return NetworkAgent(self, seed)
 
-    def regrets(self, against: Any, episodes: int = 1000, seed: int | None = None) -> Floats:
+    def regrets(
+        self, against: DirichletPrior | MDP, episodes: int = 1000, seed: int | None = None
+    ) -> Floats:
         """`[episode]`, unbiased estimates of the regret, each in a new draw from a prior.
 
         Args:
@@ -97,12 +99,12 @@ class NetworkAgent:
         self.layers = layers_of(policy.weights, policy.sizes)
         self.history = History(prior.states, prior.actions, policy.horizon, prior.rewards is None)
 
-    def act(self, observation: Any) -> int:
+    def act(self, observation: int) -> int:
         """A draw from the softmax, made by adding Gumbel noise to the logits."""
         outputs = logits(self.layers, self.history.see(observation)[None])[0]
         return int((outputs + self.rng.gumbel(size=len(outputs))).argmax())
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: int, reward: float | None, observation: int) -> None:
         """Count the transition."""
         self.history.add(action, reward, observation)
 

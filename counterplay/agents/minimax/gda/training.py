@@ -1,7 +1,6 @@
 """Algorithm 12, stochastic gradient descent-ascent, for a network against a Dirichlet prior."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -120,7 +119,7 @@ def backward(weights: Singles, sizes: tuple[int, ...], features: Singles, slopes
     with torch.enable_grad():
         flat = torch.from_numpy(weights).requires_grad_()
         *hidden, (matrix, bias) = layers_of(flat, sizes)
-        values: Any = torch.from_numpy(features)
+        values = torch.from_numpy(features)
         for inner, offset in hidden:
             values = torch.addmm(offset, values, inner).relu_()
         total = torch.addmm(bias, values, matrix) * torch.from_numpy(slopes / scale).float()

@@ -5,9 +5,10 @@ E Σ_{t<τ} γ^t (r_t − λ). Its index is the λ at which one more pull just b
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -31,7 +32,9 @@ def lookahead(discount: float, tolerance: float) -> int:
     return depth
 
 
-def gittins_index(a: Any, b: Any, discount: float, *, tolerance: float = 1e-9) -> Any:
+def gittins_index(
+    a: ArrayLike, b: ArrayLike, discount: float, *, tolerance: float = 1e-9
+) -> float | Floats:
     """The index of an arm whose mean is Beta(a, b), as a reward a step.
 
     Args:
@@ -39,7 +42,9 @@ def gittins_index(a: Any, b: Any, discount: float, *, tolerance: float = 1e-9) -
         discount: γ.
         tolerance: The result is below the true index by at most this.
     """
-    a, b = (checks.array(name, v, None, *PARAMETER_RANGE) for name, v in (("a", a), ("b", b)))
+    a, b = (
+        checks.array(name, value, None, *PARAMETER_RANGE) for name, value in (("a", a), ("b", b))
+    )
     discount = checks.discount(discount)
     depth = lookahead(discount, tolerance)
     try:

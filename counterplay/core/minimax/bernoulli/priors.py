@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
@@ -15,7 +16,7 @@ PARAMETER_RANGE = (1e-3, 1e6)  # of a Beta prior's a and b
 NEGLIGIBLE = 1e-6
 
 
-def beta_priors(prior: Any, arms: int | None = None, name: str = "prior") -> Floats:
+def beta_priors(prior: ArrayLike, arms: int | None = None, name: str = "prior") -> Floats:
     """`[arm, (a, b)]`, from that or from one pair for all `arms`, which are 2 by default."""
     if arms is not None:
         arms = checks.integer("arms", arms, 2, MAX_BETA_ARMS)
@@ -48,7 +49,7 @@ class BetaBanditProblem(BanditProblem):
 
     kind = "beta-bandit"
 
-    prior: Any
+    prior: ArrayLike
     discount: float
 
     def __post_init__(self) -> None:

@@ -4,9 +4,10 @@ It is E[max θ] / (1 − γ) less the policy's discounted return (Definition IV.
 stops learning after T pulls loses at most γ^T / (1 − γ) · (E[max θ] − max E[θ]) more.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import integrate, special
 
 import counterplay.kernels.methods  # noqa: F401
@@ -41,7 +42,9 @@ class BanditRegret(NamedTuple):
     standard_error: float = 0.0
 
 
-def two_armed_regret(prior: Any, discount: float, *, tolerance: float = NEGLIGIBLE) -> BanditRegret:
+def two_armed_regret(
+    prior: ArrayLike, discount: float, *, tolerance: float = NEGLIGIBLE
+) -> BanditRegret:
     """By dynamic programming over both arms' counts. It errs upwards, within `tolerance`.
 
     Args:
@@ -57,7 +60,7 @@ def two_armed_regret(prior: Any, discount: float, *, tolerance: float = NEGLIGIB
 
 
 def bandit_regret(
-    prior: Any, discount: float, arms: int | None = None, *, tolerance: float = NEGLIGIBLE
+    prior: ArrayLike, discount: float, arms: int | None = None, *, tolerance: float = NEGLIGIBLE
 ) -> BanditRegret:
     """For any number of arms, by Whittle's integral over single arms, within `tolerance`.
 
@@ -72,7 +75,7 @@ def bandit_regret(
 
 
 def simulated_regret(
-    prior: Any,
+    prior: ArrayLike,
     discount: float,
     arms: int | None = None,
     *,

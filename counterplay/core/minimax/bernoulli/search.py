@@ -1,8 +1,9 @@
 """Nature's search for the Beta priors under which the Bayes-optimal policy regrets most."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import optimize
 
 from counterplay.core import checks
@@ -37,7 +38,7 @@ def worst_beta_prior(
     arms: int | None = None,
     *,
     family: str = "shared",
-    start: Any = (1, 1),
+    start: ArrayLike = (1, 1),
     tolerance: float = NEGLIGIBLE,
     evaluations: int = 3000,
 ) -> WorstBetaPrior:

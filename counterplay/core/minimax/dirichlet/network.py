@@ -1,14 +1,13 @@
 """A softmax policy on the features of a history: a ReLU network in one flat vector of weights."""
 
 import itertools
-from typing import Any
 
 import numpy as np
 
 from counterplay.core.tally import Singles
 from counterplay.kernels.compiling import lean_kernel
 
-Layers = list[tuple[Any, Any]]
+Layers = list[tuple[Singles, Singles]]
 
 
 def weight_count(sizes: tuple[int, ...]) -> int:
@@ -16,7 +15,7 @@ def weight_count(sizes: tuple[int, ...]) -> int:
     return sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(sizes))
 
 
-def layers_of(weights: Any, sizes: tuple[int, ...]) -> Layers:
+def layers_of(weights: Singles, sizes: tuple[int, ...]) -> Layers:
     """Views of each layer's matrix `[input, output]` and bias, in an array or a tensor."""
     layers, first = [], 0
     for inputs, outputs in itertools.pairwise(sizes):

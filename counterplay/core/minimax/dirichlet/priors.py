@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import digamma
 
 from counterplay.core import checks
@@ -70,14 +71,14 @@ class DirichletPrior(Frozen):
 
     def __init__(
         self,
-        concentrations: Any = 1.0,
+        concentrations: ArrayLike = 1.0,
         *,
-        rewards: Any = None,
-        reward_betas: Any = None,
+        rewards: ArrayLike | None = None,
+        reward_betas: ArrayLike | None = None,
         states: int | None = None,
         actions: int | None = None,
         discount: float = 1.0,
-        start: Any = None,
+        start: ArrayLike | None = None,
     ) -> None:
         if rewards is not None and reward_betas is not None:
             raise ValueError("give rewards, which are known, or reward_betas, but not both")
@@ -85,7 +86,7 @@ class DirichletPrior(Frozen):
         betas = None if reward_betas is None else _positive("reward_betas", reward_betas)
         if rewards is not None:
             rewards = checks.array("rewards", rewards, low=-MAX_REWARD, high=MAX_REWARD)
-        shapes = alphas.shape[:-1], getattr(betas, "shape", ())[:-1], np.shape(rewards)
+        shapes = alphas.shape[:-1], getattr(betas, "shape", ())[:-1], getattr(rewards, "shape", ())
         states = checks.integer("states", _size(states, shapes, 0, 5), 1, MAX_STATES)
         actions = checks.integer("actions", _size(actions, shapes, 1, 2), 1, MAX_ACTIONS)
         if betas is not None:
@@ -115,7 +116,7 @@ class DirichletPrior(Frozen):
         betas = () if self.reward_betas is None else self.reward_betas
         return np.append(self.concentrations, betas)
 
-    def with_parameters(self, parameters: Any) -> "DirichletPrior":
+    def with_parameters(self, parameters: ArrayLike) -> "DirichletPrior":
         """The same prior with other `parameters`."""
         values = _positive("parameters", parameters, self.parameters.shape)
         alphas, betas = np.split(values, [self.concentrations.size])
@@ -182,7 +183,7 @@ def draw_rows(rng: np.random.Generator, alphas: Floats, count: int) -> tuple[Flo
     return weights / totals, scores.reshape(count, -1)
 
 
-def _positive(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Floats:
+def _positive(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Floats:
     return checks.array(name, value, shape, MIN_CONCENTRATION, MAX_CONCENTRATION)
 
 

@@ -1,9 +1,9 @@
 """Policies for a finite set of MDPs, and the three regrets of section IV.3."""
 
 import weakref
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -44,7 +44,7 @@ class TreePolicy:
         flow = flow + ~flow.any(axis=1, keepdims=True)
         return cls(mdps, flow / flow.sum(axis=1, keepdims=True))
 
-    def __call__(self, states: Any, actions: Any = ()) -> Floats:
+    def __call__(self, states: ArrayLike, actions: ArrayLike = ()) -> Floats:
         """`[a]`, the chance of each action after `states[0]`, `actions[0]`, …, `states[-1]`."""
         mdps, tree = self.mdps, tree_of(self.mdps)
         states = checks.indices("states", states, mdps.shape[1])
@@ -60,7 +60,7 @@ class TreePolicy:
         return self.probabilities[node].copy()
 
 
-def bayes_optimal(mdps: MDPSet, prior: Any = None) -> TreePolicy:
+def bayes_optimal(mdps: MDPSet, prior: ArrayLike | None = None) -> TreePolicy:
     """π*(β), the best response to a prior, by backward induction. By default to the uniform one.
 
     After a history that the prior rules out every action is a best response, and it takes action
@@ -71,7 +71,7 @@ def bayes_optimal(mdps: MDPSet, prior: Any = None) -> TreePolicy:
     return TreePolicy.__new__(TreePolicy)._adopt(mdps, cheapest(costs))
 
 
-def mdp_regrets(mdps: MDPSet, policy: Any) -> Floats:
+def mdp_regrets(mdps: MDPSet, policy: TreePolicy | ArrayLike) -> Floats:
     """`[m]`, the regret R(π, μ) = U*(μ) − U(π, μ) in each MDP (Definition IV.3.1).
 
     Args:
@@ -95,18 +95,22 @@ def mdp_regrets(mdps: MDPSet, policy: Any) -> Floats:
     return regrets
 
 
-def bayesian_regret(mdps: MDPSet, policy: Any, prior: Any = None) -> float:
+def bayesian_regret(
+    mdps: MDPSet, policy: TreePolicy | ArrayLike, prior: ArrayLike | None = None
+) -> float:
     """L(π, β), the mean regret under a prior (Definition IV.3.3)."""
     return float(mdps.prior(prior) @ mdp_regrets(mdps, policy))
 
 
-def bayes_optimal_regret(mdps: MDPSet, policy: Any, prior: Any = None) -> float:
+def bayes_optimal_regret(
+    mdps: MDPSet, policy: TreePolicy | ArrayLike, prior: ArrayLike | None = None
+) -> float:
     """R(π, β) = U*(β) − U(π, β), the shortfall from the best response (Definition IV.3.2)."""
     best = bayes_optimal(mdps, prior)
     return bayesian_regret(mdps, policy, prior) - bayesian_regret(mdps, best, prior)
 
 
-def psrl_regrets(mdps: MDPSet, prior: Any = None) -> Floats:
+def psrl_regrets(mdps: MDPSet, prior: ArrayLike | None = None) -> Floats:
     """`[m]`, the regret of playing for one MDP drawn from the prior, for a whole episode."""
     plans = mdps.gaps.argmin(axis=2).transpose(2, 0, 1)
     return mdps.prior(prior) @ [mdp_regrets(mdps, plan) for plan in plans]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -34,7 +35,12 @@ class MDPSet(Frozen):
     shape: tuple[int, int, int]  # MDPs, states, actions
 
     def __init__(
-        self, transitions: Any, rewards: Any, horizon: int, discount: float = 1.0, start: Any = 0
+        self,
+        transitions: ArrayLike,
+        rewards: ArrayLike,
+        horizon: int,
+        discount: float = 1.0,
+        start: ArrayLike = 0,
     ) -> None:
         table = _stack(transitions)
         _, states, actions = shape = table.shape[:3]
@@ -64,7 +70,7 @@ class MDPSet(Frozen):
         """One of the MDPs."""
         return MDP(self.transitions[number], self.rewards, self.discount, self.start)
 
-    def prior(self, prior: Any = None) -> Floats:
+    def prior(self, prior: ArrayLike | None = None) -> Floats:
         """Validate a distribution over the MDPs. None is the uniform one."""
         if prior is None:
             return np.full(self.shape[0], 1 / self.shape[0])
@@ -133,13 +139,13 @@ def random_mdp_set(
     return MDPSet(weights / weights.sum(axis=-1, keepdims=True), rewards, horizon, discount)
 
 
-def check_set(mdps: Any) -> None:
+def check_set(mdps: object) -> None:
     """Refuse anything but a set."""
     if not isinstance(mdps, MDPSet):
         raise ValueError(f"mdps must be an MDPSet, got {checks.shown(mdps)}")
 
 
-def _stack(transitions: Any) -> Floats:
+def _stack(transitions: ArrayLike) -> Floats:
     if isinstance(transitions, list | tuple):
         shapes = [checks.array(f"transitions[{m}]", one).shape for m, one in enumerate(transitions)]
         for m, shape in enumerate(shapes):

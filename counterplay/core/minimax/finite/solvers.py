@@ -8,6 +8,7 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from counterplay.core import checks
@@ -105,13 +106,13 @@ METHODS = {
 
 
 def minimax_bayes(
-    transitions: Any,
-    rewards: Any,
+    transitions: ArrayLike,
+    rewards: ArrayLike,
     horizon: int,
     discount: float = 1.0,
     method: str = "column-generation",
     *,
-    start: Any = 0,
+    start: ArrayLike = 0,
     **options: Any,
 ) -> Minimax:
     """min over policies of max over MDPs of the regret. See `MDPSet` and `solve_minimax`."""
