@@ -11,10 +11,12 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.problems import MAX_HORIZON, Problem
 from counterplay.core.streams import Purpose, kernel_stream, stream
+from counterplay.envs.canvas import Picture
 from counterplay.envs.vector.adapters import Adapter
 from counterplay.kernels.draws import KernelStream
 
 Instance = TypeVar("Instance")
+Drawn = TypeVar("Drawn", covariant=True)
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 GRID_METADATA = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}
@@ -28,24 +30,24 @@ class Forecast(NamedTuple):
     """
 
     chances: Floats
-    outcome: Callable[[Any], int]
+    outcome: Callable[[Step], int]
 
     @classmethod
-    def coin(cls, chance: float, outcome: Callable[[Any], int]) -> "Forecast":
+    def coin(cls, chance: float, outcome: Callable[[Step], int]) -> "Forecast":
         """Outcome 1 with this chance, and else 0."""
         return cls(np.array([1 - chance, chance]), outcome)
 
 
-class Source(Generic[Instance]):
+class Source(Generic[Drawn]):
     """Where an environment's instances come from: one fixed instance, or a draw at each reset.
 
     A subclass takes the arguments that describe the instance. Its environments pass on to it
     every argument that is not their own.
     """
 
-    fixed: Instance | None = None
+    fixed: Drawn | None = None
 
-    def draw(self, rng: np.random.Generator) -> Instance:
+    def draw(self, rng: np.random.Generator) -> Drawn:
         """Draw an instance."""
         raise NotImplementedError
 
@@ -73,13 +75,13 @@ class Episodic(Generic[Instance]):
     terminates: ClassVar[bool] = False
     render_mode: str | None
 
-    def __new__(cls, *_: Any, **arguments: Any) -> Self:
+    def __new__(cls, *_: object, **arguments: Any) -> Self:
         if arguments:
             checks.arguments(cls.__name__.removesuffix("Env"), arguments, cls.arguments())
         return super().__new__(cls)
 
     @classmethod
-    def arguments(cls) -> dict[str, Any]:
+    def arguments(cls) -> dict[str, object]:
         """The arguments that this environment takes, each with its default."""
         options = checks.keywords(cls.source_type)
         for owner in reversed(cls.__mro__):
@@ -105,7 +107,7 @@ class Episodic(Generic[Instance]):
             raise ResetNeeded("this environment draws its instance at reset: call reset() first")
         return self._instance
 
-    def render(self) -> Any:
+    def render(self) -> Picture | None:
         """A picture `[height, width, 3]` in mode `rgb_array`, and text in mode `ansi`."""
         if self.render_mode is None:
             gymnasium.logger.warn("render() needs a render_mode, given when the env is made")
@@ -114,7 +116,7 @@ class Episodic(Generic[Instance]):
             raise ResetNeeded("call reset() before render()")
         return self._render()
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         """The picture of the present step, in `render_mode`."""
         raise NotImplementedError
 
@@ -192,7 +194,7 @@ class Env(Episodic[Instance], gymnasium.Env):
         """The family's own figures for the episode so far."""
         return {}
 
-    def _start(self) -> Any:
+    def _start(self) -> object:
         """Set up the episode and return the first observation."""
         raise NotImplementedError
 

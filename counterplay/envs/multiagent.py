@@ -65,7 +65,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, float]] = {agent: {} for agent in self.agents}
         self._start()
 
     def step(self, action: Any) -> None:
@@ -80,7 +80,9 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self._cumulative_rewards[agent] = 0.0
         self.rewards = dict.fromkeys(self.agents, 0.0) | rewards
         self._accumulate_rewards()
-        self.terminations, self.truncations = (dict.fromkeys(self.agents, f) for f in self._flags())
+        terminated, truncated = self._flags()
+        self.terminations = dict.fromkeys(self.agents, terminated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
         self.infos = {agent: self._info(agent) for agent in self.agents}
 
     def _problem_fields(self) -> dict[str, Any]:
@@ -95,7 +97,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         """Play a turn, raise `t` if it ends a round, and return the rewards and who is next."""
         raise NotImplementedError
 
-    def _info(self, agent: str) -> dict[str, Any]:
+    def _info(self, agent: str) -> dict[str, float]:
         return {}
 
 
@@ -104,7 +106,7 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
+    ) -> tuple[dict[str, Any], dict[str, dict[str, float]]]:
         """Start an episode."""
         self._begin(seed)
         self.agents = list(self.possible_agents)
@@ -139,5 +141,5 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
     def _observations(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def _info(self, agent: str) -> dict[str, Any]:
+    def _info(self, agent: str) -> dict[str, float]:
         return {}

@@ -1,6 +1,6 @@
 """Acting step by step in a tabular MDP, with exact regret."""
 
-from typing import Any
+from typing import SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -45,7 +45,7 @@ class TabularEnv(WithWorld, Env[MDP]):
         """The sizes and the discount, and nothing of the MDP itself."""
         return ControlProblem(self._states, self._actions, self.discount, **self._problem_fields())
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: SupportsIndex) -> Step:
         """Take an action."""
         if self.t >= self._last:
             raise self.out_of_turn()

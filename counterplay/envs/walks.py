@@ -48,12 +48,12 @@ class Walk(NamedTuple):
         row, reward = state * self.rewards.shape[1] + action, self.rewards[state, action]
         to_go = min(to_go, len(self.values) - 1)
         reached, future = next_state_and_expectation(self.rows, row, rng, self.values[to_go - 1])
-        q = reward + self.discount * future
+        action_value = reward + self.discount * future
         if len(self.payoffs):
             reward = self.payoffs[state, reached]
         elif self.coins:
             reward = 1.0 * (uniform(rng) < reward)
-        return reached, reward, self.values[to_go, state] - q
+        return reached, reward, self.values[to_go, state] - action_value
 
 
 class Walker(NamedTuple):
@@ -97,7 +97,7 @@ class PaidWalker(NamedTuple):
         return move, regret
 
 
-class WalkAdapter(Adapter):
+class WalkAdapter(Adapter[Walker]):
     """The feedback is the state and the reward. Copies of a fixed MDP restart in a kernel."""
 
     model = ("walk", "powers", "horizon")

@@ -1,9 +1,8 @@
 """The figures of a report: from the curves down to the single seeds."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from counterplay.evaluation import plotting
 from counterplay.evaluation.results import Results
@@ -14,7 +13,7 @@ from counterplay.play import Record
 _SHORT = 1_000
 
 
-def curves(results: Results, summary: pd.DataFrame) -> Any:
+def curves(results: Results, summary: pd.DataFrame) -> Figure:
     """Cumulative regret; the same in detail; and the regret of what the agents recommend."""
     records: dict[str, list[Record]] = {agent: [] for agent in summary["agent"]}
     for run in results.runs:
@@ -39,7 +38,7 @@ def curves(results: Results, summary: pd.DataFrame) -> Any:
     if long:
         detail.set_yscale("symlog", linthresh=1)
         detail.set(title="The same, on logarithmic axes", xscale="log")
-        detail.set_ylim(bottom=min(0, *(line.get_ydata().min() for line in lines)))
+        detail.set_ylim(bottom=min(0, *(np.asarray(line.get_ydata()).min() for line in lines)))
     for axes in guess:
         axes.set(
             title="Regret of the best guess", xlabel="step", xscale="log" if long else "linear"
@@ -48,13 +47,17 @@ def curves(results: Results, summary: pd.DataFrame) -> Any:
     return figure
 
 
-def comparison(results: Results, summary: pd.DataFrame) -> Any:
+def comparison(results: Results, summary: pd.DataFrame) -> Figure:
     """Each seed's final regret, and its difference from the best learner's on that seed."""
     table = results.final.pivot(index="seed", columns="agent", values="regret")
     best = summary["agent"][summary["best"]].tolist()
     figure, grid = plotting.panels(1 + len(best), size=(5.7, 1.1 + 0.36 * len(summary)))
-    titles = ["Final regret", *(f"Paired difference from {plotting.plain(b)}" for b in best)]
-    for axes, title, baseline in zip(grid, titles, [0, *(table[b] for b in best)], strict=True):
+    titles = [
+        "Final regret",
+        *(f"Paired difference from {plotting.plain(agent)}" for agent in best),
+    ]
+    baselines = [0, *(table[agent] for agent in best)]
+    for axes, title, baseline in zip(grid, titles, baselines, strict=True):
         means = []
         for number, agent in enumerate(summary["agent"]):
             values, colour = (table[agent] - baseline).dropna(), plotting.style(number)["color"]
@@ -68,5 +71,5 @@ def comparison(results: Results, summary: pd.DataFrame) -> Any:
             axes.autoscale_view()
         axes.axvline(0, color="#555555", linewidth=0.8)
         axes.set(title=title, ylim=(len(summary) - 0.4, -0.6))
-        axes.set_yticks(range(len(summary)), [plotting.plain(a) for a in summary["agent"]])
+        axes.set_yticks(range(len(summary)), [plotting.plain(agent) for agent in summary["agent"]])
     return figure

@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
 from counterplay.evaluation.statistics import Estimate
 
@@ -14,7 +18,9 @@ from counterplay.evaluation.statistics import Estimate
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#7f3c8d")
 
 
-def panels(columns: int, rows: int = 1, size: tuple[float, float] = (3.8, 3.2)) -> tuple[Any, Any]:
+def panels(
+    columns: int, rows: int = 1, size: tuple[float, float] = (3.8, 3.2)
+) -> tuple[Figure, list[Axes]]:
     """A figure, and a flat list of its axes."""
     figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     grid = list(figure.subplots(rows, columns, squeeze=False).flat)
@@ -28,13 +34,14 @@ def panels(columns: int, rows: int = 1, size: tuple[float, float] = (3.8, 3.2)) 
 
 def style(number: int) -> dict[str, Any]:
     """The colour and the dashes of one of many lines."""
-    round_, colour = divmod(number, len(COLOURS))
-    return {"color": COLOURS[colour], "linestyle": ("-", "--", ":", "-.")[round_ % 4]}
+    cycle, colour = divmod(number, len(COLOURS))
+    return {"color": COLOURS[colour], "linestyle": ("-", "--", ":", "-.")[cycle % 4]}
 
 
-def band(axes: Any, x: Any, estimate: Estimate, number: int, **options: Any) -> Any:
+def band(axes: Axes, x: ArrayLike, estimate: Estimate, number: int, **options: Any) -> Line2D:
     """Draw a mean as a line and its interval as a shade, and return the line."""
-    look = style(number) | {"linewidth": 1.7, "marker": "o" if len(x) == 1 else None} | options
+    look = style(number)
+    look |= {"linewidth": 1.7, "marker": "o" if np.size(x) == 1 else None, **options}
     if np.isfinite(estimate.low).any():
         axes.fill_between(x, estimate.low, estimate.high, color=look["color"], alpha=0.16, lw=0)
     return axes.plot(x, estimate.mean, **look)[0]
@@ -46,13 +53,13 @@ def plain(label: str) -> str:
     return (label if len(label) <= 36 else label[:35] + "…").replace("$", r"\$")
 
 
-def legend(figure: Any, lines: Sequence[Any], labels: Sequence[str]) -> None:
+def legend(figure: Figure, lines: Sequence[Artist], labels: Sequence[str]) -> None:
     """One legend below all panels."""
     texts = [plain(label) for label in labels]
     figure.legend(lines, texts, loc="outside lower center", ncols=min(len(texts), 4), frameon=False)
 
 
-def png(figure: Any, dpi: int = 150) -> bytes:
+def png(figure: Figure, dpi: int = 150) -> bytes:
     """The figure as a PNG file."""
     file = io.BytesIO()
     with warnings.catch_warnings():

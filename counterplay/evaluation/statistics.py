@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 
@@ -14,7 +15,7 @@ class Estimate(NamedTuple):
     high: Any
 
 
-def estimate(samples: Any) -> Estimate:
+def estimate(samples: ArrayLike) -> Estimate:
     """The mean over the first axis, with Student's interval: NaN for fewer than two samples."""
     samples = np.asarray(samples, dtype=np.float64)
     count, unknown = len(samples), np.full(samples.shape[1:], np.nan)[()]

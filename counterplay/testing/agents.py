@@ -41,9 +41,9 @@ class _Match:
         self.env, self.agent, self.observation = env, agent, observation
         self.problem, self.ended = problem_of(env), False
 
-    def actions(self, count: int, tell: Callable[[Any], Any] | None = None) -> list[Any]:
+    def actions(self, count: int, tell: Callable[[float], float] | None = None) -> list[object]:
         """Play some steps. `tell` turns the true reward into what the agent is told."""
-        actions: list[Any] = []
+        actions: list[object] = []
         while len(actions) < count and not self.ended:
             actions.append(self.agent.act(self.observation))
             require(self.env.action_space.contains(actions[-1]), "actions must be in the space")
@@ -163,7 +163,7 @@ def check_agent(agent: AgentLike, env_id: str, **env_kwargs: Any) -> None:
         check(AgentCase(agent, EnvCase(env_id, arguments=env_kwargs)))
 
 
-def _reachable(pending: list[Any]) -> Iterator[Any]:
+def _reachable(pending: list[object]) -> Iterator[object]:
     """The data that objects hold, without following classes, modules or a function's globals."""
     seen = {}
     while pending:

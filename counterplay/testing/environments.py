@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Callable
 from typing import Any
 
+import gymnasium
 import numpy as np
 import pettingzoo.test
 from gymnasium.error import ResetNeeded
@@ -148,7 +149,7 @@ ENV_CHECKS: tuple[Callable[[EnvCase], None], ...] = (
 
 def env_cases() -> list[EnvCase]:
     """A case for every environment of ours."""
-    return [EnvCase(r.id, r.api, r.small, r.deterministic) for r in registry.ENVIRONMENTS]
+    return [EnvCase(row.id, row.api, row.small, row.deterministic) for row in registry.ENVIRONMENTS]
 
 
 def check_environment(
@@ -159,7 +160,7 @@ def check_environment(
         check(EnvCase(env_id, api, arguments, deterministic))
 
 
-def _overwrite(data: Any) -> None:
+def _overwrite(data: object) -> None:
     if isinstance(data, np.ndarray):
         data.fill(1)
     elif isinstance(data, dict | list | tuple):
@@ -167,13 +168,18 @@ def _overwrite(data: Any) -> None:
             _overwrite(part)
 
 
-def _spoiled(action: Any) -> Any:
+def _spoiled(action: Any) -> object:
     if isinstance(action, dict):
         return {agent: _spoiled(own) for agent, own in action.items()}
     return action * np.nan
 
 
-def _require_error(kind: type[Exception], env: Any, action: Any, misuse: str) -> None:
+def _require_error(
+    kind: type[Exception],
+    env: gymnasium.Env | pettingzoo.AECEnv | pettingzoo.ParallelEnv,
+    action: object,
+    misuse: str,
+) -> None:
     try:
         env.step(action)
     except kind as error:

@@ -36,7 +36,7 @@ class RandomPlay:
         self.api, self.env = case.api, case.make(**more)
         self.ended = False
 
-    def reset(self, seed: int | None) -> Any:
+    def reset(self, seed: int | None) -> object:
         """Start an episode, and return all that the environment shows."""
         env, self.ended = self.env, False
         shown = env.reset(seed=seed)
@@ -54,16 +54,16 @@ class RandomPlay:
             return {agent: space.sample() for agent, space in self.spaces.items()}
         return self.spaces[self.env.agent_selection if self.api == "aec" else None].sample()
 
-    def step(self, action: Any = None) -> Any:
+    def step(self, action: object = None) -> tuple[Any, ...]:
         """Take a step, and return (observation, reward, terminated, truncated, info)."""
         shown = self.env.step(self.sample() if action is None else action)
         shown = self.env.last() if self.api == "aec" else shown
         self.ended = not self.env.agents if self.api == "parallel" else shown[2] or shown[3]
         return shown
 
-    def steps(self, limit: int = 300) -> list[Any]:
+    def steps(self, limit: int = 300) -> list[tuple[Any, ...]]:
         """Play on to the end of the episode, or for `limit` steps."""
-        shown: list[Any] = []
+        shown: list[tuple[Any, ...]] = []
         while not self.ended and len(shown) < limit:
             shown.append(self.step())
         return shown
@@ -76,14 +76,14 @@ class RandomPlay:
 def same(first: Any, second: Any) -> bool:
     """Whether two nests of containers and arrays are exactly equal. NaN equals NaN."""
     if isinstance(first, Mapping):
-        return first.keys() == second.keys() and all(same(first[k], second[k]) for k in first)
+        return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
     if isinstance(first, list | tuple):
         return len(first) == len(second) and all(map(same, first, second))
     first, second = np.asarray(first), np.asarray(second)
     return np.array_equal(first, second, equal_nan=first.dtype.kind == "f")
 
 
-def require(condition: Any, promise: str) -> None:
+def require(condition: object, promise: str) -> None:
     """An assertion that `python -O` keeps."""
     if not condition:
         raise AssertionError(promise)

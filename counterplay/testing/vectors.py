@@ -1,10 +1,8 @@
 """Whether a native vector environment is the scalar one, many times over."""
 
-from typing import Any
-
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv
 
 from counterplay.testing.episodes import EnvCase, require, same
 
@@ -20,7 +18,7 @@ def vector_version_agrees(case: EnvCase) -> None:
         require(same(*map(_history, (native, plain))), f"the vector version must agree in {mode}")
 
 
-def _history(envs: Any) -> list[Any]:
+def _history(envs: VectorEnv) -> list[object]:
     envs.action_space.seed(0)
     shown, ended = [envs.reset(seed=0)[0]], np.zeros(3, bool)
     for step in range(20):

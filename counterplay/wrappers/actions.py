@@ -1,11 +1,10 @@
 """Other action spaces for the same environment."""
 
-from typing import Any
-
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -28,7 +27,7 @@ class BoxActions(gymnasium.ActionWrapper, RecordConstructorArgs):
         self._choices = env.action_space
         self.action_space = spaces.Box(-1, 1, env.action_space.shape, np.float32)
 
-    def action(self, action: Any) -> Integers:
+    def action(self, action: ArrayLike) -> Integers:
         """The choice in whose bin each entry lies."""
         return binned(action, self._choices)
 
@@ -41,7 +40,7 @@ class MixedCommitments(gymnasium.ActionWrapper, RecordConstructorArgs):
     """
 
     def __init__(self, env: gymnasium.Env) -> None:
-        bare: Any = env.unwrapped
+        bare = env.unwrapped
         if not isinstance(bare, CommitmentEnv):
             raise ValueError(f"env must be a commitment environment, got {bare}")
         RecordConstructorArgs.__init__(self)
@@ -49,7 +48,7 @@ class MixedCommitments(gymnasium.ActionWrapper, RecordConstructorArgs):
         self._shape = bare.source.shape[:2]
         self.action_space = spaces.Box(0, 1, (self._shape[0] * self._shape[1],), np.float32)
 
-    def action(self, action: Any) -> Floats:
+    def action(self, action: ArrayLike) -> Floats:
         """The probabilities `[s, a]`."""
         weights = checks.array("action", action, low=0, high=1)
         if weights.shape not in (self._shape, self.action_space.shape):

@@ -1,10 +1,11 @@
 """Transition counts in the observation, so that a memoryless policy can adapt."""
 
-from typing import Any
+from typing import Any, SupportsFloat
 
 import gymnasium
 from gymnasium.utils import RecordConstructorArgs
 
+from counterplay.core.tally import Singles
 from counterplay.play.counting import empty_history, feature_space
 from counterplay.play.problems import time_limit
 
@@ -30,13 +31,15 @@ class TransitionCounts(gymnasium.Wrapper, RecordConstructorArgs):
         self._history = empty_history(env, horizon, rewards)
         self.observation_space = feature_space(self._history)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Singles, dict[str, Any]]:
         """Start an episode with no counts."""
         state, info = self.env.reset(seed=seed, options=options)
         self._history.clear()
         return self._history.see(state), info
 
-    def step(self, action: int) -> Any:
+    def step(self, action: int) -> tuple[Singles, SupportsFloat, bool, bool, dict[str, Any]]:
         """Take an action, and count its transition."""
         state, reward, terminated, truncated, info = self.env.step(action)
         history = self._history

@@ -1,6 +1,6 @@
 """Nature's half of Algorithm 12 as a wrapper, so that any library can train the other half."""
 
-from typing import Any
+from typing import Any, SupportsFloat, SupportsIndex
 
 import gymnasium
 import numpy as np
@@ -55,12 +55,14 @@ class AscendingNature(gymnasium.Wrapper, RecordConstructorArgs):
         """The present prior."""
         return self._nature.prior
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
         """Start an episode in a draw from the present prior."""
         self._regret = 0.0
         return self.env.reset(seed=seed, options=options)
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: SupportsIndex) -> tuple[int, SupportsFloat, bool, bool, dict[str, Any]]:
         """Take an action. After the last of a batch, nature moves."""
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._regret += info["regret"]

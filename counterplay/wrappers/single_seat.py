@@ -7,13 +7,18 @@ from typing import Any
 import gymnasium
 import pettingzoo
 
+from counterplay.agents.base import Agent
 from counterplay.agents.baselines import RandomAgent
 from counterplay.core import checks
+from counterplay.core.policies import PolicyLike
 from counterplay.core.problems import Problem
+from counterplay.envs.base import Step
 from counterplay.envs.multiagent import TurnGame
 from counterplay.play.naming import as_agent, make_agent
 from counterplay.play.seats import Seat
 from counterplay.play.trained import TrainedAgent
+
+Player = str | Agent | PolicyLike  # what can fill another seat
 
 
 class SingleSeat(gymnasium.Env):
@@ -31,11 +36,18 @@ class SingleSeat(gymnasium.Env):
             Seats left out act at random.
     """
 
-    def __init__(self, game: Any, seat: str, others: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        game: pettingzoo.AECEnv | pettingzoo.ParallelEnv,
+        seat: str,
+        others: Mapping[str, Player] | None = None,
+    ) -> None:
         if not isinstance(game, pettingzoo.AECEnv | pettingzoo.ParallelEnv):
             raise ValueError(f"game must be a PettingZoo environment, got {checks.shown(game)}")
         self.game, self.seat = game, checks.choice("seat", seat, game.possible_agents)
-        self.others = {name: "random" for name in game.possible_agents if name != seat}
+        self.others: dict[str, Player] = {
+            name: "random" for name in game.possible_agents if name != seat
+        }
         for name, agent in (others or {}).items():
             self.others[checks.choice("other seat", name, self.others)] = agent
         self.observation_space = game.observation_space(seat)
@@ -43,12 +55,14 @@ class SingleSeat(gymnasium.Env):
         self.metadata, self.render_mode = dict(game.metadata), getattr(game, "render_mode", None)
         self._running = False
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         """Start an episode, and let the others act until it is the seat's turn."""
         super().reset(seed=seed)
         shown = self.game.reset(seed=seed, options=options)
         self._agents = {name: self._fresh(name, agent) for name, agent in self.others.items()}
-        self._actions: dict[str, Any] = {}  # those whose outcome is still to be told
+        self._actions: dict[str, object] = {}  # those whose outcome is still to be told
         bare = self.game.unwrapped
         hides = isinstance(bare, TurnGame) and bare.problem.reward_hidden
         self._unpaid = bare.learner_seat if hides else None  # the seat whose reward is hidden
@@ -59,7 +73,7 @@ class SingleSeat(gymnasium.Env):
         observation, *_, info = self._until_own_turn()
         return observation, info
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: object) -> Step:
         """Act for the seat."""
         if not self._running:
             raise gymnasium.error.ResetNeeded("call reset() before step(), and after the end")
@@ -81,7 +95,7 @@ class SingleSeat(gymnasium.Env):
         """Close the game."""
         self.game.close()
 
-    def _step_together(self, action: Any) -> list[Any]:
+    def _step_together(self, action: object) -> list[Any]:
         present = [name for name in self.game.agents if name != self.seat]
         self._actions = {name: self._agents[name].act(self._observations[name]) for name in present}
         outcome = self.game.step(self._actions | {self.seat: action})
@@ -90,7 +104,7 @@ class SingleSeat(gymnasium.Env):
             self._tell(name, rewards[name], self._observations[name])
         return [part[self.seat] for part in outcome]
 
-    def _until_own_turn(self) -> tuple[Any, ...]:
+    def _until_own_turn(self) -> Step:
         while (name := self.game.agent_selection) != self.seat:
             observation, reward, terminated, truncated, _ = self.game.last()
             self._tell(name, reward, observation)
@@ -99,12 +113,12 @@ class SingleSeat(gymnasium.Env):
             self.game.step(self._actions.get(name))
         return self.game.last()
 
-    def _tell(self, name: str, reward: float, observation: Any) -> None:
+    def _tell(self, name: str, reward: float, observation: object) -> None:
         if name in self._actions:
             told = None if name == self._unpaid else reward
             self._agents[name].observe(self._actions.pop(name), told, observation)
 
-    def _fresh(self, name: str, agent: Any) -> Any:
+    def _fresh(self, name: str, agent: Player) -> Agent:
         spaces = self.game.observation_space(name), self.game.action_space(name)
         seed = int(self.np_random.integers(2**63))
         if isinstance(agent, str):

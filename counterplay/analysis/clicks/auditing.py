@@ -15,6 +15,7 @@ from counterplay.analysis.clicks.vendors import (
     regrets,
 )
 from counterplay.core import checks
+from counterplay.core.paths import FilePath
 from counterplay.core.streams import MAX_SEED, Purpose, stream
 from counterplay.evaluation.parallel import parallel_map
 from counterplay.evaluation.statistics import estimate
@@ -34,7 +35,7 @@ def audit(
     epochs: int | None = None,
     tolerance: float = 0.01,
     seed: int = 0,
-    out: str | os.PathLike[str] | None = None,
+    out: FilePath | None = None,
     n_jobs: int = 1,
     progress: bool | None = None,
 ) -> Audit:
@@ -62,7 +63,10 @@ def audit(
         Store(out).check_unused()
         os.makedirs(out, exist_ok=True)
     seeds = stream(seed, Purpose.INSTANCE).integers(MAX_SEED, size=(len(starts), 3)).tolist()
-    jobs = [(market, adapt, s, epochs, clicks, own) for s, own in zip(starts, seeds, strict=True)]
+    jobs = [
+        (market, adapt, start, epochs, clicks, own)
+        for start, own in zip(starts, seeds, strict=True)
+    ]
     profiles = parallel_map(_settle, jobs, n_jobs, "audit", progress)
     settings = {"vendors": vendors, "epochs": epochs, "tolerance": tolerance, "seed": seed}
     result = Audit(market, profiles, clicks, settings | dict(env_kwargs or {}))
@@ -82,4 +86,5 @@ def _settle(
     history = adapt(market, start, epochs, seeds[0])
     found = deviations(market, history[-1].rates, seeds[1])
     regret = estimate(regrets(market, history[-1].rates, seeds[2]))
-    return Profile(start, history, found, regret, all(d.gain <= tolerance for d in found))
+    is_equilibrium = all(deviation.gain <= tolerance for deviation in found)
+    return Profile(start, history, found, regret, is_equilibrium)

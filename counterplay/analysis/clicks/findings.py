@@ -1,9 +1,9 @@
 """What an audit finds."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from counterplay.analysis.clicks.vendors import Deviation
 from counterplay.core.checks import Floats
@@ -22,7 +22,7 @@ class Profile:
         is_equilibrium: Whether no vendor was found to gain more than the audit's tolerance.
     """
 
-    start: Any
+    start: ArrayLike
     history: list[Epoch]
     deviations: list[Deviation]
     regret: Estimate
@@ -51,7 +51,7 @@ class Audit:
     market: Market
     profiles: list[Profile]
     tolerance: float
-    settings: dict[str, Any]
+    settings: dict[str, object]
 
     @property
     def best(self) -> Profile | None:
@@ -78,4 +78,5 @@ class Audit:
         )
 
     def _equilibria(self) -> list[Profile]:
-        return sorted((p for p in self.profiles if p.is_equilibrium), key=lambda p: p.regret.mean)
+        found = (profile for profile in self.profiles if profile.is_equilibrium)
+        return sorted(found, key=lambda profile: profile.regret.mean)

@@ -1,22 +1,22 @@
 """An audit as a page, a table and a few lines of text."""
 
-import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from counterplay.analysis.clicks.findings import Audit
 from counterplay.core import checks
 from counterplay.core.atomic import write_atomically
 from counterplay.core.checks import Floats
+from counterplay.core.paths import FilePath
 from counterplay.evaluation import plotting
 from counterplay.evaluation.report import interval, number, render
 
 _MAX_LINES = 16  # vendors in a figure: those with the highest means
 
 
-def write_audit(audit: Audit, out: str | os.PathLike[str]) -> None:
+def write_audit(audit: Audit, out: FilePath) -> None:
     """Write `report.html` and `summary.csv`."""
     write_atomically(Path(out, "summary.csv"), audit.summary().to_csv(index=False).encode())
     page = render(
@@ -25,7 +25,9 @@ def write_audit(audit: Audit, out: str | os.PathLike[str]) -> None:
         audit=audit,
         rows=table(audit),
         verdict=verdict(audit),
-        settings=", ".join(f"{k}={checks.shown(v)}" for k, v in audit.settings.items()),
+        settings=", ".join(
+            f"{name}={checks.shown(value)}" for name, value in audit.settings.items()
+        ),
         picture=plotting.png(_figure(audit)),
     )
     write_atomically(Path(out, "report.html"), page)
@@ -59,7 +61,7 @@ def verdict(audit: Audit) -> str:
     )
 
 
-def _figure(audit: Audit) -> Any:
+def _figure(audit: Audit) -> Figure:
     """A row a start: rates and regret by epoch, and each vendor's clicks against its rate."""
     means, desired = audit.market.catalogue.means, audit.market.profile("desired")
     shown = np.argsort(-means, kind="stable")[:_MAX_LINES]
@@ -70,18 +72,19 @@ def _figure(audit: Audit) -> Any:
         for place, vendor in enumerate(shown):
             look = plotting.style(place)
             lines += rates.plot(
-                epochs, [e.rates[vendor] for e in profile.history], marker=".", **look
+                epochs, [epoch.rates[vendor] for epoch in profile.history], marker=".", **look
             )
             rates.axhline(desired[vendor], color=look["color"], linestyle=":", linewidth=1)
             clicks.plot(*profile.deviations[vendor].scan.T, marker=".", **look)
             clicks.axvline(profile.rates[vendor], color=look["color"], linestyle=":", linewidth=1)
         regret.plot(epochs, [epoch.regret for epoch in profile.history], ".-", color="#555555")
         rates.set(
-            title=plotting.plain(f"From {profile.start}"), xlabel="epoch", ylabel="click rate"
+            title=plotting.plain(f"From {profile.start!s}"), xlabel="epoch", ylabel="click rate"
         )
         regret.set(xlabel="epoch", ylabel="regret", ylim=(0, None))
         clicks.set(xlabel="own rate, with the others at their last", ylabel="clicks")
         for axes in (rates, regret):
             axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    plotting.legend(figure, lines, [f"vendor {v}, mean {means[v]:.3g}" for v in shown])
+    labels = [f"vendor {vendor}, mean {means[vendor]:.3g}" for vendor in shown]
+    plotting.legend(figure, lines, labels)
     return figure

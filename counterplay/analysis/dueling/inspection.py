@@ -26,7 +26,7 @@ def findings(preferences: Preferences, unseen: str) -> list[tuple[str, ...]]:
         ("Condorcet winner", "none" if condorcet is None else names[condorcet]),
         ("Copeland winner", named(winners.copeland_winners(matrix))),
         ("Borda winner", named(winners.borda_winners(matrix))),
-        ("Von Neumann winner", ", ".join(f"{names[a]} ({mixture[a]:.3g})" for a in support)),
+        ("Von Neumann winner", ", ".join(f"{names[arm]} ({mixture[arm]:.3g})" for arm in support)),
         ("Transitive", holds(winners.is_transitive(matrix))),
         ("Strong stochastic transitivity (SST)", holds(winners.satisfies_sst(matrix))),
         ("Stochastic triangle inequality (STI)", holds(winners.satisfies_sti(matrix))),

@@ -1,7 +1,7 @@
 """How any agent fares in each MDP of a set, beside the best that any agent can."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -52,7 +52,7 @@ def worst_case(
         warnings.warn(f"the minimax regret is left out: {error}", RuntimeWarning, stacklevel=2)
         minimax = np.nan
     env.reset(seed=seed)
-    player: Any = make_agent(agent, env, seed)
+    player = make_agent(agent, env, seed)
     if isinstance(player, TreeAgent) and player.policy.mdps.equals(problem.mdps):
         regrets, errors = player.policy.regrets, np.zeros(count)
     else:

@@ -1,18 +1,21 @@
 """The adversarial bandit as a Gymnasium environment."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.instances import Adversary
 from counterplay.core.bandits.problems import BanditProblem, Range
-from counterplay.core.checks import Integers
+from counterplay.core.checks import Floats, Integers
 from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.adversaries import AdversarySource
 from counterplay.envs.bandits.worlds import ChosenRewards
 from counterplay.envs.base import Forecast, Step
+from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
 
 
@@ -57,19 +60,19 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
         """The number of arms, the horizon and the range of the rewards."""
         return self._problem
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: SupportsIndex) -> Step:
         """Pull an arm."""
         if self.t >= self._last:
             raise self.out_of_turn()
         arm = checks.index("action", action, self.source.arms)
-        if self.calls_python:
-            self._consult(self.instance.rule)
+        if self.calls_python and callable(rule := self.instance.rule):
+            self._consult(rule)
             self._history[self.t] = arm
         reward, regret = self._step.call(self.t, arm)
         self.t += 1
         return np.array((reward,)), reward, *self._flags(), {"regret": regret}
 
-    def score(self, recommendation: Any) -> float:
+    def score(self, recommendation: SupportsIndex) -> float:
         """How much less an arm was worth in the latest round than that round's best."""
         row = self.world.rewards[self.world.phase[0]]
         return float(row.max() - row[checks.index("the recommended arm", recommendation, len(row))])
@@ -86,7 +89,7 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
         phase = np.searchsorted(self.instance.ends, self.t, side="right")
         return Forecast.coin(self.instance.rewards[phase, action], lambda step: int(step[1]))
 
-    def _consult(self, adversary: Any) -> None:
+    def _consult(self, adversary: Callable[[Integers], ArrayLike]) -> None:
         """Have the user's function set this round's rewards, from the past actions alone."""
         if self.t == len(self._history):
             self._history = np.append(self._history, np.zeros_like(self._history))
@@ -97,12 +100,12 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
             name, adversary(past), shape, *self.source.reward_range
         )
 
-    def _start(self) -> Any:
+    def _start(self) -> Floats:
         self._enter(ChosenRewards.of(self.instance, self._noise))
         self._history = np.zeros(64, np.int64)
         return np.zeros(1)
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         world, rounds = self.world, max(self.t, 1)
         earned = {"what the learner earned": world.ledger[0] / rounds}
         return pictures.arms("Mean reward in hindsight", world.totals / rounds, world.pulls, earned)

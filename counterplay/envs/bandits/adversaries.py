@@ -1,13 +1,16 @@
 """Where an adversarial bandit's rewards come from."""
 
 import math
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.instances import Adversary
 from counterplay.core.bandits.problems import stated_range
+from counterplay.core.checks import Integers
+from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS, MAX_HORIZON
 from counterplay.envs.bandits import files
 from counterplay.envs.bandits.worlds import RULES
@@ -40,13 +43,13 @@ class AdversarySource(Source[Adversary]):
         self,
         horizon: int | None,
         *,
-        rewards: Any = None,
+        rewards: ArrayLike | FilePath | None = None,
         coins: bool = False,
-        adversary: Any = None,
+        adversary: str | Callable[[Integers], ArrayLike] | None = None,
         arms: int | None = None,
         gap: float | None = None,
         switches: int | None = None,
-        reward_range: Any = (0.0, 1.0),
+        reward_range: ArrayLike = (0.0, 1.0),
         instance_seed: int | None = 0,
     ) -> None:
         self.reward_range = stated_range(reward_range)
@@ -96,7 +99,7 @@ class AdversarySource(Source[Adversary]):
         ends = horizon * (phases + 1) // len(phases)
         return Adversary(rewards, ends, coins=True, favourite=favourite)
 
-    def _take(self, rewards: Any, horizon: int | None, coins: bool) -> None:
+    def _take(self, rewards: ArrayLike | FilePath, horizon: int | None, coins: bool) -> None:
         table = checks.array("rewards", files.numbers("rewards", rewards), (None, None))
         self.horizon, self.arms = files.rounds("rewards", table, horizon), table.shape[1]
         ends = np.arange(1, self.horizon + 1)

@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
+from counterplay.core.paths import FilePath
 from counterplay.core.readers.files import blaming
 from counterplay.core.readers.tables import read_table
 
 
-def numbers(name: str, value: Any, vector: Callable[[int, int], bool] | None = None) -> Floats:
+def numbers(
+    name: str, value: ArrayLike | FilePath, vector: Callable[[int, int], bool] | None = None
+) -> Floats:
     """An array, or the one in a `.npy` file or in a table of text.
 
     Args:

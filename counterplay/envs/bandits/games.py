@@ -1,22 +1,25 @@
 """A repeated normal-form game with bandit feedback, as a PettingZoo environment."""
 
 import os
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.normal_form import NormalForm, check_size, marginals
 from counterplay.core.bandits.problems import BanditProblem, stated_range
 from counterplay.core.checks import Floats
+from counterplay.core.paths import FilePath
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.adversarial import reward_space
 from counterplay.envs.bandits.worlds import RepeatedGame
 from counterplay.envs.base import Source
+from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelGame
 
-GAMES = {
+GAMES: dict[str, ArrayLike] = {
     "matching-pennies": [[1, -1], [-1, 1]],
     "rock-paper-scissors": [[0, -1, 1], [1, 0, -1], [-1, 1, 0]],
     "prisoners-dilemma": [[[3, 0], [5, 1]], [[3, 5], [0, 1]]],
@@ -41,10 +44,10 @@ class PayoffSource(Source[NormalForm]):
     def __init__(
         self,
         *,
-        payoffs: Any = None,
-        actions: Any = None,
+        payoffs: ArrayLike | FilePath | None = None,
+        actions: ArrayLike | None = None,
         zero_sum: bool | None = None,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
         instance_seed: int | None = None,
     ) -> None:
         if payoffs is None:
@@ -98,7 +101,10 @@ class MatrixGame(KernelGame[NormalForm]):
 
     def __init__(self, *, horizon: int = 1_000, render_mode: str | None = None, **game: Any):
         super().__init__(self.source_type(**game), horizon, render_mode)
-        actions = {f"player_{n}": spaces.Discrete(k) for n, k in enumerate(self.source.actions)}
+        actions = {
+            f"player_{player}": spaces.Discrete(count)
+            for player, count in enumerate(self.source.actions)
+        }
         self._seat({name: reward_space(self.source.reward_range) for name in actions}, {**actions})
 
     def seat_problem(self, agent: str) -> BanditProblem:
@@ -132,25 +138,27 @@ class MatrixGame(KernelGame[NormalForm]):
     def _start(self) -> None:
         self._enter(RepeatedGame.of(self.instance))
 
-    def _round(self, actions: list[Any]) -> list[float]:
+    def _round(self, actions: list[SupportsIndex]) -> list[float]:
         seats = zip(self.possible_agents, actions, self.source.actions, strict=True)
-        joint = tuple(checks.index(f"the action of {name}", a, count) for name, a, count in seats)
+        joint = tuple(
+            checks.index(f"the action of {name}", action, count) for name, action, count in seats
+        )
         before = self.world.regrets.copy()
         self._step.call(self.t, joint)
         rises = (self.world.regrets - before).tolist()
         self._rises = dict(zip(self.possible_agents, rises, strict=True))
         return self.world.latest.tolist()
 
-    def _observations(self) -> dict[str, Any]:
+    def _observations(self) -> dict[str, Floats]:
         payoffs = zip(self.possible_agents, self.world.latest.tolist(), strict=True)
         return {agent: np.array((payoff,)) for agent, payoff in payoffs}
 
-    def _info(self, agent: str) -> dict[str, Any]:
+    def _info(self, agent: str) -> dict[str, float]:
         info = {"regret": self._rises[agent]}
         if not self.running:
             metrics = self.metrics()
             info |= {name: metrics[name] for name in ("exploitability", "cce_gap")}
         return info
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         return pictures.game(self.instance.payoffs, self.average_play(), self.t)

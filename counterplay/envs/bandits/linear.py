@@ -1,21 +1,27 @@
 """The linear bandit as a Gymnasium environment."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.domains import Domain
 from counterplay.core.bandits.instances import LinearUtilities
 from counterplay.core.bandits.problems import LinearProblem, stated_range
 from counterplay.core.checks import Floats
+from counterplay.core.paths import FilePath
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.adversarial import reward_space
 from counterplay.envs.bandits.worlds import LinearPayoffs
 from counterplay.envs.base import Source, Step
+from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
+
+DomainLike = str | Domain | Sequence[ArrayLike]  # a name, or (A, b) for the polytope A x ≤ b
 
 
 class UtilitySource(Source[LinearUtilities]):
@@ -33,10 +39,10 @@ class UtilitySource(Source[LinearUtilities]):
         self,
         horizon: int | None,
         *,
-        domain: Any = "ball",
+        domain: DomainLike = "ball",
         dimension: int | None = None,
-        utilities: Any = None,
-        reward_range: Any = (-1.0, 1.0),
+        utilities: ArrayLike | FilePath | None = None,
+        reward_range: ArrayLike = (-1.0, 1.0),
         instance_seed: int | None = None,
     ) -> None:
         self.horizon = 10_000 if horizon is None else horizon
@@ -75,7 +81,7 @@ def _is_one_gradient(dimension: int | None, rows: int, columns: int) -> bool:
     return rows == 1 or (columns == 1 and dimension != 1)
 
 
-def _domain(domain: Any, dimension: int | None, default: int) -> Domain:
+def _domain(domain: DomainLike, dimension: int | None, default: int) -> Domain:
     if isinstance(domain, str):
         return Domain.named(domain, default if dimension is None else dimension)
     if not isinstance(domain, Domain):
@@ -128,7 +134,7 @@ class LinearBanditEnv(KernelEnv[LinearUtilities]):
         """The domain, the horizon and the range of the rewards."""
         return self._problem
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: ArrayLike) -> Step:
         """Play a point."""
         if self.t >= self._last:
             raise self.out_of_turn()
@@ -136,7 +142,7 @@ class LinearBanditEnv(KernelEnv[LinearUtilities]):
         self.t += 1
         return np.array((reward,)), reward, *self._flags(), {"regret": regret}
 
-    def score(self, recommendation: Any) -> float:
+    def score(self, recommendation: ArrayLike) -> float:
         """How much less a point was worth in the latest round than that round's best."""
         domain, gradient = self.source.domain, self._gradient()
         return float(domain.support(gradient[None])[0] - gradient @ domain.project(recommendation))
@@ -145,9 +151,9 @@ class LinearBanditEnv(KernelEnv[LinearUtilities]):
         utilities = self.instance.utilities
         return utilities[min(max(self.t, 1), len(utilities)) - 1]
 
-    def _start(self) -> Any:
+    def _start(self) -> Floats:
         self._enter(LinearPayoffs.of(self.instance, self.noise, self._noise))
         return np.zeros(1)
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         return pictures.linear(self.source.domain, self.world.point, self._gradient(), self.t)

@@ -1,18 +1,23 @@
 """Bandits whose arms pay independent draws."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.instances import Arms
 from counterplay.core.bandits.problems import BanditProblem
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.vector import ArmsAdapter
 from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.base import Forecast, Source, Step
+from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
 
 
@@ -33,7 +38,7 @@ class ArmSource(Source[Arms]):
         self,
         *,
         arms: int | None = None,
-        means: Any = None,
+        means: ArrayLike | FilePath | None = None,
         distribution: str = "bernoulli",
         noise: float | None = None,
         instance_seed: int | None = None,
@@ -76,7 +81,7 @@ class BanditEnv(KernelEnv[Arms]):
         A draw from the arm. The regret is the gap between the best mean and the arm's.
     """
 
-    source_type = ArmSource
+    source_type: ClassVar[Callable[..., ArmSource]] = ArmSource
     vector_adapter = ArmsAdapter
     source: ArmSource
 
@@ -93,7 +98,7 @@ class BanditEnv(KernelEnv[Arms]):
         """The number of arms, the horizon, and the range or the noise of the rewards."""
         return self._problem
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: SupportsIndex) -> Step:
         """Pull an arm."""
         if self.t >= self._last:
             raise self.out_of_turn()
@@ -101,7 +106,7 @@ class BanditEnv(KernelEnv[Arms]):
         self.t += 1
         return self._shown(reward), reward, *self._flags(), {"regret": regret}
 
-    def score(self, recommendation: Any) -> float:
+    def score(self, recommendation: SupportsIndex) -> float:
         """The gap of an arm."""
         arm = checks.index("the recommended arm", recommendation, self.source.arms)
         return float(self.world.gaps[arm])
@@ -120,14 +125,14 @@ class BanditEnv(KernelEnv[Arms]):
     def _space(self, low: float, high: float) -> spaces.Box:
         return spaces.Box(low, high, (1,), np.float64)
 
-    def _shown(self, reward: float) -> Any:
+    def _shown(self, reward: float) -> Floats:
         return np.array((reward,))
 
-    def _start(self) -> Any:
+    def _start(self) -> Floats:
         self._enter(StochasticArms.of(self.instance, self._noise))
         return self._shown(0.0)
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         pulls = self.world.pulls
         seen = {"mean of its rewards so far": self.world.sums / np.where(pulls, pulls, np.nan)}
         return pictures.arms("True means", self.instance.means, pulls, seen)
@@ -161,11 +166,11 @@ class BanditMetaEnv(BanditEnv):
         bounds = np.repeat([(low, high), (0, 1), (low, high), (0, 1)], [1, arms, arms, 1], axis=0)
         return spaces.Box(bounds[:, 0], bounds[:, 1], dtype=np.float64)
 
-    def statistics(self, world: StochasticArms, t: Any, reward: Any) -> Any:
+    def statistics(self, world: StochasticArms, t: int | Integers, reward: ArrayLike) -> Floats:
         """The observation of a world, or of a stack of them."""
         means = np.where(world.pulls, world.sums / world.pulls.clip(1), 0.5)
         time = np.divide(t, self.horizon)[..., None]
         return np.concatenate([reward, world.pulls / self.horizon, means, time], axis=-1)
 
-    def _shown(self, reward: float) -> Any:
+    def _shown(self, reward: float) -> Floats:
         return self.statistics(self.world, self.t, [reward])

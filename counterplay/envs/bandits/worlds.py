@@ -1,7 +1,7 @@
 """One round of each bandit, as a kernel for both loops."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -179,7 +179,7 @@ class RepeatedGame(NamedTuple):
         )
 
     @lean_kernel
-    def step(self, t: int, actions: tuple[int, ...]) -> tuple[Any, float]:
+    def step(self, t: int, actions: tuple[int, ...]) -> tuple[tuple[Floats], float]:
         """Return a tuple of one array, the payoffs, and the rise in the sum of the regrets."""
         joint, rise = 0, 0.0
         for player in range(len(actions)):

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import ClickProblem
+from counterplay.envs.canvas import Frame
 from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
 from counterplay.envs.multiagent import TurnGame
 
@@ -23,13 +25,13 @@ def rate_space() -> spaces.Box:
     return spaces.Box(0, 1, (1,), np.float32)
 
 
-def chosen_rate(vendor: str, action: Any) -> float:
+def chosen_rate(vendor: str, action: ArrayLike) -> float:
     """Validate a vendor's action: a number, alone or in a list."""
     name = f"the click rate of {vendor}"
-    rate = checks.array(name, action, low=0, high=1)
-    if rate.size != 1:
+    click_rate = checks.array(name, action, low=0, high=1)
+    if click_rate.size != 1:
         raise ValueError(f"{name} must be one number, got {checks.shown(action)}")
-    return rate.item()
+    return click_rate.item()
 
 
 class ClickGame(TurnGame[Catalogue]):
@@ -61,9 +63,9 @@ class ClickGame(TurnGame[Catalogue]):
         super().__init__(self.source_type(**catalogue), horizon, render_mode)
         vendors = vendor_names(self.source.arms)
         self._seat(
-            observations={v: spaces.Box(0, 1, (1,), np.float64) for v in vendors}
+            observations={vendor: spaces.Box(0, 1, (1,), np.float64) for vendor in vendors}
             | {"platform": spaces.Box(0, 1, (2,), np.float64)},
-            actions={v: rate_space() for v in vendors}
+            actions={vendor: rate_space() for vendor in vendors}
             | {"platform": spaces.Discrete(len(vendors))},
         )
 
@@ -82,7 +84,7 @@ class ClickGame(TurnGame[Catalogue]):
         self._rates, self._outcome, self._regret = self.instance.click_rates.copy(), (0.0, 0.0), 0.0
         self._catalogue, self.world = self.instance, Clicks.of(self.instance, self._noise)
 
-    def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
+    def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         if agent == "platform":
             arm = checks.index("the platform's action", action, self.source.arms)
             self._outcome, self._regret = self.world.step(self.t, arm)
@@ -96,8 +98,8 @@ class ClickGame(TurnGame[Catalogue]):
             self.world = Clicks.of(self._catalogue, self._noise)
         return {}, self.possible_agents[arm + 1]
 
-    def _info(self, agent: str) -> dict[str, Any]:
+    def _info(self, agent: str) -> dict[str, float]:
         return {"regret": self._regret} if agent == "platform" else {}
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         return pixels(self._catalogue, self.world.tallies, f"After {self.t:,} rounds")

@@ -1,15 +1,17 @@
 """The platform's view of the click-bandit."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import ClickProblem
 from counterplay.envs.base import Forecast, Step
+from counterplay.envs.canvas import Frame
 from counterplay.envs.clicks.vector import ClicksAdapter
 from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
 from counterplay.envs.compiled import KernelEnv
@@ -48,7 +50,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         """The number of arms, the horizon and the utility."""
         return ClickProblem(self.source.arms, self.source.utility, **self._problem_fields())
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: SupportsIndex) -> Step:
         """Show an arm."""
         if self.t >= self._last:
             raise self.out_of_turn()
@@ -64,7 +66,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         self._begin(seed)
         return self._start()
 
-    def score(self, recommendation: Any) -> float:
+    def score(self, recommendation: SupportsIndex) -> float:
         """The regret of showing an arm."""
         arm = checks.index("the recommended arm", recommendation, self.source.arms)
         return float(self.world.regrets[arm])
@@ -84,7 +86,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         self._enter(Clicks.of(self.instance, self._noise))
         return np.zeros(self.observation_space.shape)  # type: ignore[arg-type]
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         return pixels(self.instance, self.world.tallies, f"After {self.t:,} rounds")
 
 
@@ -124,7 +126,7 @@ class ClickBanditMetaEnv(ClickBanditEnv):
         super().__init__(horizon=horizon, arms=arms, **options)
         self.observation_space = spaces.Box(0, 1, (3 + 3 * self.source.arms,), np.float64)
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: SupportsIndex) -> Step:
         """Show an arm."""
         outcome, utility, terminated, truncated, info = super().step(action)
         return self.statistics(self.world, self.t, outcome), utility, terminated, truncated, info
@@ -133,7 +135,7 @@ class ClickBanditMetaEnv(ClickBanditEnv):
         super()._start()
         return self.statistics(self.world, self.t, [0, 0])
 
-    def statistics(self, world: Clicks, t: Any, outcome: Any) -> Floats:
+    def statistics(self, world: Clicks, t: int | Integers, outcome: ArrayLike) -> Floats:
         """The observation of a world, or of a stack of them."""
         pulls, clicks, rewards = np.moveaxis(world.tallies, -2, 0)
         shares = (clicks + 0.5) / (pulls + 1), (rewards + 0.5) / (clicks + 1)

@@ -7,7 +7,7 @@ from counterplay.envs.clicks.worlds import Clicks
 from counterplay.envs.vector.adapters import Adapter
 
 
-class ClicksAdapter(Adapter):
+class ClicksAdapter(Adapter[Clicks]):
     """The feedback is the click and its reward, and the reward is the platform's utility."""
 
     def read(self, stack: Clicks, t: Integers, out: Floats) -> tuple[np.ndarray, Floats]:

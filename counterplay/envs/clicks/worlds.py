@@ -1,17 +1,21 @@
 """Where the arms of a click-bandit come from, one round of it, and its picture."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import MAX_VENDORS, Catalogue
-from counterplay.core.clicks.utilities import Utility
+from counterplay.core.clicks.utilities import Utility, UtilityLike
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import BLUE, INK, MUTED, ORANGE, Frame, frame
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, uniform
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MEANS = (0.75, 0.725, 0.7, 0.675)
 
@@ -30,10 +34,10 @@ class ClickSource(Source[Catalogue]):
     def __init__(
         self,
         *,
-        means: Any = None,
-        click_rates: Any = None,
+        means: ArrayLike | None = None,
+        click_rates: ArrayLike | None = None,
         arms: int | None = None,
-        utility: Any = "penalised",
+        utility: Utility | UtilityLike = "penalised",
         penalty: float = 5,
         floor: float = 0.2,
         instance_seed: int | None = None,
@@ -97,7 +101,7 @@ def pixels(catalogue: Catalogue, tallies: Floats, title: str) -> Frame:
     """Each arm's rate against the desired one, and how often it was shown and clicked."""
     arms, means = np.arange(len(catalogue.means)), np.linspace(0, 1, 101)
 
-    def draw(rates: Any, counts: Any) -> None:
+    def draw(rates: "Axes", counts: "Axes") -> None:
         rates.plot(means, catalogue.utility.desired_rate(means), color=MUTED, label="desired")
         rates.plot(catalogue.means, catalogue.click_rates, "o", color=ORANGE, label="arms")
         rates.set(xlabel="mean reward after a click", ylabel="click rate", ylim=(-0.03, 1.03))

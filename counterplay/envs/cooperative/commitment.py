@@ -4,15 +4,22 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.cooperative.followers import Follower, Partnership, commitment_value
+from counterplay.core.cooperative.followers import (
+    Follower,
+    FollowerModel,
+    Partnership,
+    commitment_value,
+)
 from counterplay.core.cooperative.game import Game
 from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.trajectories import Trajectory, likeliest_path, sample_trajectory
 from counterplay.core.transitions import policy_matrix
 from counterplay.envs.base import GRID_METADATA, Env, Step
+from counterplay.envs.canvas import Picture, StatePath
 from counterplay.envs.cooperative.sources import GameSource, MazeSource, StackelbergSource
 
 
@@ -36,13 +43,13 @@ class CommitmentEnv(Env[Game]):
     source: GameSource
     trajectory: Trajectory | None
     _commitment: Integers
-    _path: Any
+    _path: StatePath
 
     def __init__(
         self,
         *,
         horizon: int = 30,
-        follower: Any = "optimal",
+        follower: FollowerModel = "optimal",
         beta: float = 10.0,
         epsilon: float = 0.1,
         feedback: str = "policy",
@@ -67,7 +74,7 @@ class CommitmentEnv(Env[Game]):
         """The dynamics, without the rewards."""
         return CommitmentProblem(super().instance.dynamics, self.feedback, **self._problem_fields())
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: ArrayLike) -> Step:
         """Commit to actions `[s]`, or to probabilities `[s, a]`."""
         if self.t >= self._last:
             raise self.out_of_turn()
@@ -86,7 +93,7 @@ class CommitmentEnv(Env[Game]):
         info = {"regret": self._regret(self._value), "value": self._value}
         return response.ravel(), self._value, *self._flags(), info
 
-    def score(self, recommendation: Any) -> float:
+    def score(self, recommendation: ArrayLike) -> float:
         """The regret of a commitment."""
         return self._regret(commitment_value(super().instance, recommendation, self.follower))
 
@@ -101,11 +108,11 @@ class CommitmentEnv(Env[Game]):
         game = super().instance
         self.trajectory = None
         self._commitment = np.full(game.shape[0], -1)
-        self._path = [game.start.argmax()]
+        self._path = [int(game.start.argmax())]
         self._value = float("nan")
         return np.zeros(game.shape[0] * game.shape[2])
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         return self.source.picture(
             self.render_mode, self.instance, self._commitment, self._path, whole=True
         )

@@ -1,9 +1,10 @@
 """The two-agent game in PettingZoo: in turns, with a commitment, or as a plain Markov game."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.cooperative.game import Game
@@ -11,6 +12,7 @@ from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.trajectories import trajectory_length
 from counterplay.core.transitions import Rows, next_state
 from counterplay.envs.base import GRID_METADATA, Forecast
+from counterplay.envs.canvas import Picture
 from counterplay.envs.cooperative.commitment import response_space
 from counterplay.envs.cooperative.sources import (
     GameSource,
@@ -107,7 +109,7 @@ class StackelbergTurns(TurnGame[Game]):
         self._commitment = np.full(self.source.shape[0], -1)
         self._counts = np.zeros(self.source.shape[::2])
 
-    def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
+    def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         (states, actions, moves), drive = self.source.shape, self._drive
         if agent == "leader":
             self._commitment = checks.indices("the leader's action", action, actions, states)
@@ -123,7 +125,7 @@ class StackelbergTurns(TurnGame[Game]):
         self.t += 1
         return rewards, "leader"
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         return self.source.picture(
             self.render_mode, self.instance, self._commitment, self._drive.path(), whole=False
         )
@@ -162,15 +164,15 @@ class MarkovGame(SimultaneousGame[Game]):
     def _start(self) -> None:
         self._drive = _Drive(self.instance, self._noise, keep_history=bool(self.render_mode))
 
-    def _round(self, actions: list[Any]) -> list[float]:
+    def _round(self, actions: list[SupportsIndex]) -> list[float]:
         action = checks.index("the leader's action", actions[0], self.source.shape[1])
         move = checks.index("the follower's action", actions[1], self.source.shape[2])
         return [self._drive.move(action, move)] * 2
 
-    def _observations(self) -> dict[str, Any]:
+    def _observations(self) -> dict[str, np.int64]:
         return dict.fromkeys(self.possible_agents, np.int64(self._drive.state))
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         actions = actions_taken(self.source.shape[0], self._drive.history)
         return self.source.picture(
             self.render_mode, self.instance, actions, self._drive.path(), whole=False

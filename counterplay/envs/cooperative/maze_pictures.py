@@ -3,26 +3,28 @@
 The doors depend on the prizes taken, so a whole journey has one panel for each of its legs.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from counterplay.core.checks import Integers
 from counterplay.core.cooperative.maze_maker import DOORS, Maze
 from counterplay.core.grids import MOVES
-from counterplay.envs.canvas import BLUE, GOLD, INK, MUTED, ORANGE, PALE, Frame, frame
+from counterplay.envs.canvas import BLUE, GOLD, INK, MUTED, ORANGE, PALE, Frame, StatePath, frame
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MAX_PANELS = 4
 _GLYPHS = "└│┘┌─┐·"  # the two open doors, in the order of DOORS; the last stands for none
 _LEGEND = "└ the open doors   @ cart   * path   1 prize"
 
 
-def pixels(maze: Maze, doors: Integers, path: Sequence[int], whole: bool) -> Frame:
+def pixels(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> Frame:
     """Each cell is a room, with a gap in its wall for each open door."""
     layers = _layers_shown(maze, path, whole)
 
-    def draw(*panels: Any) -> None:
+    def draw(*panels: "Axes") -> None:
         for axes in panels:
             axes.set(xlim=(-0.6, maze.size - 0.4), ylim=(maze.size - 0.4, -0.6), aspect=1)
             axes.set_axis_off()
@@ -35,7 +37,7 @@ def pixels(maze: Maze, doors: Integers, path: Sequence[int], whole: bool) -> Fra
     return frame(draw, min(len(maze.prizes), _MAX_PANELS) if whole else 1)
 
 
-def text(maze: Maze, doors: Integers, path: Sequence[int], whole: bool) -> str:
+def text(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> str:
     """Each cell is a glyph that points through its open doors, and then a mark."""
     blocks = []
     for layer in _layers_shown(maze, path, whole):
@@ -54,28 +56,28 @@ def text(maze: Maze, doors: Integers, path: Sequence[int], whole: bool) -> str:
     return "\n\n".join([*blocks, _LEGEND]) + "\n"
 
 
-def _layers_shown(maze: Maze, path: Sequence[int], whole: bool) -> list[int]:
+def _layers_shown(maze: Maze, path: StatePath, whole: bool) -> list[int]:
     visited = list(dict.fromkeys(maze.locate(state)[0] for state in path))
     return visited[: min(len(maze.prizes), _MAX_PANELS)] if whole else visited[-1:]
 
 
-def _cells(maze: Maze, path: Sequence[int], layer: int | None) -> list[tuple[int, int]]:
+def _cells(maze: Maze, path: StatePath, layer: int | None) -> list[tuple[int, int]]:
     """The cells of the path, or of its leg in one layer, from the prize at which that begins."""
     places = [maze.locate(state) for state in path]
-    leg = [n for n, place in enumerate(places) if layer in (None, place[0])]
+    leg = [step for step, place in enumerate(places) if layer in (None, place[0])]
     return [place[1:] for place in places[max(leg[0] - 1, 0) : leg[-1] + 1]]
 
 
 def _untaken(maze: Maze, layer: int) -> list[tuple[int, int, float]]:
-    return [prize for n, prize in enumerate(maze.prizes) if n not in maze.layers[layer]]
+    return [prize for number, prize in enumerate(maze.prizes) if number not in maze.layers[layer]]
 
 
 def _title(maze: Maze, layer: int) -> str:
-    taken = [f"{maze.prizes[n][2]:g}" for n in sorted(maze.layers[layer])]
+    taken = [f"{maze.prizes[number][2]:g}" for number in sorted(maze.layers[layer])]
     return f"Prizes taken: {', '.join(taken) or 'none'}"
 
 
-def _draw_rooms(axes: Any, maze: Maze, doors: Integers) -> None:
+def _draw_rooms(axes: "Axes", maze: Maze, doors: Integers) -> None:
     from matplotlib.collections import LineCollection, PolyCollection
 
     floors, walls, half = [], [], 0.43
@@ -94,7 +96,7 @@ def _draw_rooms(axes: Any, maze: Maze, doors: Integers) -> None:
     )
 
 
-def _draw_journey(axes: Any, maze: Maze, layer: int, path: Sequence[int], whole: bool) -> None:
+def _draw_journey(axes: "Axes", maze: Maze, layer: int, path: StatePath, whole: bool) -> None:
     scale = min(7 / maze.size, 1.6)
     if not whole:  # earlier legs went through other doors
         rows, columns = zip(*_cells(maze, path, None), strict=True)

@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from counterplay.core.cooperative.followers import Follower
+from counterplay.core.checks import Floats
+from counterplay.core.cooperative.followers import Follower, FollowerModel
 from counterplay.core.cooperative.game import Game
 from counterplay.core.mdp import MDP
 from counterplay.core.transitions import policy_matrix
 from counterplay.envs.base import GRID_METADATA, Source
+from counterplay.envs.canvas import Picture
 from counterplay.envs.cooperative.sources import MazeSource, actions_taken
 from counterplay.envs.tabular import TabularEnv
 
@@ -26,7 +29,9 @@ class SeatMDP(MDP):
 class _SeatSource(Source[MDP]):
     """The seats of the games that `games` gives. The other seat plays `policy`, if given."""
 
-    def __init__(self, games: MazeSource, policy: Any, follower: Follower | None = None) -> None:
+    def __init__(
+        self, games: MazeSource, policy: Floats | None, follower: Follower | None = None
+    ) -> None:
         self.games, self.policy, self.follower = games, policy, follower
         if games.fixed is not None:
             self.fixed = self._seat(games.fixed)
@@ -50,7 +55,7 @@ class _SeatEnv(TabularEnv):
     source: _SeatSource
     instance: SeatMDP
 
-    def _picture(self, doors: np.ndarray) -> Any:
+    def _picture(self, doors: np.ndarray) -> Picture:
         game = self.instance.game
         return self.source.games.picture(self.render_mode, game, doors, self.path(), False)
 
@@ -75,7 +80,7 @@ class MazeMakerFollowerEnv(_SeatEnv):
     def __init__(
         self,
         *,
-        commitment: Any = None,
+        commitment: ArrayLike | None = None,
         horizon: int = 50,
         render_mode: str | None = None,
         **maze: Any,
@@ -86,7 +91,7 @@ class MazeMakerFollowerEnv(_SeatEnv):
         source = _SeatSource(games, commitment)
         super().__init__(source, games.shape[::2], games.discount, horizon, render_mode)
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         return self._picture(self.instance.partner.argmax(axis=1))
 
 
@@ -112,8 +117,8 @@ class MazeMakerLeaderEnv(_SeatEnv):
     def __init__(
         self,
         *,
-        driver: Any = None,
-        follower: Any = "optimal",
+        driver: ArrayLike | None = None,
+        follower: FollowerModel = "optimal",
         beta: float = 10.0,
         epsilon: float = 0.1,
         horizon: int = 50,
@@ -126,5 +131,5 @@ class MazeMakerLeaderEnv(_SeatEnv):
         source = _SeatSource(games, driver, Follower(follower, beta, epsilon))
         super().__init__(source, games.shape[:2], games.discount, horizon, render_mode)
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         return self._picture(actions_taken(self.instance.states, self.history))

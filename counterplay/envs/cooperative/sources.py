@@ -5,19 +5,22 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.cooperative.game import Game
 from counterplay.core.cooperative.maze_maker import Maze, MazeMaker, check_states, maze_maker
 from counterplay.core.cooperative.random_game import (
+    InfluenceLike,
     game_shape,
     influence_limits,
     per_agent,
     random_game,
 )
-from counterplay.core.transitions import start_distribution
+from counterplay.core.transitions import TransitionsLike, start_distribution
 from counterplay.envs.base import Source
+from counterplay.envs.canvas import Picture, StatePath
 from counterplay.envs.cooperative import game_pictures, maze_pictures
 
 
@@ -28,8 +31,8 @@ class GameSource(Source[Game]):
     discount: float
 
     def picture(
-        self, mode: str | None, game: Any, actions: Integers, path: Sequence[int], whole: bool
-    ) -> Any:
+        self, mode: str | None, game: Game, actions: Integers, path: StatePath, whole: bool
+    ) -> Picture:
         """Render the leader's `actions[s]`, −1 where there is none, and a path of states.
 
         `whole` asks for the whole journey, and not only for where it stands now.
@@ -49,11 +52,13 @@ class MazeSource(GameSource):
         instance_seed: Fixes drawn prizes, to those that this seed draws at a reset.
     """
 
+    count: int
+
     def __init__(
         self,
         *,
         size: int = 7,
-        prizes: Any = None,
+        prizes: ArrayLike | None = None,
         slip: float = 0.05,
         discount: float = 0.9,
         instance_seed: int | None = None,
@@ -74,8 +79,8 @@ class MazeSource(GameSource):
         return MazeMaker(Maze.draw(self.size, self.count, rng), self.slip, self.discount)
 
     def picture(
-        self, mode: str | None, game: Any, actions: Integers, path: Sequence[int], whole: bool
-    ) -> Any:
+        self, mode: str | None, game: Any, actions: Integers, path: StatePath, whole: bool
+    ) -> Picture:
         """The doors, the prizes, the cart and its path."""
         if mode == "ansi":
             return maze_pictures.text(game.maze, actions, path, whole)
@@ -101,16 +106,17 @@ class StackelbergSource(GameSource):
         self,
         *,
         states: int | None = None,
-        actions: Any = None,
-        influence: Any = None,
-        transitions: Any = None,
-        rewards: Any = None,
+        actions: ArrayLike | None = None,
+        influence: InfluenceLike = None,
+        transitions: TransitionsLike | None = None,
+        rewards: ArrayLike | None = None,
         discount: float = 0.9,
-        start: Any = 0,
+        start: ArrayLike = 0,
         instance_seed: int | None = None,
     ) -> None:
         self.discount, self.limits = checks.discount(discount), influence_limits(influence)
-        if not checks.together("your own game", transitions=transitions, rewards=rewards):
+        checks.together("your own game", transitions=transitions, rewards=rewards)
+        if transitions is None or rewards is None:
             sizes = 200 if states is None else states, 4 if actions is None else actions
             self.shape = game_shape(*sizes)
         elif influence is not None:
@@ -132,8 +138,8 @@ class StackelbergSource(GameSource):
         return random_game(states, actions, self.limits, self.discount, self.start, rng)
 
     def picture(
-        self, mode: str | None, game: Any, actions: Integers, path: Sequence[int], whole: bool
-    ) -> Any:
+        self, mode: str | None, game: Game, actions: Integers, path: StatePath, whole: bool
+    ) -> Picture:
         """The rewards, the leader's actions and the path."""
         return game_pictures.pixels(game.rewards, actions, path)
 

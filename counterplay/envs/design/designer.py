@@ -3,11 +3,14 @@
 import math
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from counterplay.core.checks import Integers
 from counterplay.core.cooperative.followers import Follower
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
 from counterplay.envs.base import GRID_METADATA, Env, Step
+from counterplay.envs.canvas import Picture
 from counterplay.envs.design.rounds import Rounds
 from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
 from counterplay.kernels.draws import categorical
@@ -29,7 +32,7 @@ class DesignEnv(Env[Task]):
         family = self.source.family or self.instance.family
         return DesignProblem(family, **self.source.terms, **self._problem_fields())
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: ArrayLike) -> Step:
         """Have the expert demonstrate in a design."""
         if self.t >= self._last:
             raise self.out_of_turn()
@@ -42,7 +45,7 @@ class DesignEnv(Env[Task]):
         self.t += 1
         return rounds.observation(), -self._loss, False, not self.running, {"regret": self._loss}
 
-    def score(self, recommendation: Any) -> float:
+    def score(self, recommendation: ArrayLike) -> float:
         """The test loss of an estimate `[s]` of the reward."""
         self._scored = self.instance.test_loss(recommendation)
         return self._scored
@@ -56,7 +59,7 @@ class DesignEnv(Env[Task]):
         self._loss = self._scored = math.nan
         return self._rounds.observation()
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         shown = self._rounds.design, self._rounds.paths(), f"Round {self.t} of {self.horizon}"
         return self.source.picture(self.render_mode, self.instance, *shown)
 

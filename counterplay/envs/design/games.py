@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
 from counterplay.envs.base import GRID_METADATA
+from counterplay.envs.canvas import Picture
 from counterplay.envs.design.rounds import Rounds
 from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
 from counterplay.envs.multiagent import TurnGame
@@ -64,7 +66,7 @@ class DesignTurns(TurnGame[Task]):
     def _start(self) -> None:
         self._rounds = Rounds(self.instance, self.problem, self._noise)
 
-    def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
+    def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         rounds = self._rounds
         if agent == "designer":
             rounds.begin(action)
@@ -76,7 +78,7 @@ class DesignTurns(TurnGame[Task]):
         self.t += 1
         return paid | {"designer": -rounds.finish()}, "designer"
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         title = f"Round {self.t + (self.agent_selection == 'expert')} of {self.horizon}"
         shown = self._rounds.design, self._rounds.paths(), title
         return self.source.picture(self.render_mode, self.instance, *shown)

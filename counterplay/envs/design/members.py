@@ -3,16 +3,23 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.design import perturbed
-from counterplay.core.design.layouts import Layout
+from counterplay.core.design.layouts import Layout, LayoutLike
 from counterplay.core.grids import grid_transitions
 from counterplay.core.mdp import MDP
-from counterplay.core.transitions import start_distribution
+from counterplay.core.transitions import TransitionsLike, start_distribution
 from counterplay.envs.base import GRID_METADATA, Source
+from counterplay.envs.canvas import Frame, Picture
 from counterplay.envs.design import pictures
-from counterplay.envs.design.sources import WORST_LAVA, check_shape, maze_layout, random_shape
+from counterplay.envs.design.sources import (
+    WORST_LAVA,
+    check_shape,
+    maze_layout,
+    random_shape,
+)
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
 
@@ -30,11 +37,11 @@ class MazeMember(_Members):
     def __init__(
         self,
         *,
-        layout: Any = None,
-        goals: Any = None,
-        lava: Any = None,
-        walls: Any = None,
-        start: Any = None,
+        layout: LayoutLike | None = None,
+        goals: ArrayLike | None = None,
+        lava: ArrayLike | None = None,
+        walls: ArrayLike | None = None,
+        start: ArrayLike | None = None,
         lava_reward: float = -1.0,
         discount: float = 0.9,
     ) -> None:
@@ -64,14 +71,15 @@ class TabularMember(_Members):
         *,
         states: int | None = None,
         actions: int | None = None,
-        transitions: Any = None,
-        rewards: Any = None,
+        transitions: TransitionsLike | None = None,
+        rewards: ArrayLike | None = None,
         discount: float = 0.9,
-        start: Any = 0,
+        start: ArrayLike = 0,
         instance_seed: int | None = None,
     ) -> None:
         self.discount = checks.number("discount", discount, 0, 1)
-        if not checks.together("your own MDP", transitions=transitions, rewards=rewards):
+        checks.together("your own MDP", transitions=transitions, rewards=rewards)
+        if transitions is None or rewards is None:
             self.shape = random_shape(states, actions)
         else:
             self.fixed = MDP(transitions, rewards, discount, start)
@@ -115,7 +123,7 @@ class LavaMazeEnv(_MemberEnv):
     source_type = MazeMember
     source: MazeMember
 
-    def _render(self) -> Any:
+    def _render(self) -> Picture:
         layout = self.source.layout
         return pictures.maze(self.render_mode, layout, layout.family.fixed_walls, *self._journey())
 
@@ -139,5 +147,5 @@ class TabularMDPEnv(_MemberEnv):
 
     source_type = TabularMember
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         return ring(self.instance.action_rewards().max(axis=1), *self._journey())

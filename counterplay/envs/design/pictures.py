@@ -1,24 +1,29 @@
 """A maze as a picture or as text."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from counterplay.core.design.families import Cells
 from counterplay.core.design.layouts import Layout
-from counterplay.envs.canvas import BLUE, INK, PALE, frame
+from counterplay.envs.canvas import BLUE, INK, PALE, Picture, StatePath, frame
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _GOAL, _LAVA = "#38a169", "#f0592b"
 _PATHS = (BLUE, "#805ad5")
 
 
-def maze(mode: str | None, layout: Layout, walls: Cells, paths: Sequence[Any], title: str) -> Any:
+def maze(
+    mode: str | None, layout: Layout, walls: Cells, paths: Sequence[StatePath], title: str
+) -> Picture:
     """Text in mode `ansi`, and else pixels."""
     if mode == "ansi":
         return _text(layout, walls, paths, title)
 
-    def draw(axes: Any) -> None:
+    def draw(axes: "Axes") -> None:
         from matplotlib.patches import Patch
 
         draw_maze(axes, layout, walls, paths)
@@ -33,7 +38,7 @@ def maze(mode: str | None, layout: Layout, walls: Cells, paths: Sequence[Any], t
 
 
 def draw_maze(
-    axes: Any, layout: Layout, walls: Cells, paths: Sequence[Any], zoom: float = 1
+    axes: "Axes", layout: Layout, walls: Cells, paths: Sequence[StatePath], zoom: float = 1
 ) -> None:
     """Draw on Matplotlib axes. A dot on a wall shows the goal or the lava that it covers."""
     from matplotlib.colors import ListedColormap
@@ -48,15 +53,15 @@ def draw_maze(
     for number, path in enumerate(paths):
         offset = 0.5 + 0.4 * (number - (len(paths) - 1) / 2) / len(paths)
         y, x = np.add(np.divmod(path, columns), offset)
-        style = {"color": _PATHS[number % 2], "linewidth": 2.2 * scale, "markersize": 7 * scale}
-        axes.plot(x, y, "-o", markevery=[-1], markeredgecolor="white", **style)
+        (line,) = axes.plot(x, y, "-o", color=_PATHS[number % 2], linewidth=2.2 * scale)
+        line.set(markevery=[-1], markeredgecolor="white", markersize=7 * scale)
     y, x = np.add(divmod(layout.family.origin, columns), 0.5)
     axes.plot(x, y, "s", color="white", markeredgecolor=INK, markersize=8 * scale)
     axes.set(xlim=(0, columns), ylim=(rows, 0), aspect=1, xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color=INK)
 
 
-def _text(layout: Layout, walls: Cells, paths: Sequence[Any], title: str) -> str:
+def _text(layout: Layout, walls: Cells, paths: Sequence[StatePath], title: str) -> str:
     marks = np.full(walls.size, ".")
     for path in paths:
         marks[path] = "*"

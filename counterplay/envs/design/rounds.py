@@ -1,8 +1,7 @@
 """What the designer's environment and the two-player game share: the record of an episode."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core.checks import Integers
 from counterplay.core.design.estimator import ascend
@@ -11,6 +10,7 @@ from counterplay.core.design.tasks import Task
 from counterplay.core.irl import Likelihood
 from counterplay.core.trajectories import Trajectory
 from counterplay.core.transitions import Rows, next_state
+from counterplay.envs.canvas import StatePath
 from counterplay.kernels.draws import KernelStream, categorical
 
 
@@ -31,7 +31,7 @@ class Rounds:
         self.state = int(task.family.start.argmax())
         self._steps: list[tuple[int, int]] = []
 
-    def begin(self, action: Any) -> None:
+    def begin(self, action: ArrayLike) -> None:
         """Start a round."""
         self.design = self.task.family.design(action)
         self.mdp, self.trajectories = self.task.mdp(self.design), []
@@ -53,7 +53,8 @@ class Rounds:
 
     def finish(self) -> float:
         """End the round, and return the test loss of the fixed estimator on all rounds so far."""
-        counts = sum(t.counts(self.mdp.states, self.mdp.actions) for t in self.trajectories)
+        shape = self.mdp.states, self.mdp.actions
+        counts = sum(trajectory.counts(*shape) for trajectory in self.trajectories)
         self.likelihood.add((self.mdp.transitions, counts))
         estimate = ascend(self.likelihood, self.problem.beta, *self.problem.reward_range)
         return self.task.test_loss(estimate)
@@ -62,10 +63,10 @@ class Rounds:
         """The designer's view of the round."""
         return self.problem.observation(self.trajectories)
 
-    def paths(self) -> list[Any]:
+    def paths(self) -> list[StatePath]:
         """The states of the round's demonstrations, with any that is under way."""
         walking = [[*(state for state, _ in self._steps), self.state]] if self._steps else []
-        return [trajectory.states for trajectory in self.trajectories] + walking
+        return [*(trajectory.states for trajectory in self.trajectories), *walking]
 
     def _first_state(self) -> int:
         return categorical(self.rng, self.mdp.start)

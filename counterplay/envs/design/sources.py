@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
@@ -18,11 +19,12 @@ from counterplay.core.design.families import (
     cells,
     check_choice_entries,
 )
-from counterplay.core.design.layouts import Layout, read_layout
+from counterplay.core.design.layouts import Layout, LayoutLike, read_layout
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import ChoiceTask, MazeTask, Task
 from counterplay.core.transitions import MAX_ENTRIES, start_distribution
 from counterplay.envs.base import Source
+from counterplay.envs.canvas import Picture, StatePath
 from counterplay.envs.design import pictures
 from counterplay.envs.ring import ring
 
@@ -49,8 +51,8 @@ class TaskSource(Source[Task]):
         return spaces.MultiDiscrete([self.states + 1, self.actions + 1] * steps)
 
     def picture(
-        self, mode: str | None, task: Any, design: Integers, paths: Sequence[Any], title: str
-    ) -> Any:
+        self, mode: str | None, task: Task, design: Integers, paths: Sequence[StatePath], title: str
+    ) -> Picture:
         """Render a design, and paths of states through it."""
         raise NotImplementedError
 
@@ -69,7 +71,13 @@ class TaskSource(Source[Task]):
             )
 
 
-def maze_layout(layout: Any, goals: Any, lava: Any, walls: Any, start: Any) -> Layout:
+def maze_layout(
+    layout: LayoutLike | None,
+    goals: ArrayLike | None,
+    lava: ArrayLike | None,
+    walls: ArrayLike | None,
+    start: ArrayLike | None,
+) -> Layout:
     """The layout of a name, a map or arrays, with `walls` added and `start` moved, if given."""
     if goals is None and lava is not None:
         raise ValueError("lava needs goals, got goals=None")
@@ -103,13 +111,13 @@ class MazeTasks(TaskSource):
     def __init__(
         self,
         *,
-        layout: Any = None,
-        goals: Any = None,
-        lava: Any = None,
-        walls: Any = None,
-        start: Any = None,
+        layout: LayoutLike | None = None,
+        goals: ArrayLike | None = None,
+        lava: ArrayLike | None = None,
+        walls: ArrayLike | None = None,
+        start: ArrayLike | None = None,
         lava_reward: float = -1.0,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
         discount: float = 0.9,
         beta: float = 30.0,
         demonstrations: int = 2,
@@ -143,8 +151,8 @@ class MazeTasks(TaskSource):
         return spaces.MultiBinary(self.states)
 
     def picture(
-        self, mode: str | None, task: Any, design: Integers, paths: Sequence[Any], title: str
-    ) -> Any:
+        self, mode: str | None, task: Task, design: Integers, paths: Sequence[StatePath], title: str
+    ) -> Picture:
         """The walls, the lava, the goals and the paths."""
         return pictures.maze(mode, self.layout, self.layout.family.walls(design), paths, title)
 
@@ -173,12 +181,12 @@ class ChoiceTasks(TaskSource):
         *,
         states: int | None = None,
         actions: int | None = None,
-        choices: Any = 15,
-        rewards: Any = None,
-        start: Any = 0,
+        choices: ArrayLike = 15,
+        rewards: ArrayLike | None = None,
+        start: ArrayLike = 0,
         rho_demo: float | None = None,
         rho_test: float = 0.5,
-        reward_range: Any = None,
+        reward_range: ArrayLike | None = None,
         discount: float = 0.9,
         beta: float = 30.0,
         demonstrations: int = 1,
@@ -207,10 +215,16 @@ class ChoiceTasks(TaskSource):
         self._fix(instance_seed)
 
     def _random(
-        self, states: Any, actions: Any, choices: Any, rewards: Any, start: Any, rho_demo: Any
+        self,
+        states: int | None,
+        actions: int | None,
+        choices: ArrayLike,
+        rewards: ArrayLike | None,
+        start: ArrayLike,
+        rho_demo: float | None,
     ) -> tuple[float, float]:
         if rewards is not None:
-            raise ValueError(f"rewards need your own choices[s, c, a, s'], got choices={choices}")
+            raise ValueError(f"rewards need your own choices[s, c, a, s'], got choices={choices!s}")
         self.states, self.actions = random_shape(states, actions)
         self.options = checks.integer("choices", choices, 1)
         check_choice_entries(self.states**2 * self.options * self.actions)
@@ -219,7 +233,13 @@ class ChoiceTasks(TaskSource):
         return 0.0, 1.0
 
     def _own(
-        self, states: Any, actions: Any, choices: Any, rewards: Any, start: Any, rho_demo: Any
+        self,
+        states: int | None,
+        actions: int | None,
+        choices: ArrayLike,
+        rewards: ArrayLike | None,
+        start: ArrayLike,
+        rho_demo: float | None,
     ) -> tuple[float, float]:
         if rewards is None:
             raise ValueError("your own choices need rewards, got rewards=None")
@@ -248,8 +268,8 @@ class ChoiceTasks(TaskSource):
         return spaces.MultiDiscrete(np.full(self.states, self.options))
 
     def picture(
-        self, mode: str | None, task: Any, design: Integers, paths: Sequence[Any], title: str
-    ) -> Any:
+        self, mode: str | None, task: Task, design: Integers, paths: Sequence[StatePath], title: str
+    ) -> Picture:
         """The rewards and the paths."""
         return ring(task.rewards, paths, title)
 
@@ -262,7 +282,9 @@ def random_shape(states: int | None, actions: int | None) -> tuple[int, int]:
     )
 
 
-def check_shape(states: Any, actions: Any, shape: tuple[int, int], owner: str) -> None:
+def check_shape(
+    states: int | None, actions: int | None, shape: tuple[int, int], owner: str
+) -> None:
     """Refuse sizes, if given, that are not those of the user's arrays."""
     checks.matching("states", states, shape[0], owner)
     checks.matching("actions", actions, shape[1], owner)

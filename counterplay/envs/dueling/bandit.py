@@ -1,10 +1,11 @@
 """The dueling bandit as a Gymnasium environment."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
@@ -14,11 +15,15 @@ from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.dueling.schedules import Phases
 from counterplay.core.dueling.winners import REGRETS
 from counterplay.envs.base import Forecast, Step
+from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
 from counterplay.envs.dueling import pictures
-from counterplay.envs.dueling.sources import PreferenceSource
+from counterplay.envs.dueling.sources import (
+    DuelSource,
+    PreferenceSource,
+)
 from counterplay.envs.dueling.vector import DuelsAdapter
-from counterplay.envs.dueling.worlds import DriftingDuels, PhasedDuels, phase_regrets
+from counterplay.envs.dueling.worlds import DriftingDuels, Duels, PhasedDuels, phase_regrets
 
 
 class DuelingBanditEnv(KernelEnv[Phases | Drift]):
@@ -40,9 +45,9 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         to pair the best arm with the worst.
     """
 
-    source_type: ClassVar[Callable[..., Any]] = PreferenceSource
+    source_type: ClassVar[Callable[..., DuelSource]] = PreferenceSource
     vector_adapter = DuelsAdapter
-    source: Any
+    source: DuelSource
 
     def __init__(
         self,
@@ -65,7 +70,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         """The number of arms and the horizon."""
         return self._problem
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: ArrayLike) -> Step:
         """Play one duel."""
         if self.t >= self._last:
             raise self.out_of_turn()
@@ -73,7 +78,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         self.t += 1
         return outcome, -regret, *self._flags(), {"regret": regret}
 
-    def score(self, recommendation: Any) -> float:
+    def score(self, recommendation: SupportsIndex) -> float:
         """The regret of pairing an arm with itself."""
         arm = checks.index("the recommended arm", recommendation, self.source.arms)
         return self.world.score(arm)
@@ -87,17 +92,17 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         chance = self.instance.matrix_at(self.t)[tuple(action)]
         return Forecast.coin(chance, lambda step: int(np.ravel(step[0])[0]))
 
-    def _start(self) -> Any:
+    def _start(self) -> int | NDArray[np.float32]:
         self._enter(self._world())
         return 0
 
-    def _world(self) -> Any:
+    def _world(self) -> Duels:
         schedule = self.instance
         if isinstance(schedule, Drift):
             return DriftingDuels.of(schedule, self.regret, self._noise)
         ends = np.append(schedule.switch_at, schedule.horizon)
         return PhasedDuels.of(schedule.matrices, ends, self.regret, self._noise)
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         matrix = self.instance.matrix_at(max(self.t - 1, 0))
         return pictures.pixels(matrix, self.instance.names, self.t, self.world.latest)

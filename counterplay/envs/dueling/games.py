@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.changes import Nonstationarity, nonstationarity
-from counterplay.core.dueling.preferences import Preferences, bradley_terry
+from counterplay.core.dueling.preferences import Preferences, PreferencesLike, bradley_terry
 from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.dueling.schedules import Phases, matrix_stack, reference_utilities
 from counterplay.core.dueling.winners import REGRETS
@@ -16,6 +17,7 @@ from counterplay.core.frozen import Frozen
 from counterplay.core.problems import MAX_HORIZON
 from counterplay.core.readers import UNRANKED, UNSEEN
 from counterplay.envs.base import Source
+from counterplay.envs.canvas import Frame
 from counterplay.envs.dueling import pictures
 from counterplay.envs.dueling.sources import matching_arms, named_matrices
 from counterplay.envs.dueling.worlds import PhasedDuels, phase_regrets
@@ -31,11 +33,11 @@ class Menu(Frozen):
     matrices: Floats
     names: tuple[str, ...]
 
-    def __init__(self, matrices: Any, names: tuple[str, ...] | None = None) -> None:
+    def __init__(self, matrices: ArrayLike, names: tuple[str, ...] | None = None) -> None:
         stack = matrix_stack(matrices)
         self._set(matrices=stack, names=Preferences(stack[0], names).names)
 
-    def to_arrays(self) -> dict[str, Any]:
+    def to_arrays(self) -> dict[str, Floats]:
         """The arguments that give the game these matrices."""
         return {"preferences": self.matrices.copy()}
 
@@ -53,7 +55,7 @@ class MenuSource(Source[Menu]):
         self,
         *,
         arms: int | None = None,
-        preferences: Any = None,
+        preferences: PreferencesLike | None = None,
         unranked: str = "skip",
         unseen: str = "error",
         instance_seed: int | None = None,
@@ -131,7 +133,7 @@ class AdversaryDuels(TurnGame[Menu]):
         """What the learner may know."""
         return self._problem
 
-    def observe(self, agent: str) -> Any:
+    def observe(self, agent: str) -> np.int64 | Integers:
         """What one agent sees."""
         if checks.choice("agent", agent, self.possible_agents) == "learner":
             return np.int64(self._duel[0])
@@ -159,7 +161,7 @@ class AdversaryDuels(TurnGame[Menu]):
         self._picks: list[tuple[int, int]] = []  # the first round and the index of each phase
         self._duel, self._regret = (0, 0, 0), 0.0
 
-    def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
+    def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         if agent == "adversary":
             pick = checks.index("the adversary's action", action, self.source.choices)
             if not self._picks or (self._switches_left and pick != self._world.phase[0]):
@@ -172,9 +174,9 @@ class AdversaryDuels(TurnGame[Menu]):
         self.t += 1
         return {"adversary": self._regret, "learner": -self._regret}, "adversary"
 
-    def _info(self, agent: str) -> dict[str, Any]:
+    def _info(self, agent: str) -> dict[str, float]:
         return {"regret": self._regret}
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         matrix = self.instance.matrices[self._world.phase[0]]
         return pictures.pixels(matrix, self.instance.names, self.t, self._world.latest.tolist())

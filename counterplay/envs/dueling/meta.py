@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from counterplay.core import checks
+from counterplay.core.checks import Integers
 from counterplay.envs.base import Step
 from counterplay.envs.dueling.bandit import DuelingBanditEnv
 from counterplay.envs.dueling.sources import PreferenceSource
+from counterplay.envs.dueling.worlds import PhasedDuels
 
 MAX_ARMS = 100
 
@@ -48,16 +50,20 @@ class DuelingBanditMetaEnv(DuelingBanditEnv):
         self.observation_space = spaces.Box(-1, 1, (2 + arms * (arms + 1),), np.float32)
         self._problem = replace(self._problem, observation_space=self.observation_space)
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: ArrayLike) -> Step:
         """Play one duel."""
         outcome, reward, terminated, truncated, info = super().step(action)
         return self.statistics(self.world, self.t, outcome), reward, terminated, truncated, info
 
     def _start(self) -> NDArray[np.float32]:
-        self._enter(self._world()._replace(wins=np.zeros((self.source.arms,) * 2)))
+        world = self._world()
+        assert isinstance(world, PhasedDuels)  # this source never drifts
+        self._enter(world._replace(wins=np.zeros((self.source.arms,) * 2)))
         return self.statistics(self.world, self.t, 0)
 
-    def statistics(self, world: Any, t: Any, outcome: Any) -> NDArray[np.float32]:
+    def statistics(
+        self, world: PhasedDuels, t: int | Integers, outcome: ArrayLike
+    ) -> NDArray[np.float32]:
         """The observation of a world, or of a stack of them."""
         wins = world.wins * (1 - np.eye(self.source.arms))
         leads, duels = (

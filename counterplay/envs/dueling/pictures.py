@@ -1,10 +1,13 @@
 """A dueling bandit as a picture."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from counterplay.core.checks import Floats
 from counterplay.envs.canvas import INK, Frame, frame
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MAX_LABELS = 32
 
@@ -13,14 +16,14 @@ def pixels(matrix: Floats, names: Sequence[str], t: int, duel: Sequence[int]) ->
     """The preference matrix, with a mark on the latest `duel`, given as (winner, loser)."""
     labels = [name if len(name) <= 22 else name[:21] + "…" for name in names]
 
-    def draw(axes: Any) -> None:
+    def draw(axes: "Axes") -> None:
         image = axes.imshow(matrix, cmap="RdBu", vmin=0, vmax=1)
         axes.figure.colorbar(image, shrink=0.7, label="chance that the row beats the column")
         if len(names) <= _MAX_LABELS:
-            style = {"parse_math": False, "size": min(9, 190 / len(names))}
+            size = min(9, 190 / len(names))
             turn = 90 if max(map(len, labels)) > 2 else 0
-            axes.set_xticks(range(len(names)), labels, rotation=turn, **style)
-            axes.set_yticks(range(len(names)), labels, **style)
+            axes.set_xticks(range(len(names)), labels, rotation=turn, size=size, parse_math=False)
+            axes.set_yticks(range(len(names)), labels, size=size, parse_math=False)
         title = "Before the first duel"
         if t:
             axes.plot(duel[1], duel[0], "o", color=INK, markeredgecolor="white")

@@ -1,14 +1,15 @@
 """Where a dueling bandit's preferences come from."""
 
 import os
-from typing import Any
+from typing import cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.drift import MAX_VARIATION, Drift, random_drift
-from counterplay.core.dueling.preferences import Preferences, bradley_terry
+from counterplay.core.dueling.preferences import Preferences, PreferencesLike, bradley_terry
 from counterplay.core.dueling.schedules import MAX_ENTRIES, Phases, random_phases
 from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import UNRANKED, UNSEEN, read_phases, read_preferences
@@ -39,8 +40,8 @@ class PreferenceSource(Source[Phases]):
         horizon: int,
         *,
         arms: int | None = None,
-        preferences: Any = None,
-        switch_at: Any = None,
+        preferences: PreferencesLike | None = None,
+        switch_at: ArrayLike | None = None,
         phases: int | None = None,
         unranked: str = "skip",
         unseen: str = "error",
@@ -109,7 +110,7 @@ class DriftSource(Source[Drift]):
         *,
         arms: int | None = None,
         variation: float | None = None,
-        utilities: Any = None,
+        utilities: ArrayLike | None = None,
         period: float | None = None,
         instance_seed: int | None = None,
     ) -> None:
@@ -131,19 +132,23 @@ class DriftSource(Source[Drift]):
         return random_drift(self.arms, self.variation, self.horizon, rng)
 
 
+DuelSource = PreferenceSource | SwitchingSource | DriftSource
+
+
 def named_matrices(
-    preferences: Any, unranked: str, unseen: str
-) -> tuple[Any, tuple[str, ...] | None]:
+    preferences: PreferencesLike, unranked: str, unseen: str
+) -> tuple[ArrayLike, tuple[str, ...] | None]:
     """The matrices in any form of the argument `preferences`, and any names of their arms."""
     if isinstance(preferences, str | os.PathLike):
         preferences = read_preferences(preferences, unranked, unseen)
-    parts = preferences if isinstance(preferences, list | tuple) else [preferences]
-    if not parts or not all(isinstance(part, Preferences) for part in parts):
-        return preferences, None
-    for n, part in enumerate(parts):
+    given = preferences if isinstance(preferences, list | tuple) else [preferences]
+    parts = [part for part in given if isinstance(part, Preferences)]
+    if not parts or len(parts) < len(given):
+        return cast(ArrayLike, preferences), None  # for `matrix_stack` to accept or refuse
+    for phase, part in enumerate(parts):
         if part.names != parts[0].names:
             raise ValueError(
-                f"preferences[{n}] has the arms {checks.shown(part.names)}, "
+                f"preferences[{phase}] has the arms {checks.shown(part.names)}, "
                 f"but preferences[0] has {checks.shown(parts[0].names)}"
             )
     return [part.matrix for part in parts], parts[0].names
@@ -155,7 +160,9 @@ def matching_arms(arms: int | None, names: tuple[str, ...], owner: str) -> int:
     return len(names)
 
 
-def _replayed(log: Any, phases: int, unseen: str) -> tuple[Any, Floats]:
+def _replayed(
+    log: PreferencesLike | None, phases: int, unseen: str
+) -> tuple[list[Preferences], Floats]:
     if not isinstance(log, str | os.PathLike):
         raise ValueError(
             f"phases={checks.shown(phases)} needs the path of a log as preferences, "

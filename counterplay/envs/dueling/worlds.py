@@ -113,6 +113,9 @@ class DriftingDuels(NamedTuple):
         return outcome, after - before
 
 
+Duels = PhasedDuels | DriftingDuels
+
+
 @lean_kernel
 def _chance(utilities: Floats, arm: int, other: int) -> float:
     return 1 / (1 + math.exp(utilities[other] - utilities[arm]))

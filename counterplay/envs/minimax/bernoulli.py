@@ -1,21 +1,24 @@
 """Discounted Bernoulli bandits, drawn from Beta priors that the agent is told."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.bandits.instances import Arms
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.minimax.bernoulli.priors import (
     BetaBanditProblem,
     beta_priors,
     effective_horizon,
 )
+from counterplay.core.paths import FilePath
 from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.stochastic import ArmSource, BanditEnv
 from counterplay.envs.bandits.worlds import StochasticArms
+from counterplay.envs.canvas import Frame
 from counterplay.kernels.compiling import lean_kernel
 
 
@@ -32,9 +35,9 @@ class BetaArmSource(ArmSource):
     def __init__(
         self,
         *,
-        prior: Any = (1, 1),
+        prior: ArrayLike = (1, 1),
         arms: int | None = None,
-        means: Any = None,
+        means: ArrayLike | FilePath | None = None,
         instance_seed: int | None = None,
     ) -> None:
         super().__init__(arms=arms, means=means)
@@ -98,7 +101,7 @@ class BetaBernoulliBanditEnv(BanditEnv):
         and the arm's, so its sum has the Bayesian regret as its mean.
     """
 
-    source_type: ClassVar[Any] = BetaArmSource
+    source_type = BetaArmSource
     source: BetaArmSource
 
     def __init__(
@@ -126,7 +129,7 @@ class BetaBernoulliBanditEnv(BanditEnv):
     def _space(self, low: float, high: float) -> spaces.Box:
         return spaces.Box(0, 1, (2 * self.source.arms + 2,), np.float64)
 
-    def statistics(self, world: DiscountedArms, t: Any, reward: Any) -> Floats:
+    def statistics(self, world: DiscountedArms, t: int | Integers, reward: ArrayLike) -> Floats:
         """The observation of a world, or of a stack of them."""
         tried, time = 1 - self.discount**world.pulls, 1 - self.discount ** np.asarray(t)[..., None]
         return np.concatenate([reward, tried, self._posterior_means(world), time], axis=-1)
@@ -135,14 +138,14 @@ class BetaBernoulliBanditEnv(BanditEnv):
         wins, losses = self.source.prior.T
         return (wins + world.sums) / (wins + losses + world.pulls)
 
-    def _shown(self, reward: float) -> Any:
+    def _shown(self, reward: float) -> Floats:
         return self.statistics(self.world, self.t, [reward])
 
-    def _start(self) -> Any:
+    def _start(self) -> Floats:
         arms = StochasticArms.of(self.instance, self._noise)
         self._enter(DiscountedArms(arms, self.discount, np.zeros(1)))
         return self._shown(0.0)
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         beliefs = {"posterior mean": self._posterior_means(self.world).tolist()}
         return pictures.arms("True means", self.instance.means, self.world.pulls, beliefs)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core.mdp import MDP
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem, Draws, chain
@@ -21,13 +22,13 @@ class DirichletSource(Source[MDP]):
     def __init__(
         self,
         *,
-        concentrations: Any = 1.0,
-        rewards: Any = None,
-        reward_betas: Any = None,
+        concentrations: ArrayLike = 1.0,
+        rewards: ArrayLike | None = None,
+        reward_betas: ArrayLike | None = None,
         states: int | None = None,
         actions: int | None = None,
         discount: float = 1.0,
-        start: Any = None,
+        start: ArrayLike | None = None,
         instance_seed: int | None = None,
     ) -> None:
         self.prior = DirichletPrior(
@@ -57,9 +58,9 @@ class ChainSource(Source[MDP]):
         slip: float = 0.2,
         small: float = 2.0,
         large: float = 10.0,
-        concentrations: Any = 1.0,
+        concentrations: ArrayLike = 1.0,
         discount: float = 1.0,
-        start: Any = 0,
+        start: ArrayLike | None = 0,
     ) -> None:
         model = chain(states, slip, small, large)
         self.small, self.large = float(small), float(large)
@@ -77,7 +78,7 @@ class ChainSource(Source[MDP]):
 class _PriorEnv(TabularEnv):
     """A tabular environment whose agents are told a Dirichlet prior."""
 
-    source: Any
+    source: DirichletSource | ChainSource
 
     def __init__(
         self, *, horizon: int = 1000, render_mode: str | None = None, **instance: Any
@@ -156,6 +157,7 @@ class ChainEnv(_PriorEnv):
     """
 
     source_type = ChainSource
+    source: ChainSource
 
     def _walk(self) -> Walk:
         payoffs = self.source.large * np.eye(self.source.prior.states)

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
 from counterplay.core.minimax.finite.sets import MDPSet, MDPSetProblem, random_mdp_set
 from counterplay.envs.base import Source
+from counterplay.envs.canvas import Frame
 from counterplay.envs.multiagent import TurnGame
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
@@ -31,15 +33,15 @@ class SetSource(Source[MDP]):
         self,
         horizon: int,
         *,
-        transitions: Any = None,
-        rewards: Any = None,
-        start: Any = 0,
+        transitions: ArrayLike | None = None,
+        rewards: ArrayLike | None = None,
+        start: ArrayLike = 0,
         mdps: int | None = None,
         states: int | None = None,
         actions: int | None = None,
         problem_seed: int = 0,
         discount: float = 1.0,
-        prior: Any = None,
+        prior: ArrayLike | None = None,
         instance_seed: int | None = None,
     ) -> None:
         sizes = {"mdps": mdps, "states": states, "actions": actions}
@@ -48,7 +50,8 @@ class SetSource(Source[MDP]):
             seed = checks.integer("problem_seed", problem_seed, 0, 2**32 - 1)
             drawn = random_mdp_set(**given, seed=seed)
             transitions, rewards = drawn.transitions, drawn.rewards if rewards is None else rewards
-        self.mdps = MDPSet(transitions, rewards, horizon, discount, start)
+        # The set refuses missing rewards.
+        self.mdps = MDPSet(transitions, rewards, horizon, discount, start)  # type: ignore[arg-type]
         for name, size in zip(sizes, self.mdps.shape, strict=True):
             checks.matching(name, sizes[name], size, "transitions")
         self.prior = self.mdps.prior(prior)
@@ -99,7 +102,7 @@ class FiniteMDPSetEnv(TabularEnv):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    ) -> tuple[int, dict[str, Any]]:
         """Start an episode."""
         member = (options or {}).get("member")
         self._chosen = (
@@ -114,7 +117,7 @@ class FiniteMDPSetEnv(TabularEnv):
             self._instance = self.source.fixed
         return super()._start()
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         return _picture(self.source.mdps, self.path())
 
 
@@ -167,7 +170,7 @@ class NatureGame(TurnGame[MDP]):
     def _start(self) -> None:
         self._path = [categorical(self._noise, self.source.mdps.start)]
 
-    def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
+    def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         mdps, state = self.source.mdps, self._path[-1]
         if agent == "nature":
             weights = checks.array("nature's action", action, mdps.shape[:1], 0, 1)
@@ -180,10 +183,10 @@ class NatureGame(TurnGame[MDP]):
         regret, self.t = mdps.gaps[self.t, state, action, self._member], self.t + 1
         return {"nature": float(regret), "agent": float(mdps.rewards[state, action])}, "agent"
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         return _picture(self.source.mdps, self._path)
 
 
-def _picture(mdps: MDPSet, path: list[int]) -> Any:
+def _picture(mdps: MDPSet, path: list[int]) -> Frame:
     title = f"Step {len(path) - 1} of {mdps.horizon}, in one of {mdps.shape[0]} MDPs"
     return ring(mdps.rewards.max(axis=1), [path], title)

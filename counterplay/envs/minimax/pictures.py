@@ -1,11 +1,15 @@
 """A small MDP as two tables: its true transitions, and the agent's counts of them."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from counterplay.core.checks import Floats
 from counterplay.core.mdp import MDP
 from counterplay.envs.canvas import INK, ORANGE, Frame, frame
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LABELLED = 16  # with more rows than this, the text would not fit
 
@@ -19,13 +23,16 @@ def pixels(mdp: MDP, history: list[tuple[int, int]], state: int, horizon: int) -
         counts[left * mdp.actions + action, reached] += 1
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
 
-    def draw(model: Any, seen: Any) -> None:
+    def draw(model: "Axes", seen: "Axes") -> None:
         _table(model, truth, truth, ".2f")
         _table(seen, shares, counts, ".0f")
         model.set(title="True transitions", ylabel="state, action (mean reward)")
         seen.set(title=f"Counts after {len(history):,} of {horizon:,} steps", yticks=[])
         if len(truth) <= _LABELLED:
-            labels = [f"{s}, {a} ({rewards[s, a]:.2g})" for s, a in np.ndindex(rewards.shape)]
+            labels = [
+                f"{origin}, {action} ({reward:.2g})"
+                for (origin, action), reward in np.ndenumerate(rewards)
+            ]
             model.set_yticks(range(len(truth)), labels)
         else:
             model.set_ylabel("state × actions + action")
@@ -36,7 +43,7 @@ def pixels(mdp: MDP, history: list[tuple[int, int]], state: int, horizon: int) -
     return frame(draw, panels=2)
 
 
-def _table(axes: Any, shades: Any, numbers: Any, style: str) -> None:
+def _table(axes: "Axes", shades: Floats, numbers: Floats, style: str) -> None:
     axes.imshow(shades, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     axes.set_xlabel("next state")
     axes.locator_params(axis="x", integer=True)

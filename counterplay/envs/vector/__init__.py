@@ -1,6 +1,7 @@
 """Native vector environments, which step all their copies in one kernel. Use `gym.make_vec`."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -32,7 +33,7 @@ def make(
     return CompiledVectorEnv(one().unwrapped, copies, mode, limit)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> Callable[..., VectorEnv]:
     """The entry point of an ID is this module's attribute of that name."""
     for row in registry.environments():
         if row.name == name and row.vector:

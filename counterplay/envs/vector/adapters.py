@@ -1,13 +1,15 @@
 """What a vector environment must know of an environment: its world, and how to read it."""
 
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
 
+Stack = TypeVar("Stack")  # the class of a world, which is also that of a stack of them
 
-class Adapter:
+
+class Adapter(Generic[Stack]):
     """Reads a stack of an environment's worlds. An environment names its own as `vector_adapter`.
 
     Attributes:
@@ -19,24 +21,24 @@ class Adapter:
     def __init__(self, env: Any) -> None:
         self.env = env
 
-    def world(self) -> Any:
+    def world(self) -> Stack:
         """The world of the environment, which has just been reset."""
         return self.env.world
 
-    def restart(self, stack: Any, copies: Integers) -> Any:
+    def restart(self, stack: Stack, copies: Integers) -> np.ndarray | None:
         """Reset copies without the environment and return what they show, or else return None."""
 
-    def read(self, stack: Any, t: Integers, out: Floats) -> tuple[np.ndarray, Floats]:
+    def read(self, stack: Stack, t: Integers, out: Floats) -> tuple[np.ndarray, Floats]:
         """The observations and the rewards, from `out[regret or feedback, copy]`."""
         raise NotImplementedError
 
-    def _shown(self, stack: Any, t: Integers, feedback: Floats) -> np.ndarray:
+    def _shown(self, stack: Stack, t: Integers, feedback: Floats) -> np.ndarray:
         statistics = getattr(self.env, "statistics", None)
         return statistics(stack, t, feedback) if statistics else feedback.copy()
 
 
-def adapter_for(env: Any) -> Adapter:
+def adapter_for(env: object) -> Adapter:
     """The reader for an environment."""
-    if getattr(env, "vector_adapter", None) is None:
+    if (adapter_type := getattr(env, "vector_adapter", None)) is None:
         raise ValueError(f"{type(env).__name__} has no native vector version: no vector_adapter")
-    return env.vector_adapter(env)
+    return adapter_type(env)

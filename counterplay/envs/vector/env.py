@@ -1,14 +1,16 @@
 """The vector environment: seeds, the three ways to reset, and Gymnasium's form of `info`."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, create_empty_array
+from numpy.typing import ArrayLike
 
 from counterplay.core import checks
-from counterplay.core.checks import Integers
+from counterplay.core.checks import Floats, Integers
 from counterplay.envs.vector.adapters import adapter_for
 from counterplay.envs.vector.stacks import stacked, step_copies, with_copy
 from counterplay.kernels.compiling import entry_point
@@ -37,18 +39,24 @@ class CompiledVectorEnv(VectorEnv):
         self._terminates = env.terminates and self._last == env.horizon
         self._truncates = not self._terminates or self._last == limit
         self._t, self._ended = np.zeros(copies, np.int64), False
-        self._instances: list[Any] = [None] * copies
+        self._instances: list[np.random.Generator | None] = [None] * copies
         self._noise = np.zeros((copies, 4), np.uint64)
         self._observations: Any = create_empty_array(env.observation_space, copies)
         self._everyone = np.ones(copies, bool)
-        self._step: Any = None
+        self._step: Callable[..., int] | None = None
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
         """Reset all copies, or those of `options["reset_mask"]`. Copy n gets `seed + n`."""
         count = self.num_envs
         if not isinstance(seed, list | tuple):
             seed = [
-                None if seed is None else checks.integer("seed", seed) + n for n in range(count)
+                None if seed is None else checks.integer("seed", seed) + copy
+                for copy in range(count)
             ]
         if len(seed) != count:
             raise ValueError(f"seed must be one number or a list of {count}, got {len(seed)}")
@@ -62,7 +70,9 @@ class CompiledVectorEnv(VectorEnv):
         self._ended = bool((self._t == self._last).any())
         return self._observations.copy(), {}
 
-    def step(self, actions: Any) -> tuple[Any, ...]:
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[np.ndarray, Floats, np.ndarray, np.ndarray, dict[str, Any]]:
         """Step every copy."""
         if self._stack is None or (self._ended and self.autoreset_mode is AutoresetMode.DISABLED):
             raise ResetNeeded("call reset() before step(), and again for copies that have ended")
@@ -88,10 +98,10 @@ class CompiledVectorEnv(VectorEnv):
         flags = done & self._terminates, done & self._truncates
         return self._observations.copy(), rewards, *flags, info
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_step": None}
 
-    def _checked(self, actions: Any) -> Integers:
+    def _checked(self, actions: ArrayLike) -> Integers:
         shape, actions = self.action_space.shape, np.asarray(actions)
         if actions.shape != shape or actions.dtype.kind not in "iu":
             raise ValueError(

@@ -5,31 +5,34 @@ has a first axis of length one.
 """
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream
+from counterplay.kernels.methods import World
 from counterplay.kernels.stacks import action_of, as_pair, copy_of
 
 
 def stacked(
-    world: Any, copies: int, shared: Collection[str], noise: KernelStream, own: KernelStream
-) -> Any:
+    world: NamedTuple, copies: int, shared: Collection[str], noise: KernelStream, own: KernelStream
+) -> NamedTuple:
     """Room for copies of a world. Its field that is the stream `own` becomes `noise[copy]`."""
 
-    def field(name: str, value: Any) -> Any:
+    def field(name: str, value: Any) -> tuple[object, ...] | np.ndarray:
         count = 1 if name in shared else copies
         if hasattr(value, "_fields"):
             return stacked(value, count, shared, noise, own)
         return noise if value is own else np.repeat(np.asarray(value)[None], count, axis=0)
 
-    return type(world)(*map(field, world._fields, world))
+    return world._make(map(field, world._fields, world))
 
 
-def with_copy(stack: Any, copy: int, world: Any, shared: Collection[str]) -> Any:
+def with_copy(
+    stack: NamedTuple, copy: int, world: NamedTuple, shared: Collection[str]
+) -> NamedTuple:
     """Write a world into a stack. A field that is too short grows, and a short one is padded."""
     fields = []
     for name, field, value in zip(stack._fields, stack, world, strict=True):
@@ -54,7 +57,7 @@ def _padded(values: np.ndarray, axis: int, length: int) -> np.ndarray:
 
 @lean_kernel
 def step_copies(
-    stack: Any, t: Integers, last: int, choices: int, actions: Integers, out: Floats
+    stack: World, t: Integers, last: int, choices: int, actions: Integers, out: Floats
 ) -> int:
     """Step each copy that has not reached `last`, and count those that have afterwards.
 

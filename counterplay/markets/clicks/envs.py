@@ -11,24 +11,21 @@ from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import VendorProblem
 from counterplay.core.streams import MAX_SEED
-from counterplay.envs.base import Env, Step
+from counterplay.envs.base import Env, Episodic, Step
+from counterplay.envs.canvas import Frame
 from counterplay.envs.clicks.games import chosen_rate, rate_space, vendor_names
 from counterplay.envs.clicks.worlds import ClickSource, pixels
 from counterplay.envs.multiagent import SimultaneousGame
-from counterplay.kernels.draws import KernelStream, uniform
+from counterplay.kernels.draws import uniform
 from counterplay.markets.clicks.market import Epoch, Market
 from counterplay.play.naming import AgentLike
 
 
-class _Epochs:
+class _Epochs(Episodic[Catalogue]):
     """What both of the vendors' views keep: the market, and its latest epoch."""
 
     source_type = ClickSource
-    source: Any
-    instance: Any
-    horizon: int
-    t: int
-    _noise: KernelStream
+    source: ClickSource
 
     def _open(self, mechanism: AgentLike, rounds: int) -> None:
         source = self.source
@@ -46,7 +43,7 @@ class _Epochs:
         shares = np.array([pulls[arm], clicks[arm]]) / self.market.horizon
         return np.array([self.instance.means[arm], rates[arm], *shares])
 
-    def _render(self) -> Any:
+    def _render(self) -> Frame:
         catalogue = self.instance.with_rates(self.latest.rates) if self.t else self.instance
         return pixels(catalogue, np.array(self.latest[1:3]), f"After {self.t} epochs")
 
@@ -92,11 +89,11 @@ class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
     def _start(self) -> None:
         self._clear()
 
-    def _round(self, actions: list[Any]) -> list[float]:
+    def _round(self, actions: list[ArrayLike]) -> list[float]:
         self._trade(list(map(chosen_rate, self.possible_agents, actions)))
         return self.latest.clicks.tolist()
 
-    def _observations(self) -> dict[str, Any]:
+    def _observations(self) -> dict[str, Floats]:
         return {vendor: self._view(arm) for arm, vendor in enumerate(self.possible_agents)}
 
 
