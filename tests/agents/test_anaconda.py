@@ -1,4 +1,5 @@
 import math
+import zlib
 
 import gymnasium as gym
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import stats
 
 from counterplay.agents.dueling import intervals
 from counterplay.agents.dueling.anaconda import Anaconda, AnacondaCounts
-from counterplay.agents.dueling.replays import Replays, advance, scheduled
+from counterplay.agents.dueling.replays import Replays, longest_scheduled
 from counterplay.agents.dueling.rmed import Rmed
 from counterplay.core import DuelProblem, Phases, bradley_terry
 from counterplay.core.streams import kernel_stream
@@ -35,7 +36,7 @@ def pairs_of(agent, duel):
 def compare(agent, seed, **rule):
     """Require the transcription's pairs from the same draws, and return its episodes."""
     bits = np.random.SFC64()
-    bits.state = bits.state | {"state": {"state": agent.learner.rng.copy()}}
+    bits.state = bits.state | {"state": {"state": agent.algorithm.rng.copy()}}
     arms, horizon = agent.problem.arms, agent.problem.horizon
     duel = duels(arms, horizon, seed)
     slow = SlowAnaconda(arms, horizon, duel, np.random.Generator(bits).random, **rule)
@@ -53,13 +54,13 @@ def test_anaconda_plays_as_the_printed_algorithms_do(arms, constant):
 
 
 @pytest.mark.parametrize(
-    ("arms", "confidence", "rate"), [(2, 0.7, 1), (3, 0.4, 1), (4, 0.3, 0.3), (3, 0.05, 1)]
+    ("arms", "confidence", "replay_rate"), [(2, 0.7, 1), (3, 0.4, 1), (4, 0.3, 0.3), (3, 0.05, 1)]
 )
-def test_the_count_rule_equals_a_scan_of_all_intervals(arms, confidence, rate):
+def test_the_count_rule_equals_a_scan_of_all_intervals(arms, confidence, replay_rate):
     agent = AnacondaCounts(
-        DuelProblem(arms, horizon=1200), 0, confidence=confidence, replay_rate=rate
+        DuelProblem(arms, horizon=1200), 0, confidence=confidence, replay_rate=replay_rate
     )
-    assert compare(agent, arms, z=confidence * math.log(1200), rate=rate) > 1
+    assert compare(agent, arms, z=confidence * math.log(1200), rate=replay_rate) > 1
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -70,20 +71,50 @@ def test_both_rules_match_at_any_size_and_threshold(arms, horizon, level, seed):
     compare(AnacondaCounts(problem, seed, confidence=level), seed, z=level * math.log(horizon))
 
 
+@pytest.mark.parametrize(
+    ("make", "options", "restarts", "checksum"),
+    [
+        (Anaconda, {"constant": 0.2}, 5, 2889452165),
+        (AnacondaCounts, {"confidence": 0.3, "replay_rate": 0.5}, 3, 1789389444),
+    ],
+)
+def test_a_seed_gives_the_pairs_of_the_first_release(make, options, restarts, checksum):
+    agent = make(DuelProblem(4, horizon=3000), 0, **options)
+    pairs = np.array(pairs_of(agent, duels(4, 3000, 0)), np.uint8)
+    assert (agent.restarts, zlib.crc32(pairs.tobytes())) == (restarts, checksum)
+
+
+def test_the_former_names_still_build_and_read_a_state():
+    from counterplay.agents.dueling.anaconda import AnacondaLearner
+    from counterplay.agents.dueling.replays import advance
+
+    state = AnacondaLearner.of(DuelProblem(3, horizon=9), 0, by_counts=True, square=2.0, rate=0.5)
+    assert isinstance(state, AnacondaLearner)
+    assert (list(state.status), state.starts.square) == ([3, 3, 1, -1], 2.0)
+    rebuilt = AnacondaLearner(*state[:5], np.array([2, 1, 7, 0]), *state[6:])
+    assert type(rebuilt) is type(state)
+    assert rebuilt.counters.episodes == 7
+    advance(state.replays, 1, 4)
+    advance(state.replays, 5, 0)
+    assert state.replays.running_start() == 1
+    advance(state.replays, 6, 0)
+    assert state.replays.running_start() == 0
+
+
 @pytest.mark.parametrize("age", [1, 40])
 def test_one_draw_gives_the_longest_of_independent_replays(age):
     replays, rng, lengths = Replays.root(50, 1.0), np.random.default_rng(0), 2 ** np.arange(1, 7)
     printed = (lengths * (rng.random((8000, 6)) < 1 / np.sqrt(lengths * age))).max(axis=1)
     state = kernel_stream(rng)
-    ours = np.array([scheduled(replays, age, state) for _ in printed])
+    ours = np.array([longest_scheduled(replays, age, state) for _ in printed])
     table = [[(drawn == m).sum() for m in (0, *lengths)] for drawn in (ours, printed)]
     assert stats.chi2_contingency(table).pvalue > 1e-3
 
 
 def test_the_stack_has_room_for_the_deepest_nesting():
     replays, depths = Replays.root(1000, 1.0), []
-    for t, length in enumerate([*replays.lengths, 2, 2, 2], 1):
-        advance(replays, t, length)
+    for t, duration in enumerate([*replays.durations, 2, 2, 2], 1):
+        replays.call(t, duration)
         depths.append(replays.top[0])
     assert max(depths) == len(replays.starts) - 1
 
@@ -109,7 +140,7 @@ def test_the_count_rule_restarts_once_a_switch_and_recommends_the_last_winner(sw
 @pytest.mark.parametrize(("arms", "phases"), [(2, 1), (5, 1), (4, 3)])
 def test_rmed_plays_as_the_printed_algorithm_does(arms, phases):
     agent, duel = Rmed(DuelProblem(arms, horizon=800), 1), duels(arms, 800, 0, phases)
-    order = agent.learner.order
+    order = agent.algorithm.order
     printed = rmed_pairs(arms, 800, lambda t, a, b: duel(t, order[a], order[b]))
     assert np.array_equal(pairs_of(agent, duel), order[np.array(printed)])
     assert phases > 1 or agent.recommend() == order[printed[-1][1]]

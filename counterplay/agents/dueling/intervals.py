@@ -22,8 +22,8 @@ _SPARE = 4096
 class Starts(NamedTuple):
     """The kept starts, as one linked list a pair, newest first. Node 0 ends a list."""
 
-    square: float  # c²
-    floor: float
+    squared_threshold: float  # c²
+    floor: float  # a shorter interval counts as this long
     newest: Integers  # [winner, loser], a node
     older: Integers  # [node], the next node of its list, or of the list of free ones
     rounds: Integers  # [node]
@@ -32,11 +32,11 @@ class Starts(NamedTuple):
     free: Integers  # [1], a free node
 
     @classmethod
-    def empty(cls, arms: int, square: float, floor: float) -> "Starts":
-        """No starts, for the threshold √(square · max(length, floor))."""
+    def empty(cls, arms: int, squared_threshold: float, floor: float) -> "Starts":
+        """No starts, for the threshold √(squared_threshold · max(length, floor))."""
         size = STARTS_A_PAIR * arms**2 + _SPARE
         return cls(
-            square=square,
+            squared_threshold=squared_threshold,
             floor=floor,
             newest=np.zeros((arms, arms), np.int64),
             older=np.arange(1, size + 1) % size,
@@ -65,7 +65,7 @@ def latest_violation(
     while node:
         began, following = starts.rounds[node], older[node]
         rise, length = level - y[node], max(position - x[node], starts.floor)
-        if rise > 0 and rise * rise > starts.square * length:
+        if rise > 0 and rise * rise > starts.squared_threshold * length:
             known = max(known, began)
         useless = began <= known
         if not useless and newer and following and position - x[newer] >= starts.floor:
