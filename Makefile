@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Without cached bytecode, every worker process would compile pandas and SciPy anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test docs benchmarks
+.PHONY: demo test test-all docs benchmarks
 
 # The demo has an environment of its own, so that it needs no torch.
 demo: .venv-demo/installed
@@ -14,10 +14,15 @@ test: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/lint-imports
 	.venv/bin/mypy
-	.venv/bin/pytest -n 2 --dist worksteal
+	.venv/bin/pytest -n 2 --dist worksteal --ignore tests/slow
+
+# Studies at smoke size, the examples, the plug-in, and other people's libraries.
+test-all: test
+	.venv/bin/pytest -n 2 --dist worksteal tests/slow
 
 docs: .venv/installed
 	.venv/bin/python docs/make_reference.py
+	.venv/bin/python docs/make_api.py
 	.venv/bin/mkdocs build --strict
 
 benchmarks: .venv/installed .venv-peers/installed

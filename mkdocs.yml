@@ -15,4 +15,11 @@ nav:
   - Evidence: [papers.md, claims.md, benchmarks.md]
   - Reference: [reference/cooperative.md, reference/design.md, reference/dueling.md,
                 reference/bandits.md, reference/minimax.md, reference/clicks.md]
+  - API: [api/counterplay.md, api/counterplay.evaluation.results.md, api/agents.md,
+          api/counterplay.extend.md, api/counterplay.core.md, api/counterplay.core.irl.md,
+          api/counterplay.core.readers.md, api/counterplay.core.checks.md, api/counterplay.play.md,
+          api/counterplay.wrappers.md, api/counterplay.wrappers.vec_env.md, api/counterplay.testing.md,
+          api/counterplay.registry.md, api/counterplay.studies.md, api/counterplay.agents.airl.md,
+          api/counterplay.agents.minimax.gda.md]
+  - architecture.md
 extra_css: [tables.css]

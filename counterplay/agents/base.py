@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from counterplay.core import checks
 from counterplay.core.problems import Problem
 from counterplay.core.spaces import for_kernels, from_kernels, limit_of
 from counterplay.kernels.compiling import Bound, is_kernel
 from counterplay.kernels.fingerprints import is_ours
-from counterplay.kernels.interpreting import INTERPRETED
 from counterplay.kernels.limits import Interval, Limit
 from counterplay.kernels.methods import Algorithm
+
+State = TypeVar("State")
 
 
 class Agent(Protocol):
@@ -58,11 +59,11 @@ class KernelAgent:
     def algorithm(self, state: Algorithm) -> None:
         self._act, self._observe = Bound(state, "act"), Bound(state, "observe")
 
-    def act(self, observation: Any = None) -> Any:
+    def act(self, observation: object = None) -> Any:
         """The algorithm's action."""
         return from_kernels(self._act.call(self.t))
 
-    def observe(self, action: Any, reward: float | None, observation: Any = None) -> None:
+    def observe(self, action: Any, reward: float | None, observation: object = None) -> None:
         """Learn what followed the action."""
         action = for_kernels("action", action, self._action_limit)
         feedback = self.checked_feedback(observation if self.problem.reward_hidden else reward)
@@ -81,7 +82,7 @@ class KernelAgent:
             return limit_of(self.problem.observation_space)
         return Interval(-float("inf"), float("inf"))
 
-    def begin(self, observation: Any) -> None:
+    def begin(self, observation: object) -> None:
         """Take the observation from which the compiled loop starts."""
 
     def why_stepped(self) -> str | None:
@@ -98,12 +99,10 @@ class KernelAgent:
         return limit_of(self.problem.action_space)
 
 
-def checked_kernels(algorithm: Algorithm) -> Algorithm:
+def checked_kernels(algorithm: State) -> State:
     """Refuse what a kernel cannot hold and call as an algorithm."""
     methods = (getattr(algorithm, name, None) for name in ("act", "observe"))
-    if not (
-        hasattr(algorithm, "_fields") and all(m and (is_kernel(m) or INTERPRETED) for m in methods)
-    ):
+    if not (hasattr(algorithm, "_fields") and all(map(is_kernel, methods))):
         raise ValueError(
             "the algorithm must be a NamedTuple whose act and observe are decorated with "
             f"lean_kernel, got a {type(algorithm).__name__}"

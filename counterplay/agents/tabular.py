@@ -1,6 +1,6 @@
 """The Python face of a compiled agent that acts step by step in an MDP."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,10 +13,20 @@ from counterplay.kernels.compiling import lean_kernel
 Move = tuple[float, float]  # the state reached, and the reward
 
 
+class TabularAlgorithm(Protocol):
+    """The state of a compiled agent in an MDP."""
+
+    def act(self, t: int, state: int) -> int:
+        """Choose an action."""
+
+    def observe(self, t: int, state: int, action: int, reward: float, reached: int) -> None:
+        """Learn from a transition."""
+
+
 class Placed(NamedTuple):
     """Tells the `inner` algorithm where it stands."""
 
-    inner: Any
+    inner: TabularAlgorithm
     state: Integers  # [1]
 
     @lean_kernel
@@ -45,14 +55,13 @@ class Moves(NamedTuple):
 class TabularAgent(KernelAgent):
     """Sees the state, takes an action, and is told the reward and the next state.
 
-    It serves every problem that has numbers of `states` and `actions`. The algorithm's
-    kernels are `act(t, state) -> action` and
-    `observe(t, state, action, reward, reached)`.
+    It serves every problem that has numbers of `states` and `actions`. The algorithm's kernels are
+    `act(t, state) -> action` and `observe(t, state, action, reward, reached)`.
     """
 
     problem: ControlProblem
 
-    def __init__(self, problem: ControlProblem, inner: Any) -> None:
+    def __init__(self, problem: ControlProblem, inner: TabularAlgorithm) -> None:
         super().__init__(problem, Placed(checked_kernels(inner), np.full(1, -1)))
 
     def act(self, observation: object = None) -> int:

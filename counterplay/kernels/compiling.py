@@ -57,6 +57,8 @@ def lean_kernel(function: Function) -> Function:
 
 def is_kernel(function: object) -> bool:
     """Whether a function or a method is compiled, by these decorators or by numba's."""
+    if INTERPRETED:  # numba's decorators then leave no mark
+        return callable(function)
     return numba.extending.is_jitted(getattr(function, "__func__", function))
 
 
@@ -78,7 +80,7 @@ def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]
     Unlike a plain call, this tells a class from another with the same name and fields, such as
     its own earlier version in a notebook. A function that is not compiled is returned as it is.
     """
-    if not is_kernel(function):
+    if INTERPRETED or not is_kernel(function):
         return function
     if is_ours(function) and not all(map(is_ours, classes := layout(*arguments))):
         function = specialised(function.py_func, classes)

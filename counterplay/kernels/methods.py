@@ -5,7 +5,7 @@ So a loop that is written once is compiled for each class of state, and states c
 """
 
 import functools
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from numba import types
 from numba.extending import overload_method
@@ -46,7 +46,7 @@ def expose(name: str) -> None:
         return method and (lambda self, *arguments: method(self, *arguments))
 
 
-def layout(*states: Any) -> tuple[type, ...]:
+def layout(*states: object) -> tuple[type, ...]:
     """The classes of states and of the states within them."""
     found: list[type] = []
     for state in states:

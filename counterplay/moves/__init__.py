@@ -67,7 +67,7 @@ class _WithFormerNames(SourceFileLoader):
         short, contents = module.__name__.removeprefix(_ROOT), vars(module)
         contents["__getattr__"] = functools.partial(_find, short)
         if "__all__" in contents:
-            contents["__all__"] = [*contents["__all__"], *NAMES.get(short, ())]
+            contents["__all__"] = sorted({*contents["__all__"], *NAMES.get(short, ())})
         for owner, names in MEMBERS.items():
             home, _, name = owner.partition(":")
             if home == short:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import gymnasium
 import numpy as np
@@ -49,7 +48,7 @@ def checkpoints(horizon: int) -> Integers:
 def play(
     env: gymnasium.Env,
     agent: Agent,
-    observation: Any,
+    observation: object,
     *,
     compiled: bool = True,
     steps: Integers | None = None,
@@ -90,7 +89,7 @@ def play(
 def play_episodes(
     env: gymnasium.Env,
     agent: Agent,
-    observation: Any,
+    observation: object,
     episodes: int,
     anew: Callable[[int], Agent],
     compiled: bool = True,

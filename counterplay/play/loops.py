@@ -36,7 +36,7 @@ class Loop(Protocol):
 class SteppedLoop:
     """The Gymnasium loop: the reference."""
 
-    def __init__(self, env: gymnasium.Env, agent: Agent, problem: Problem, observation: Any):
+    def __init__(self, env: gymnasium.Env, agent: Agent, problem: Problem, observation: object):
         self.env, self.agent, self.observation = env, agent, observation
         self.hidden, self.has_regret = problem.reward_hidden, problem.has_regret
         self.t, self.regret, self.ended = 0, 0.0, False

@@ -22,7 +22,7 @@ _WIDE = 16
 class _TrainingSeeds(gymnasium.Wrapper):
     """Moves every seed above `MAX_SEED`, where no evaluation can meet it."""
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         return self.env.reset(seed=None if seed is None else MAX_SEED + 1 + seed, options=options)
 
 

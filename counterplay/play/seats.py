@@ -1,7 +1,7 @@
 """Games whose seats are filled by agents."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from numpy.typing import ArrayLike
 from pettingzoo import AECEnv, ParallelEnv
@@ -11,6 +11,8 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.problems import Problem
 from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.limits import Limit
+from counterplay.kernels.methods import Algorithm
 from counterplay.play.loops import compiled_loop
 
 
@@ -94,8 +96,8 @@ def play_seats(
 class TwoSeats(NamedTuple):
     """Two algorithms as one, whose action is the pair of theirs."""
 
-    first: Any
-    second: Any
+    first: Algorithm
+    second: Algorithm
     lead: int = 0  # how many more rounds the second has observed
 
     @lean_kernel
@@ -113,8 +115,8 @@ class TwoSeats(NamedTuple):
 class TwoLimits(NamedTuple):
     """The rewards that both seats take."""
 
-    first: Any
-    second: Any
+    first: Limit
+    second: Limit
 
     @lean_kernel
     def allows(self, rewards: tuple[Floats]) -> bool:

@@ -1,6 +1,5 @@
 """A trained policy as an agent."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.policies import Model, Policy
+from counterplay.core.policies import Policy, PolicyLike
 
 
 def binned(action: ArrayLike, space: spaces.MultiDiscrete) -> Integers:
@@ -24,9 +23,7 @@ class TrainedAgent:
     A model trained through `BoxActions` also plays the environment without that wrapper.
     """
 
-    def __init__(
-        self, model: Model | Callable[[Any], Any], observation_space: Space, action_space: Space
-    ) -> None:
+    def __init__(self, model: PolicyLike, observation_space: Space, action_space: Space) -> None:
         self.model = model
         self._choices: spaces.MultiDiscrete | None = None
         wanted = {"observation_space": observation_space, "action_space": action_space}
@@ -45,7 +42,7 @@ class TrainedAgent:
         return self._policy.source
 
     @model.setter
-    def model(self, model: Model | Callable[[Any], Any]) -> None:
+    def model(self, model: PolicyLike) -> None:
         self._policy = Policy(model)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -53,12 +50,12 @@ class TrainedAgent:
             state["_policy"] = Policy(state.pop("model"), state.pop("_memory"))
         vars(self).update(state)
 
-    def act(self, observation: Any) -> Any:
+    def act(self, observation: object) -> Any:
         """The model's action. A recurrent model keeps its state."""
         action = self._policy(observation)
         return action if self._choices is None else binned(action, self._choices)
 
-    def observe(self, action: Any, reward: float | None, observation: Any) -> None:
+    def observe(self, action: object, reward: float | None, observation: object) -> None:
         """Learn nothing."""
 
     def reset(self) -> None:
