@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from counterplay import cli, registry
-from counterplay.studies import claims
+from counterplay.studies import claims, records
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.cooperative import aware_planning, optimal_follower
-from counterplay.studies.lab import Findings, curves
+from counterplay.studies.lab import Findings, Lab, curves
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,29 @@ def test_reproduce_adds_each_study_to_the_claims(tmp_path, monkeypatch, capsys):
     assert cli.main(["report", str(tmp_path)]) == 0
     assert "optimal-follower/study.json cannot be read" in capsys.readouterr().err
     assert "&lt;b&gt;dts&lt;/b&gt; wins" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("quick", "smoke", "picked"),
+    [(False, False, [9, 9, 9]), (True, False, [4, 4, 4]), (True, True, [1, None, 4])],
+)
+def test_a_setting_without_a_smoke_size_has_its_quick_one(quick, smoke, picked, tmp_path):
+    lab = Lab(tmp_path, quick, 1, False, smoke)
+    assert [lab.pick(9, 4, smoke=1), lab.pick(9, 4, smoke=None), lab.pick(9, 4)] == picked
+
+
+@pytest.mark.parametrize("flag", ["--quick", "--smoke"])
+def test_only_a_smoke_run_says_that_its_verdicts_mean_nothing(flag, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(aware_planning, "run", duels)
+    smoke = flag == "--smoke"
+    assert cli.main(["reproduce", "aware-planning", flag, "--jobs", "1", f"--out={tmp_path}"]) == 0
+    ((study, _),) = records.load(tmp_path)
+    assert (study.quick, study.smoke) == (True, smoke)
+    assert ("smoke" in json.loads((tmp_path / "aware-planning/study.json").read_text())) == smoke
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert f"reproduce aware-planning {flag} " in report
+    for text in report, capsys.readouterr().out:
+        assert ("verdicts mean nothing" in text) == smoke
 
 
 def test_an_unknown_study_is_refused_before_any_runs(tmp_path, capsys):

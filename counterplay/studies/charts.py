@@ -1,9 +1,13 @@
 """The chart that most studies draw: a few named lines with intervals, in each of a few panels."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from counterplay.core.checks import Floats, Integers
 from counterplay.evaluation import plotting
 from counterplay.evaluation.statistics import estimate
 
@@ -17,12 +21,12 @@ class Panel(NamedTuple):
     """
 
     title: str
-    x: Any
-    lines: Mapping[str, Any]
-    look: Mapping[str, Any]
+    x: Sequence[float] | Floats | Integers
+    lines: Mapping[str, ArrayLike]
+    look: Mapping[str, object]
 
 
-def chart(panels: list[Panel], columns: int | None = None) -> Any:
+def chart(panels: list[Panel], columns: int | None = None) -> Figure:
     """A figure with one legend. A name has the same colour in every panel."""
     columns = columns or len(panels)
     size = (3.8, 3.3) if columns > 2 else (4.8, 3.4)

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core.checks import Floats
 from counterplay.evaluation.report import interval, number
@@ -28,7 +29,9 @@ class Check(NamedTuple):
     measured: str
 
 
-def within(what: str, samples: Any, low: float = -math.inf, high: float = math.inf) -> Check:
+def within(
+    what: str, samples: ArrayLike | Estimate, low: float = -math.inf, high: float = math.inf
+) -> Check:
     """Whether the mean of independent samples, or an `Estimate`, lies strictly in a range."""
     found = samples if isinstance(samples, Estimate) else estimate(samples)
     verdict = INCONCLUSIVE
@@ -45,7 +48,7 @@ def exactly(what: str, value: float, low: float = -math.inf, high: float = math.
     return within(what, Estimate(value, value, value), low, high)
 
 
-def lower(first: Any, second: Any, what: str = "") -> Check:
+def lower(first: Floats, second: Floats, what: str = "") -> Check:
     """Whether the first samples have the lower mean. They are paired with the second."""
     means = f"{number(estimate(first).mean)} against {number(estimate(second).mean)}"
     return within(f"{what} {means}, a difference of".strip(), first - second, high=0)
@@ -58,6 +61,6 @@ def all_of(checks: Mapping[str, Check]) -> Check:
     return Check(verdict, "; ".join(f"{name}: {check.measured}" for name, check in checks.items()))
 
 
-def slopes(x: Any, samples: Any) -> Floats:
+def slopes(x: ArrayLike, samples: ArrayLike) -> Floats:
     """`[seed]`, the exponent of `x` fitted to each seed's positive `samples[seed, x]`."""
     return np.polyfit(np.log(x), np.log(samples).T, 1)[0]

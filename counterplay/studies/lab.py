@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from types import EllipsisType
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from counterplay.core.checks import Floats
 from counterplay.evaluation.parallel import parallel_map
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.runner import evaluate
+from counterplay.play.naming import Agents
 from counterplay.studies.claims import Claim
 
 Value = TypeVar("Value")
@@ -27,25 +30,41 @@ class Findings(NamedTuple):
 
     setting: str
     claims: list[Claim]
-    figures: Mapping[str, Any]
+    figures: Mapping[str, Figure]
     table: list[list[str]] | None = None
 
 
 @dataclass(frozen=True)
 class Lab:
-    """Runs a study's work in parallel, and keeps its evaluations in `folder` to resume from."""
+    """Runs a study's work in parallel, and keeps its evaluations in `folder` to resume from.
+
+    Attributes:
+        smoke: Whether the study is only to show that its code runs. A smoke run is also `quick`.
+    """
 
     folder: Path
     quick: bool
     n_jobs: int
     progress: bool | None
+    smoke: bool = False
 
-    def pick(self, full: Value, quick: Value) -> Value:
-        """A setting: one for the full study, and one for `--quick`."""
+    def pick(self, full: Value, quick: Value, smoke: Value | EllipsisType = ...) -> Value:
+        """A setting: one for the full study, one for `--quick`, and one for `--smoke`.
+
+        Args:
+            smoke: The least that still computes every claim, table and figure. By default `quick`.
+        """
+        if self.smoke:
+            return quick if isinstance(smoke, EllipsisType) else smoke
         return quick if self.quick else full
 
     def evaluate(
-        self, env_id: str, agents: Any, seeds: Any, episodes: int = 1, **arguments: Any
+        self,
+        env_id: str,
+        agents: Agents,
+        seeds: int | Iterable[int],
+        episodes: int = 1,
+        **arguments: object,
     ) -> Results:
         """`counterplay.evaluate`, except that a failed run stops the study."""
         results = evaluate(
@@ -63,7 +82,9 @@ class Lab:
             raise RuntimeError(f"{failure.agent} failed on seed {failure.seed}: {failure.error}")
         return results
 
-    def map(self, function: Callable[..., Value], jobs: Iterable[tuple[Any, ...]]) -> list[Value]:
+    def map(
+        self, function: Callable[..., Value], jobs: Iterable[tuple[object, ...]]
+    ) -> list[Value]:
         """`function(*job)` for each job, in order."""
         return parallel_map(function, jobs, self.n_jobs, self.folder.name, self.progress)
 

@@ -22,6 +22,7 @@ class Study:
     Attributes:
         method: Paragraphs.
         seconds: How long it took, without the runs that it resumed.
+        smoke: Whether it is a smoke run, whose verdicts mean nothing. Such a run is also `quick`.
     """
 
     name: str
@@ -33,18 +34,23 @@ class Study:
     claims: list[Claim]
     captions: list[str]
     table: list[list[str]]
+    smoke: bool = False
 
     @property
     def command(self) -> str:
         """The command that repeats it."""
-        return f"counterplay reproduce {self.name}{' --quick' * self.quick} --out runs/studies"
+        size = " --smoke" if self.smoke else " --quick" * self.quick
+        return f"counterplay reproduce {self.name}{size} --out runs/studies"
 
 
 def save(study: Study, pictures: Iterable[bytes], folder: Path) -> None:
     """Store a study, in place of any earlier run of it."""
     for number, picture in enumerate(pictures, 1):
         write_atomically(folder / f"figure-{number}.png", picture)
-    write_atomically(folder / "study.json", _json(asdict(study) | {"format": FORMAT}))
+    fields = asdict(study) | {"format": FORMAT}
+    if not study.smoke:
+        del fields["smoke"]  # version 0.1 reads this format too, and refuses a field that it lacks
+    write_atomically(folder / "study.json", _json(fields))
 
 
 def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:

@@ -20,11 +20,18 @@ def reproduce(
     quick: bool = False,
     n_jobs: int = -1,
     progress: bool | None = None,
+    *,
+    smoke: bool = False,
 ) -> Iterator[Study]:
     """Run the named studies, or else all, and yield each once it is in `out` and in the report.
 
     A name may be `module:name`, to import the module that registers it.
+
+    Args:
+        smoke: Run all of each study's code at sizes too small for its verdicts to mean anything.
+            It implies `quick`.
     """
+    quick = quick or smoke
     names = [registry.without_module("study", name) for name in names]
     rows, n_jobs = {row.name: row for row in registry.studies()}, job_count(n_jobs)
     Store(out).check_unused()
@@ -34,7 +41,7 @@ def reproduce(
         module = rows[name].load()
         if not callable(getattr(module, "run", None)):
             raise ValueError(f"study {name!r} needs a function run(lab) in {module.__name__}")
-        findings = module.run(Lab(folder, quick, n_jobs, progress))
+        findings = module.run(Lab(folder, quick, n_jobs, progress, smoke))
         if not isinstance(findings, Findings):
             raise ValueError(f"study {name!r} must return Findings, got {checks.shown(findings)}")
         study = Study(
@@ -47,6 +54,7 @@ def reproduce(
             claims=findings.claims,
             captions=list(findings.figures),
             table=findings.table or [],
+            smoke=smoke,
         )
         save(study, map(plotting.png, findings.figures.values()), folder)
         write_report(out)

@@ -8,13 +8,14 @@ import numpy as np
 from counterplay.core.checks import Floats
 from counterplay.play import play
 from counterplay.play.naming import make_agent
+from counterplay.play.problems import problem_of
 from counterplay.registry import NAMESPACE
 
 
 def final_regrets(env_id: str, agent: str, seeds: int, arguments: dict[str, Any]) -> Floats:
     """`[seed]`. Reading no curve keeps thousands of short runs cheap."""
-    env: Any = gymnasium.make(f"{NAMESPACE}/{env_id}", **arguments)
-    regrets, last = np.zeros(seeds), np.array([env.horizon])
+    env = gymnasium.make(f"{NAMESPACE}/{env_id}", **arguments)
+    regrets, last = np.zeros(seeds), np.array([problem_of(env).horizon])
     for seed in range(seeds):
         observation, _ = env.reset(seed=seed)
         regrets[seed] = play(env, make_agent(agent, env, seed), observation, steps=last).regret[-1]

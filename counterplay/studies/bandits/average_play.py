@@ -9,11 +9,11 @@ Shapley's game is not zero-sum. There no regret promises a coarse correlated equ
 """
 
 import itertools
-from typing import Any
 
 import numpy as np
 import pettingzoo
 
+from counterplay.core.checks import Floats
 from counterplay.play import Seat, play_seats
 from counterplay.play.naming import make_agent
 from counterplay.registry import NAMESPACE
@@ -24,10 +24,10 @@ from counterplay.studies.lab import Findings, Lab
 AGENTS = ("exp3", "exp3p", "tsallis-inf")
 
 
-def self_play(agent: str, seeds: int, metric: str, arguments: dict[str, Any]) -> list[float]:
+def self_play(agent: str, seeds: int, metric: str, arguments: dict[str, object]) -> list[float]:
     """A metric of average play at the horizon, for each seed."""
     game = pettingzoo.make("parallel", f"{NAMESPACE}/MatrixGame-v0", **arguments)
-    seats: dict[str, Any] = {name: Seat(game, name) for name in game.possible_agents}
+    seats = {name: Seat(game, name) for name in game.possible_agents}
     values = []
     for seed in range(seeds):
         agents = {
@@ -39,9 +39,11 @@ def self_play(agent: str, seeds: int, metric: str, arguments: dict[str, Any]) ->
 
 def run(lab: Lab) -> Findings:
     """Measure the distance from equilibrium at each horizon."""
-    seeds, horizons = lab.pick((30, [10**3, 10**4, 10**5, 10**6]), (6, [10**3, 10**4, 10**5]))
+    seeds, horizons = lab.pick(
+        (30, [10**3, 10**4, 10**5, 10**6]), (6, [10**3, 10**4, 10**5]), smoke=(2, [100, 300])
+    )
 
-    def measure(metric: str, **game: Any) -> dict[str, Any]:
+    def measure(metric: str, **game: object) -> dict[str, Floats]:
         points = itertools.product(AGENTS, horizons)
         jobs = [(agent, seeds, metric, game | {"horizon": horizon}) for agent, horizon in points]
         values = np.reshape(lab.map(self_play, jobs), (len(AGENTS), len(horizons), seeds))

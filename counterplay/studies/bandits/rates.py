@@ -14,9 +14,10 @@ Exp3 as printed. SCRiBLe meets one random gradient in three dimensions.
 """
 
 import itertools
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay.core.checks import Floats
 from counterplay.studies.bandits import final_regrets
@@ -32,9 +33,14 @@ ARMS = 10
 
 def run(lab: Lab) -> Findings:
     """Fit the exponents."""
-    seeds = lab.pick(20, 4)
-    horizons = np.array(lab.pick([4_000, 16_000, 64_000, 256_000], [2_000, 8_000, 32_000]))
-    sizes, middle = np.array(lab.pick([4, 8, 16, 32, 64], [4, 8, 16])), int(horizons[-2])
+    seeds = lab.pick(20, 4, smoke=2)
+    horizons = np.array(
+        lab.pick([4_000, 16_000, 64_000, 256_000], [2_000, 8_000, 32_000], smoke=[100, 400])
+    )
+    sizes, middle = (
+        np.array(lab.pick([4, 8, 16, 32, 64], [4, 8, 16], smoke=[4, 8])),
+        int(horizons[-2]),
+    )
     by_time = {a: _worst(lab, a, seeds, [(ARMS, t) for t in horizons]) for a in AGENTS}
     by_arms = {a: _worst(lab, a, seeds, [(k, middle) for k in sizes]) for a in AGENTS[::2]}
     long = 4 * horizons
@@ -99,15 +105,17 @@ def run(lab: Lab) -> Findings:
     return Findings(setting, claims, {"Mean pseudoregret, with 95% intervals.": figure})
 
 
-def _root(x: Any, samples: Floats) -> Check:
+def _root(x: ArrayLike, samples: Floats) -> Check:
     return within("exponent", slopes(x, samples), 0.4, 0.6)
 
 
-def _arms(arms: int, gap: float, horizon: int) -> dict[str, Any]:
+def _arms(arms: int, gap: float, horizon: int) -> dict[str, object]:
     return {"means": [0.5] * (arms - 1) + [0.5 + gap], "horizon": horizon}
 
 
-def _table(lab: Lab, env_id: str, seeds: int, points: list[tuple[str, Any]]) -> Floats:
+def _table(
+    lab: Lab, env_id: str, seeds: int, points: Sequence[tuple[str, Mapping[str, object]]]
+) -> Floats:
     """`[seed, point]`, for points that are an agent and the environment's arguments."""
     jobs = [(env_id, agent, seeds, arguments) for agent, arguments in points]
     return np.array(lab.map(final_regrets, jobs)).T

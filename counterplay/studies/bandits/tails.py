@@ -34,7 +34,9 @@ AGENTS = {
 
 def run(lab: Lab) -> Findings:
     """Compare the upper tails."""
-    seeds, horizons = lab.pick((1000, [7_500, 30_000, 120_000]), (200, [1_875, 7_500, 30_000]))
+    seeds, horizons = lab.pick(
+        (1000, [7_500, 30_000, 120_000]), (200, [1_875, 7_500, 30_000]), smoke=(10, [100, 400])
+    )
     jobs = [
         (
             "AdversarialBandit-v0",

@@ -10,15 +10,19 @@ from counterplay.analysis.clicks import vendors
 from counterplay.core.checks import Floats
 from counterplay.markets.clicks.market import Market
 
+EPOCHS = 5  # of best responses at most, with a round of moves between each and the next
 
-def equilibrium(mechanism: str, arguments: dict[str, Any], seed: int) -> tuple[Floats, float]:
+
+def equilibrium(
+    mechanism: str, arguments: dict[str, Any], seed: int, epochs: int = EPOCHS
+) -> tuple[Floats, float]:
     """How far above the desired rates best responses to them end, and the regret there.
 
     A worse vendor's clicks hardly depend on its rate, so it has many near-best rates. It is given
     the highest, which is the worst for the platform.
     """
     market = Market(mechanism, **arguments)
-    rates = vendors.best_responses(market, "desired", 5, 2 * seed)[-1].rates
+    rates = vendors.best_responses(market, "desired", epochs, 2 * seed)[-1].rates
     rates, means = rates.copy(), market.catalogue.means
     for vendor in np.flatnonzero(means < means.max()).tolist():
         rates[vendor] = vendors.boldest_rate(market, rates, vendor, 2 * seed)

@@ -9,6 +9,7 @@ central difference of width 0.05, and 0.05 at most. "Close" and "similar" are ta
 from itertools import pairwise, product
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from counterplay.analysis.clicks.vendors import gradient_ascent
 from counterplay.core.checks import Floats
@@ -18,18 +19,20 @@ from counterplay.studies.claims import Claim, all_of, lower, within
 from counterplay.studies.lab import Findings, Lab
 
 MECHANISMS, STARTS, EPOCHS, CLOSE = ("ucb-s", "ucb"), (1, 0.5, 0), 20, 0.03
+HORIZON = 50_000
 
 
-def history(mechanism: str, start: float, seed: int) -> Floats:
+def history(mechanism: str, start: float, seed: int, horizon: int = HORIZON) -> Floats:
     """`[epoch, 5]`: the four rates, and the regret."""
-    epochs = gradient_ascent(Market(mechanism), start, EPOCHS, seed)
+    epochs = gradient_ascent(Market(mechanism, horizon=horizon), start, EPOCHS, seed)
     return np.array([[*epoch.rates, epoch.regret] for epoch in epochs])
 
 
 def run(lab: Lab) -> Findings:
     """Follow the vendors from each start, under each mechanism."""
-    seeds, desired = lab.pick(20, 5), Market().profile("desired")
-    runs = np.array(lab.map(history, product(MECHANISMS, STARTS, range(seeds))))
+    seeds, desired = lab.pick(20, 5, smoke=2), Market().profile("desired")
+    horizon = lab.pick(HORIZON, HORIZON, smoke=500)
+    runs = np.array(lab.map(history, product(MECHANISMS, STARTS, range(seeds), [horizon])))
     runs = runs.reshape(len(MECHANISMS), len(STARTS), seeds, EPOCHS, -1)
     rates, (screened, plain) = runs[..., :-1], runs[:, 0, ..., -1]
     ends, excess = rates[0, :, :, -1], (rates[0, 0, :, -1] - desired).T
@@ -59,7 +62,7 @@ def run(lab: Lab) -> Findings:
     return Findings(f"{seeds} seeds.", claims, _figures(runs, desired))
 
 
-def _figures(runs: Floats, desired: Floats) -> dict[str, object]:
+def _figures(runs: Floats, desired: Floats) -> dict[str, Figure]:
     epochs, rates, regrets = np.arange(1, EPOCHS + 1), [], []
     for (m, mechanism), (s, start) in product(enumerate(MECHANISMS), enumerate(STARTS)):
         lines = {f"vendor {vendor}": runs[m, s, ..., vendor] for vendor in range(4)}

@@ -12,14 +12,15 @@ The lower-bound instance has utility s·μ, and means of 1/2 but for one that is
 """
 
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, lower, slopes, within
-from counterplay.studies.clicks import equilibrium
+from counterplay.studies.claims import Check, Claim, all_of, lower, slopes, within
+from counterplay.studies.clicks import EPOCHS, equilibrium
 from counterplay.studies.lab import Findings, Lab
 
 GAPS = np.array([0.025, 0.05, 0.1, 0.2, 0.4])
@@ -34,7 +35,7 @@ class Sweep(NamedTuple):
     regret: Floats
 
 
-def hard_instance(arms: int, horizon: int) -> dict[str, Any]:
+def hard_instance(arms: int, horizon: int) -> dict[str, object]:
     """The instance of section E.6."""
     means = 0.5 + np.sqrt(arms / horizon) * np.eye(arms)[0]
     return {"means": means, "utility": "product", "horizon": horizon}
@@ -42,11 +43,14 @@ def hard_instance(arms: int, horizon: int) -> dict[str, Any]:
 
 def run(lab: Lab) -> Findings:
     """Sweep the gap, the horizon and the number of arms."""
-    seeds, base = lab.pick((6, 10_000), (3, 3000))
-    horizons, arms = base * np.array([1, 2, 4, 8]) // 2, np.array([2, 4, 8])
+    seeds, base = lab.pick((6, 10_000), (3, 3000), smoke=(2, 200))
+    points, epochs = lab.pick((4, EPOCHS), (4, EPOCHS), smoke=(2, 2))
+    horizons, arms = base * np.array([1, 2, 4, 8][:points]) // 2, np.array([2, 4, 8][:points])
 
-    def sweep(settings: list[dict[str, Any]]) -> Sweep:
-        jobs = [("ucb-s", setting, seed) for seed, setting in product(range(seeds), settings)]
+    def sweep(settings: list[dict[str, object]]) -> Sweep:
+        jobs = [
+            ("ucb-s", setting, seed, epochs) for seed, setting in product(range(seeds), settings)
+        ]
         rows = [(*excess[[0, -1]], regret) for excess, regret in lab.map(equilibrium, jobs)]
         return Sweep(*np.reshape(np.transpose(rows), (3, seeds, -1)))
 
@@ -57,10 +61,10 @@ def run(lab: Lab) -> Findings:
     hard = sweep([hard_instance(2, horizon) for horizon in horizons])
     hard_by_arms = sweep([hard_instance(count, base) for count in arms])
 
-    def slope(x: Any, samples: Floats, low: float = -np.inf, high: float = np.inf) -> Any:
+    def slope(x: ArrayLike, samples: Floats, low: float = -np.inf, high: float = np.inf) -> Check:
         return within("exponent", slopes(x, samples), low, high)
 
-    sizes: list[Any] = [
+    sizes: list[tuple[int | Integers, int | Integers]] = [
         (2, 2 * base),
         (2, horizons),
         (2, horizons),

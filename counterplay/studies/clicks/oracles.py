@@ -7,8 +7,8 @@ second has η < β. A regret counts as β or η if it is within 10% of it, since
 a grid of 0.004.
 """
 
+from collections.abc import Callable
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -26,10 +26,12 @@ ORACLES, INSTANCES, HORIZONS = (
 )
 
 
-def settled_regret(oracle: str, means: tuple[float, float], horizon: int) -> float:
-    """The regret where best responses end."""
+def settled_regret(
+    oracle: str, means: tuple[float, float], horizon: int, epochs: int = 100
+) -> float:
+    """The regret where best responses end, after `epochs` at most."""
     market = Market(oracle, means=means, horizon=horizon)
-    return vendors.best_responses(market, "desired", 100, 0)[-1].regret
+    return vendors.best_responses(market, "desired", epochs, 0)[-1].regret
 
 
 def gaps(means: tuple[float, float]) -> tuple[float, float]:
@@ -41,16 +43,21 @@ def gaps(means: tuple[float, float]) -> tuple[float, float]:
 
 def run(lab: Lab) -> Findings:
     """Find the equilibrium of each oracle, on each instance and at each horizon."""
-    regrets = np.reshape(lab.map(settled_regret, product(ORACLES, INSTANCES, HORIZONS)), (2, 2, -1))
+    horizons, epochs = lab.pick((HORIZONS, 100), (HORIZONS, 100), smoke=((100, 200), 3))
+    jobs = product(ORACLES, INSTANCES, horizons, [epochs])
+    regrets = np.reshape(lab.map(settled_regret, jobs), (2, 2, -1))
     claims = []
-    bounds: dict[str, Any] = {"β": lambda beta, eta: beta, "min(β, η)": min}
+    bounds: dict[str, Callable[[float, float], float]] = {
+        "β": lambda beta, eta: beta,
+        "min(β, η)": min,
+    }
     for oracle, (name, bound), table in zip(ORACLES, bounds.items(), regrets, strict=True):
         ratios = {
             f"means {means}, T = {horizon:,}": exactly(
                 "ratio", regret / horizon / bound(*gaps(means)), 0.9, 1.1
             )
             for means, row in zip(INSTANCES, table, strict=True)
-            for horizon, regret in zip(HORIZONS, row, strict=True)
+            for horizon, regret in zip(horizons, row, strict=True)
         }
         claims.append(Claim(f"In equilibrium {oracle} has regret {name} · T", *all_of(ratios)))
     for name, gap in zip("βη", gaps(INSTANCES[0]), strict=True):
@@ -58,7 +65,7 @@ def run(lab: Lab) -> Findings:
     look = {"xlabel": "T", "ylabel": "regret", "xscale": "log", "yscale": "log"}
     panels = [
         Panel(
-            f"Means {means}", HORIZONS, dict(zip(ORACLES, regrets[:, n, None], strict=True)), look
+            f"Means {means}", horizons, dict(zip(ORACLES, regrets[:, n, None], strict=True)), look
         )
         for n, means in enumerate(INSTANCES)
     ]

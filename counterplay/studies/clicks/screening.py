@@ -18,7 +18,7 @@ from counterplay.play import play
 from counterplay.play.naming import make_agent
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, within
-from counterplay.studies.clicks import equilibrium
+from counterplay.studies.clicks import EPOCHS, equilibrium
 from counterplay.studies.lab import Findings, Lab, finals
 
 MECHANISMS, ID = ("ucb-s", "ucb-s-kl"), "counterplay/ClickBandit-v0"
@@ -37,8 +37,9 @@ def eliminations(means: list[float] | None, runs: int) -> Estimate:
 
 def run(lab: Lab) -> Findings:
     """Compare the equilibria, count false eliminations, and try to capture the mechanism."""
-    seeds, runs = lab.pick((8, 2000), (3, 500))
-    found = lab.map(equilibrium, product(MECHANISMS, [{}], range(seeds)))
+    seeds, runs = lab.pick((8, 2000), (3, 500), smoke=(2, 5))
+    market, epochs = lab.pick(({}, EPOCHS), ({}, EPOCHS), smoke=({"horizon": 500}, 2))
+    found = lab.map(equilibrium, product(MECHANISMS, [market], range(seeds), [epochs]))
     excess, regret = (np.reshape(part, (2, seeds, -1)) for part in zip(*found, strict=True))
     shares = lab.map(eliminations, [(means, runs) for means in MEANS.values()])
     unjust = {name: within("share", s, high=0.01) for name, s in zip(MEANS, shares, strict=True)}

@@ -20,9 +20,14 @@ EPSILONS = (0.9, 0.7, 0.5, 0.3, 0.1, 0)
 PLANNERS = ("joint optimum", "Algorithm 2 or 3", "with local search")
 
 
-def values(seed: int | None) -> Floats:
-    """`[follower model, level, planner]` in one random game, or without a seed in the maze."""
-    game = core.maze_maker() if seed is None else core.random_game(seed=seed)
+def values(seed: int | None, size: int = 7, states: int = 200) -> Floats:
+    """`[follower model, level, planner]` in one random game, or without a seed in the maze.
+
+    Args:
+        size: The maze's side.
+        states: The random game's number of states.
+    """
+    game = core.maze_maker(size) if seed is None else core.random_game(states, seed=seed)
     followers = [core.Follower("boltzmann", beta) for beta in BETAS]
     followers += [core.Follower("epsilon-greedy", epsilon=epsilon) for epsilon in EPSILONS]
     rows = [
@@ -38,8 +43,8 @@ def values(seed: int | None) -> Floats:
 
 def run(lab: Lab) -> Findings:
     """Value each planner's commitment at each level of rationality."""
-    seeds = lab.pick(20, 4)
-    found = np.array(lab.map(values, [(seed,) for seed in (None, *range(seeds))]))
+    seeds, size, states = lab.pick((20, 7, 200), (4, 7, 200), smoke=(2, 3, 10))
+    found = np.array(lab.map(values, [(seed, size, states) for seed in (None, *range(seeds))]))
     claims, panels = [], []
     for game, table in zip(GAMES, (found[:1], found[1:]), strict=True):
         claims += _claims(game, table)

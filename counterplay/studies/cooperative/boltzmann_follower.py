@@ -7,13 +7,11 @@ recommends, by how far its exact value falls short of aware-planner's. "At the e
 the last quarter of the episodes, and differences are paired by seed.
 """
 
-from typing import Any
-
 import numpy as np
 
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, lower
-from counterplay.studies.cooperative import GAMES
+from counterplay.studies.cooperative import GAMES, SMOKE_SIZES
 from counterplay.studies.lab import Findings, Lab, curves
 
 AGENTS = ("interactive-birl", "fixed-birl")
@@ -22,15 +20,20 @@ PLANNER = "aware-planner(evaluations=60)"
 
 def run(lab: Lab) -> Findings:
     """Compare the regret of the recommended commitments."""
-    seeds, episodes = lab.pick((24, 20), (2, 6))
-    setting: dict[str, Any] = {
-        "horizon": episodes,
-        "follower": "boltzmann",
-        "feedback": "trajectory",
-    }
+    seeds, episodes = lab.pick((24, 20), (2, 6), smoke=(2, 2))
+    sizes, options = lab.pick(({}, ""), ({}, ""), smoke=(SMOKE_SIZES, "(samples=8, warm_up=2)"))
+    agents = {agent: agent + options for agent in AGENTS}
     claims, panels = [], []
     for game, env_id in GAMES.items():
-        results = lab.evaluate(env_id, [*AGENTS, PLANNER], seeds, **setting)
+        results = lab.evaluate(
+            env_id,
+            [agents, PLANNER],
+            seeds,
+            horizon=episodes,
+            follower="boltzmann",
+            feedback="trajectory",
+            **sizes.get(env_id, {}),
+        )
         floor = curves(results, PLANNER, "recommendation_regret")
         regrets = {a: curves(results, a, "recommendation_regret") - floor for a in AGENTS}
         first = [regret[:, 0] for regret in regrets.values()]
@@ -52,5 +55,5 @@ def run(lab: Lab) -> Findings:
         look = {"xlabel": "trajectories seen", "ylabel": "regret", "ylim": (0, None)}
         panels.append(Panel(game, np.arange(1, episodes + 1), regrets, look))
     caption = "Mean regret of the recommended commitment, with 95% intervals."
-    sizes = f"{episodes} episodes, on {seeds} seeds in the maze and {seeds} random games."
-    return Findings(sizes, claims, {caption: chart(panels)})
+    played = f"{episodes} episodes, on {seeds} seeds in the maze and {seeds} random games."
+    return Findings(played, claims, {caption: chart(panels)})

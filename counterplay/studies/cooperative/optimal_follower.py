@@ -9,7 +9,7 @@ import numpy as np
 
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, lower
-from counterplay.studies.cooperative import GAMES
+from counterplay.studies.cooperative import GAMES, SMOKE_SIZES
 from counterplay.studies.lab import Findings, Lab, curves
 
 AGENTS = ("interactive-lp", "max-margin")
@@ -17,10 +17,11 @@ AGENTS = ("interactive-lp", "max-margin")
 
 def run(lab: Lab) -> Findings:
     """Compare the regret in each episode."""
-    seeds, episodes = lab.pick((20, 15), (4, 8))
+    seeds, episodes = lab.pick((20, 15), (4, 8), smoke=(2, 5))
+    sizes = lab.pick({}, {}, smoke=SMOKE_SIZES)
     claims, panels = [], []
     for game, env_id in GAMES.items():
-        results = lab.evaluate(env_id, AGENTS, seeds, horizon=episodes)
+        results = lab.evaluate(env_id, AGENTS, seeds, horizon=episodes, **sizes.get(env_id, {}))
         regrets = {agent: np.diff(curves(results, agent), prepend=0) for agent in AGENTS}
         ours, baseline = regrets.values()
         claims += [

@@ -7,9 +7,9 @@ Distances are L1, over the cells that are open in all three, and seeds are those
 """
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from counterplay import core
 from counterplay.core.checks import Floats
@@ -45,7 +45,7 @@ def mean_reward(mazes: list[int], seed: int, samples: int) -> Floats:
 
 def run(lab: Lab) -> Findings:
     """Estimate the reward from each maze, several times."""
-    seeds, samples = lab.pick((10, 4000), (4, 2000))
+    seeds, samples = lab.pick((10, 4000), (4, 2000), smoke=(4, 16))
     jobs = [(mazes, seed, samples) for mazes in SHOWN.values() for seed in range(seeds)]
     means = np.reshape(lab.map(mean_reward, jobs), (len(SHOWN), seeds, -1))
     always_open, names = ~WALLS.any(axis=0).ravel(), list(SHOWN)
@@ -78,7 +78,7 @@ def run(lab: Lab) -> Findings:
     return Findings(setting, claims, {caption: _maps(means.mean(axis=1))})
 
 
-def _maps(means: Floats) -> Any:
+def _maps(means: Floats) -> Figure:
     figure, grid = plotting.panels(len(SHOWN), size=(2.8, 2.8))
     for axes, (name, mazes), mean in zip(grid, SHOWN.items(), means, strict=True):
         cells = np.ma.array(mean.reshape(7, 7), mask=WALLS[mazes].all(axis=0))

@@ -14,21 +14,26 @@ the claims are this package's aims, since the thesis runs neither algorithm.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from typing import Any
 
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
 
 from counterplay.agents.airl import Estimates, PPOOptimiser, record, select_environment
 from counterplay.core.checks import Floats
 from counterplay.evaluation import plotting
 from counterplay.evaluation.report import number
+from counterplay.play.naming import Model
 from counterplay.studies.claims import Claim, lower, within
 from counterplay.studies.lab import Findings, Lab
 
 HORIZON, DISCOUNT = 64, 0.95
 POLICIES = ("random", "constant reward", "airl-me", "ed-airl", "expert")
+
+Controller = Callable[[NDArray[np.floating]], ArrayLike] | Model
 
 
 @dataclass(frozen=True)
@@ -53,18 +58,18 @@ MOTORS = Physics(0.5, 5, 9.8), Physics(0.5, 15, 9.8)
 UNSEEN = Physics(0.25, 7, 14)
 
 
-def expert(observation: Any) -> int:
+def expert(observation: NDArray[np.floating]) -> int:
     """Push the cart to where the pole is falling."""
     return int(observation @ [0.02, 0.05, 1, 0.3] > 0)
 
 
-def upright(policy: Any, seed: int) -> float:
+def upright(policy: Controller, seed: int) -> float:
     """The true objective: the share of the steps at which the pole is within 12° of upright."""
     played = record(UNSEEN, policy, HORIZON, 10, seed)
     return float(np.mean([abs(seen[1:, 2]) < math.radians(12) for seen, _ in played]))
 
 
-def trial(seed: int, iterations: int, steps: int) -> Floats:
+def trial(seed: int, iterations: int, steps: int, known_steps: int = 2_000) -> Floats:
     """The scores of `POLICIES`, the regret of ed-airl's choice, and those of `MOTORS`."""
     rough, final = PPOOptimiser(steps // 2, HORIZON), PPOOptimiser(steps, HORIZON)
     estimates = Estimates(DISCOUNT, rough, seed, iterations=iterations)
@@ -82,22 +87,24 @@ def trial(seed: int, iterations: int, steps: int) -> Floats:
 
     rng = np.random.default_rng(seed)
     trained = [final.train(UNSEEN, reward, DISCOUNT, seed) for reward in rewards]
-    policies = [lambda observation: rng.integers(2), *trained, expert]
-    regrets = [selection.bayesian_regrets.max(), *known_case(seed)]
+    policies: list[Controller] = [lambda observation: rng.integers(2), *trained, expert]
+    regrets = [selection.bayesian_regrets.max(), *known_case(seed, known_steps)]
     return np.array([upright(policy, seed) for policy in policies] + regrets)
 
 
-def known_case(seed: int) -> Floats:
+def known_case(seed: int, steps: int = 2_000) -> Floats:
     """`[motor]`, the regret of moving the cart left when it should go right."""
     left, right = (lambda batch: -batch[:, 1]), (lambda batch: batch[:, 1])
-    optimiser = PPOOptimiser(2_000, 16)
+    optimiser = PPOOptimiser(steps, 16)
     return select_environment(MOTORS, [right], left, DISCOUNT, optimiser, seed).bayesian_regrets
 
 
 def run(lab: Lab) -> Findings:
     """Learn in some physics, and train on the learned reward in others."""
-    seeds, iterations, steps = lab.pick((7, 15, 16_000), (2, 12, 12_000))
-    found = np.array(lab.map(trial, [(seed, iterations, steps) for seed in range(seeds)]))
+    seeds, iterations, steps = lab.pick((7, 15, 16_000), (2, 12, 12_000), smoke=(2, 1, 128))
+    known_steps = lab.pick(2_000, 2_000, smoke=64)
+    jobs = [(seed, iterations, steps, known_steps) for seed in range(seeds)]
+    found = np.array(lab.map(trial, jobs))
     shares, (chosen, weak, strong) = found[:, : len(POLICIES)], found[:, len(POLICIES) :].T
     scaled = (shares - shares[:, :1]) / (shares[:, -1:] - shares[:, :1])
     closed = dict(zip(POLICIES, scaled.T, strict=True))
@@ -131,7 +138,7 @@ def run(lab: Lab) -> Findings:
     return Findings(setting, claims, {caption: _figure(shares)}, table)
 
 
-def _figure(shares: Floats) -> Any:
+def _figure(shares: Floats) -> Figure:
     figure, (axes,) = plotting.panels(1, size=(6.4, 3.4))
     for place, own in enumerate(shares.T):
         colour = plotting.COLOURS[place]

@@ -7,16 +7,15 @@ that planning for it loses in test environments. Differences are paired by seed.
 none of these methods: the claims carry over those that it makes for Bayesian inverse RL.
 """
 
-from typing import Any
-
-import gymnasium
 import numpy as np
 
 import counterplay
+from counterplay.agents.design.base import Designer
 from counterplay.core.checks import Floats
 from counterplay.evaluation.report import number
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, lower
+from counterplay.studies.design.episodes import design_env
 from counterplay.studies.lab import Findings, Lab
 
 FAMILIES = {"perturbed MDPs": ("DesignMDP-v0", 10), "mazes": ("DesignMaze-v0", 2)}
@@ -29,15 +28,22 @@ AGENTS = {
 }
 
 
-def losses(family: str, seed: int, scored: tuple[int, ...]) -> Floats:
-    """`[agent, n]`, the test loss after each of the rounds `scored`, of which the first is 0."""
+def losses(
+    family: str, seed: int, scored: tuple[int, ...], tests: int = 50, iterations: int = 40
+) -> Floats:
+    """`[agent, n]`, the test loss after each of the rounds `scored`, of which the first is 0.
+
+    Args:
+        iterations: Those of each fit by AIRL.
+    """
     name, demonstrations = FAMILIES[family]
-    arguments: Any = {"horizon": scored[-1], "demonstrations": demonstrations, "tests": 50}
-    env: Any = gymnasium.make(f"counterplay:counterplay/{name}", **arguments)
+    env = design_env(name, horizon=scored[-1], demonstrations=demonstrations, tests=tests)
     found = np.empty((len(AGENTS), len(scored)))
     for row, agent in zip(found, AGENTS.values(), strict=True):
         observation, _ = env.reset(seed=seed)
-        designer: Any = counterplay.make_agent(agent, env, seed)
+        options = {"iterations": iterations} if "airl" in agent else {}
+        designer = counterplay.make_agent(agent, env, seed, **options)
+        assert isinstance(designer, Designer)
         for column, rounds in enumerate(scored):
             while env.t < rounds:
                 design = designer.act(observation)
@@ -49,16 +55,20 @@ def losses(family: str, seed: int, scored: tuple[int, ...]) -> Floats:
 
 def run(lab: Lab) -> Findings:
     """Compare one environment with several, and random ones with chosen ones."""
-    seeds, scored = lab.pick((12, (0, 2, 6)), (3, (0, 2, 4)))
+    seeds, scored = lab.pick((12, (0, 2, 6)), (3, (0, 2, 4)), smoke=(2, (0, 1, 2)))
+    tests, iterations = lab.pick((50, 40), (50, 40), smoke=(5, 1))
     claims, panels, table = [], [], [["Last test loss", "A constant reward", *AGENTS]]
     for family in FAMILIES:
-        found = np.stack(lab.map(losses, [(family, seed, scored) for seed in range(seeds)]), axis=1)
+        jobs = [(family, seed, scored, tests, iterations) for seed in range(seeds)]
+        found = np.stack(lab.map(losses, jobs), axis=1)
         claims += _claims(family, found[0, :, 0], dict(zip(AGENTS, found[..., -1], strict=True)))
         table.append([family, *map(number, [found[0, :, 0].mean(), *found[..., -1].mean(axis=1)])])
         lines = dict(zip(AGENTS, found[..., 1:], strict=True))
         look = {"xlabel": "round", "ylabel": "test loss", "ylim": (0, None)}
         panels.append(Panel(f"In {family}", scored[1:], lines, look))
-    setting = f"{seeds} seeds of {scored[-1]} rounds in each family, with 50 test environments."
+    setting = (
+        f"{seeds} seeds of {scored[-1]} rounds in each family, with {tests} test environments."
+    )
     return Findings(setting, claims, {"Mean test loss, with 95% intervals.": chart(panels)}, table)
 
 

@@ -13,9 +13,9 @@ its counts may be the sampler's and not the posterior's, and claims about it are
 """
 
 from itertools import product
-from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from counterplay.core.checks import Floats
 from counterplay.core.design.layouts import LAYOUTS, Layout, read_layout
@@ -47,7 +47,7 @@ def scores(layout: Layout, last: Round) -> tuple[float, ...]:
     return *finds(layout, last.estimate), last.test_loss, last.r_hat, *finds(layout, scaled)
 
 
-def if_mixed(check: Check, r_hats: Any) -> Check:
+def if_mixed(check: Check, r_hats: Floats) -> Check:
     """Withhold a verdict that rests on chains that have not mixed, by `r_hats[method, seed]`."""
     worst = np.median(r_hats, axis=1).max()
     if worst <= 1.1 or check.verdict == INCONCLUSIVE:
@@ -57,9 +57,11 @@ def if_mixed(check: Check, r_hats: Any) -> Check:
 
 def run(lab: Lab) -> Findings:
     """Count what each method has recovered after three rounds."""
-    seeds, options = lab.pick((10, "(warm_up=24)"), (2, "(samples=32)"))
+    seeds, options = lab.pick(
+        (10, "(warm_up=24)"), (2, "(samples=32)"), smoke=(2, "(samples=8, warm_up=0)")
+    )
     keys = list(product(LAYOUTS, AGENTS, range(seeds)))
-    last_draws = lab.pick((4096, 800), (32, 8))
+    last_draws = lab.pick((4096, 800), (32, 8), smoke=(16, 0))
     jobs = [(name, agent + options, seed, last_draws) for name, agent, seed in keys]
     played = dict(zip(keys, lab.map(play, jobs), strict=True))
     claims, figures = [], {}
@@ -107,7 +109,7 @@ def run(lab: Lab) -> Findings:
     return Findings(setting, claims, figures, table)
 
 
-def _rounds(layout: Layout, played: dict[str, list[Round]]) -> Any:
+def _rounds(layout: Layout, played: dict[str, list[Round]]) -> Figure:
     figure, grid = plotting.panels(2 * ROUNDS, len(played), size=(1.8, 2.0))
     panels = iter(grid)
     for agent, rounds in played.items():

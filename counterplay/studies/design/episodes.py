@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import gymnasium
 
 import counterplay
+from counterplay.agents.design.bayesian import FixedEnvironment
 from counterplay.core.checks import Floats, Integers
+from counterplay.envs.design.designer import DesignEnv
 
 AGENTS = ("ed-birl", "domain-randomisation", "fixed-environment")
 
@@ -20,17 +22,29 @@ class Round(NamedTuple):
     r_hat: float
 
 
+def design_env(env_id: str, **arguments: Any) -> DesignEnv:
+    """One of the design environments, by its ID without the namespace."""
+    env = gymnasium.make(f"counterplay:counterplay/{env_id}", **arguments).unwrapped
+    assert isinstance(env, DesignEnv)
+    return env
+
+
 def episode(
-    env_id: str, agent: str, seed: int, last_draws: tuple[int, int] | None = None, **arguments: Any
+    env_id: str,
+    agent: str,
+    seed: int,
+    last_draws: tuple[int, int] | None = None,
+    **arguments: object,
 ) -> list[Round]:
     """Play a Bayesian designer to the horizon.
 
     Args:
         last_draws: The samples and the warm-up of a longer run of the sampler after the last round.
     """
-    env: Any = gymnasium.make(f"counterplay:counterplay/{env_id}", **arguments)
+    env = design_env(env_id, **arguments)
     observation, _ = env.reset(seed=seed)
-    designer: Any = counterplay.make_agent(agent, env, seed)
+    designer = counterplay.make_agent(agent, env, seed)
+    assert isinstance(designer, FixedEnvironment)
     rounds = []
     while env.running:
         design = designer.act(observation)
@@ -41,5 +55,6 @@ def episode(
         if last_draws and not env.running:
             posterior = designer.sampler.sample(*last_draws)
             estimate = posterior.rewards.mean(axis=0)
+        assert posterior is not None
         rounds.append(Round(design, paths, estimate, env.score(estimate), posterior.r_hat))
     return rounds

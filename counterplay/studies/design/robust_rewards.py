@@ -7,16 +7,13 @@ environments. Differences are paired by seed. The two claims about shares of the
 package's aims; the thesis claims only the order.
 """
 
-from typing import Any
-
-import gymnasium
 import numpy as np
 
 from counterplay.core.checks import Floats
 from counterplay.evaluation.report import number
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, lower
-from counterplay.studies.design.episodes import AGENTS, episode
+from counterplay.studies.design.episodes import AGENTS, design_env, episode
 from counterplay.studies.lab import Findings, Lab
 
 RADII = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -31,7 +28,7 @@ def losses(seed: int, rounds: int, tests: int, options: str) -> Floats:
     ]
     found = [[shown.test_loss for shown in own] for own in played]
     for radius in RADII:
-        env: Any = gymnasium.make("counterplay/DesignMDP-v0", rho_test=radius, tests=tests)
+        env = design_env("DesignMDP-v0", rho_test=radius, tests=tests)
         env.reset(seed=seed)
         for row, own in zip(found, played, strict=True):
             row.append(env.score(own[-1].estimate))
@@ -40,7 +37,9 @@ def losses(seed: int, rounds: int, tests: int, options: str) -> Floats:
 
 def run(lab: Lab) -> Findings:
     """Compare the test losses by round, and by how far the tests lie from the base."""
-    seeds, rounds, tests, options = lab.pick((24, 10, 500, ""), (4, 5, 100, "(samples=64)"))
+    seeds, rounds, tests, options = lab.pick(
+        (24, 10, 500, ""), (4, 5, 100, "(samples=64)"), smoke=(2, 2, 5, "(samples=8, warm_up=0)")
+    )
     jobs = [(seed, rounds, tests, options) for seed in range(seeds)]
     found = dict(zip(AGENTS, np.stack(lab.map(losses, jobs), axis=1), strict=True))
     by_round = {agent: own[:, :rounds] for agent, own in found.items()}

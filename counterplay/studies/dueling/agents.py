@@ -37,7 +37,7 @@ def agents(horizon: int) -> dict[str, str]:
 
 def run(lab: Lab) -> Findings:
     """Play every agent at two numbers of arms and two horizons."""
-    seeds, horizons = lab.pick((10, (10**5, 10**6)), (3, (10**4, 3 * 10**4)))
+    seeds, horizons = lab.pick((10, (10**5, 10**6)), (3, (10**4, 3 * 10**4)), smoke=(2, (200, 400)))
     sizes = {
         f"K = {arms}, T = {horizon:,}": lab.evaluate(
             "SwitchingDuelingBandit-v0",

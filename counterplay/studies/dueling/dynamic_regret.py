@@ -31,7 +31,7 @@ def regrets(lab: Lab, seeds: int, settings: list[dict[str, int]]) -> dict[str, F
 
 def run(lab: Lab) -> Findings:
     """Fit the three exponents."""
-    seeds, middle = lab.pick((10, 10**6), (3, 10**5))
+    seeds, middle = lab.pick((10, 10**6), (3, 10**5), smoke=(2, 500))
     horizons = [middle // 10, 3 * middle // 10, middle, 3 * middle, 10 * middle]
     base = {"arms": 5, "switches": 4, "horizon": middle}
     sweeps = {
@@ -60,7 +60,7 @@ def run(lab: Lab) -> Findings:
         for agent in ANACONDAS
         for name, limit, text in limits
     ]
-    longest, uniform = horizons[-1], panels[0].lines["random"][:, -1].mean()
+    longest, uniform = horizons[-1], np.asarray(panels[0].lines["random"])[:, -1].mean()
     promised = math.log(longest) ** 3 * base["arms"] * math.sqrt((base["switches"] + 1) * longest)
     claims.append(
         Claim(

@@ -1,11 +1,11 @@
 """The log-log chart of the studies that fit exponents."""
 
-from typing import Any
+from matplotlib.figure import Figure
 
 from counterplay.studies.charts import Panel, chart
 
 
-def log_chart(panels: list[Panel]) -> Any:
+def log_chart(panels: list[Panel]) -> Figure:
     """Both axes are logarithmic, and the x axis is labelled at the values that were run."""
     scales = {"xscale": "log", "yscale": "log"}
     figure = chart([panel._replace(look=scales | dict(panel.look)) for panel in panels])

@@ -7,9 +7,8 @@ less than 1.25 times the regret without any change, paired by seed. The theorems
 bounds, do not promise that much.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from counterplay import core
 from counterplay.core.checks import Floats
@@ -22,7 +21,7 @@ ORDERED = core.bradley_terry([0, -1, -2])
 BRIEF, MARGIN = 4, 1.25
 
 
-def alternating(pair: Any, switches: int, horizon: int, brief: bool = False) -> core.Phases:
+def alternating(pair: ArrayLike, switches: int, horizon: int, brief: bool = False) -> core.Phases:
     """Two matrices in turn. If `brief`, the second holds for only a few rounds each time."""
     times = horizon * np.arange(1, switches + 1) // (switches + 1)
     if brief:
@@ -38,7 +37,7 @@ def regrets(lab: Lab, seeds: int, schedules: list[core.Phases]) -> dict[str, Flo
 
 def run(lab: Lab) -> Findings:
     """Add more and more changes of each kind."""
-    seeds, horizon = lab.pick((40, 500_000), (3, 50_000))
+    seeds, horizon = lab.pick((40, 500_000), (3, 50_000), smoke=(2, 2000))
     switches, swaps = (0, 10, 50, horizon // 500), (0, 10, 1000, horizon // 10)
     reversal, bad_arms = (ORDERED, ORDERED.T), core.bad_arms_example(2)
     kinds = {

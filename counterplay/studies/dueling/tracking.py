@@ -7,11 +7,10 @@ claims and not the paper's.
 """
 
 from itertools import product
-from typing import Any
 
 import numpy as np
 
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
 from counterplay.studies.charts import Panel, chart
@@ -32,7 +31,7 @@ CASES = (
 
 def run(lab: Lab) -> Findings:
     """Compare the dynamic regret in every case, at each K and T."""
-    seeds, horizons = lab.pick((10, (10**5, 10**6)), (5, (10**5,)))
+    seeds, horizons = lab.pick((10, (10**5, 10**6)), (5, (10**5,)), smoke=(2, (500,)))
     claims, panels, table = [], [], [["Preferences", "K", "T", *NAMES]]
     for case, env_id, change, limit in CASES:
         checks = {}
@@ -56,7 +55,9 @@ def run(lab: Lab) -> Findings:
     )
 
 
-def _regrets(lab: Lab, env_id: str, seeds: int, **setting: Any) -> tuple[Any, dict[str, Floats]]:
+def _regrets(
+    lab: Lab, env_id: str, seeds: int, **setting: int
+) -> tuple[Integers, dict[str, Floats]]:
     windows = [f"dts(window={setting['horizon'] // share})" for share in (10, 50)]
     agents = dict(zip(NAMES, [NAMES[0], *windows], strict=True))
     results = lab.evaluate(env_id, agents, seeds, **setting)

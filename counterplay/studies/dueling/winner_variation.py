@@ -28,7 +28,7 @@ def winner_variation(seed: int, budget: float, horizon: int) -> float:
 
 def run(lab: Lab) -> Findings:
     """Set regret against the measured variation."""
-    seeds, horizon = lab.pick((12, 2 * 10**6), (3, 10**5))
+    seeds, horizon = lab.pick((12, 2 * 10**6), (3, 10**5), smoke=(2, 1000))
     jobs = [(seed, budget, horizon) for seed in range(seeds) for budget in BUDGETS]
     variations = np.reshape(lab.map(winner_variation, jobs), (seeds, -1))
     runs = [

@@ -15,11 +15,12 @@ inconclusive. The table checks each worst prior by simulating the Gittins policy
 
 import itertools
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.minimax.bernoulli.regret import simulated_regret, two_armed_regret
 from counterplay.core.minimax.bernoulli.search import WorstBetaPrior, worst_beta_prior
 from counterplay.evaluation import plotting
@@ -38,9 +39,11 @@ Searches = dict[tuple[str, float, int], WorstBetaPrior]  # by family, discount a
 
 def run(lab: Lab) -> Findings:
     """Map the regret, and search for its peaks."""
-    tolerance, episodes = lab.pick((1e-6, 200_000), (1e-4, 10_000))
+    tolerance, episodes = lab.pick((1e-6, 200_000), (1e-4, 10_000), smoke=(1e-2, 100))
     discounts = lab.pick([0.7, 0.8, 0.9, 0.95], [0.8, 0.9])
-    counts, starts = lab.pick(([2, 3, 5, 10], UNEQUAL), ([2, 3, 5], UNEQUAL[:1]))
+    counts, starts = lab.pick(
+        ([2, 3, 5, 10], UNEQUAL), ([2, 3, 5], UNEQUAL[:1]), smoke=([2, 3], UNEQUAL[:1])
+    )
     maps = np.array(lab.map(_map, [(fixed, tolerance) for fixed in FIXED]))
     by_discount, by_arms = [(g, 2) for g in discounts], [(DISCOUNT, k) for k in counts]
     keys = [(family, *at) for family in FAMILIES for at in dict.fromkeys(by_discount + by_arms)]
@@ -80,18 +83,18 @@ def run(lab: Lab) -> Findings:
 
 def _map(fixed: tuple[int, int], tolerance: float) -> Floats:
     """`[a, b]`, the regret by the second arm's parameters."""
-    priors = ([fixed, second] for second in itertools.product(GRID, GRID))
+    priors = (np.array([fixed, second]) for second in itertools.product(GRID, GRID))
     regrets = [two_armed_regret(prior, DISCOUNT, tolerance=tolerance).regret for prior in priors]
     return np.reshape(regrets, (len(GRID), len(GRID)))
 
 
 def _search(
-    family: str, discount: float, arms: int, tolerance: float, start: Any = (1, 1)
+    family: str, discount: float, arms: int, tolerance: float, start: ArrayLike = (1, 1)
 ) -> WorstBetaPrior:
     return worst_beta_prior(discount, arms, family=family, start=start, tolerance=tolerance)
 
 
-def _peak(regrets: Floats) -> Any:
+def _peak(regrets: Floats) -> Integers:
     return GRID[list(np.unravel_index(regrets.argmax(), regrets.shape))]
 
 
@@ -143,7 +146,7 @@ def _grows(searches: list[WorstBetaPrior], family: str) -> Check:
     return _settled(all_of(parts), searches)
 
 
-def _lines(worst: Searches, settings: list[tuple[float, int]]) -> dict[str, Any]:
+def _lines(worst: Searches, settings: list[tuple[float, int]]) -> dict[str, list[list[float]]]:
     return {
         f"{'ab'[column]} of {FAMILIES[family]}": [
             [worst[family, *at].prior[0, column] for at in settings]
@@ -165,7 +168,7 @@ def _row(family: str, discount: float, found: WorstBetaPrior, episodes: int) -> 
     ]
 
 
-def _heat_maps(maps: Floats) -> Any:
+def _heat_maps(maps: Floats) -> Figure:
     figure, grid = plotting.panels(2, 2, (4.2, 3.6))
     edges = (GRID[0] - 0.5, GRID[-1] + 0.5)
     for axes, (a, b), regrets in zip(grid, FIXED, maps, strict=True):

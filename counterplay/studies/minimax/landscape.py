@@ -6,9 +6,8 @@ The minimax policy and the best responses on either side of the worst prior do n
 exact.
 """
 
-from typing import Any
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from counterplay import core
 from counterplay.core.checks import Floats
@@ -75,14 +74,16 @@ def _responses(mdps: core.MDPSet, priors: Floats) -> Floats:
     return np.array([core.bayes_optimal(mdps, prior).regrets for prior in priors])
 
 
-def _landscape(mdps: core.MDPSet) -> tuple[Any, float, float]:
+def _landscape(mdps: core.MDPSet) -> tuple[Figure, float, float]:
     """The figure, the highest regret on its grid, and the minimax regret."""
     i, j = np.nonzero(np.add.outer(range(61), range(61)) <= 60)
     priors, solution = np.c_[i, j, 60 - i - j] / 60, core.solve_minimax(mdps)
     regrets = _responses(mdps, priors)
     heights, sparse = (priors * regrets).sum(axis=1), (i % 5 == 2) & (j % 5 == 2)
     figure, (axes,) = plotting.panels(1, size=(6, 4.8))
-    figure.colorbar(axes.tricontourf(*priors.T[:2], heights, 16), label="Bayesian regret")
+    figure.colorbar(
+        axes.tricontourf(priors[:, 0], priors[:, 1], heights, 16), label="Bayesian regret"
+    )
     axes.quiver(*priors[sparse].T[:2], *(regrets[:, :2] - regrets[:, 2:])[sparse].T, color="white")
     axes.plot(*solution.prior[:2], "*", color=plotting.COLOURS[1], markersize=15)
     axes.set(xlabel="prior on the first MDP", ylabel="prior on the second", aspect=1)

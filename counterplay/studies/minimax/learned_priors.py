@@ -16,11 +16,11 @@ at rates of 0.001 for the policy and 0.004 for the logarithms of the concentrati
 Intervals are over training seeds, and differences are paired by seed.
 """
 
-from typing import Any
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from counterplay.agents.minimax.gda import train_minimax
+from counterplay.core import MDP
 from counterplay.core.checks import Floats
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, chain
 from counterplay.evaluation import plotting
@@ -38,7 +38,9 @@ _POINTS = 20  # on a training curve
 
 def run(lab: Lab) -> Findings:
     """Train and evaluate the three policies for each seed."""
-    seeds, horizon, steps, episodes = lab.pick((6, 100, 4000, 4000), (3, 50, 400, 500))
+    seeds, horizon, steps, episodes = lab.pick(
+        (6, 100, 4000, 4000), (3, 50, 400, 500), smoke=(2, 5, _POINTS, 20)
+    )
     jobs = [(seed, horizon, steps, episodes) for seed in range(seeds)]
     regrets, curves, alphas = map(np.array, zip(*lab.map(_one_seed, jobs), strict=True))
     means = regrets.mean(axis=-1)  # [seed, policy, prior]
@@ -61,15 +63,15 @@ def run(lab: Lab) -> Findings:
 
 def _one_seed(seed: int, horizon: int, steps: int, episodes: int) -> tuple[Floats, Floats, Floats]:
     """Regrets `[policy, prior, episode]`, curves `[policy, point]`, and the worst prior."""
-    uniform, options = DirichletPrior(), dict[str, Any](steps=steps, progress=False)
-    minimax = train_minimax(uniform, horizon, seed, **options)
+    uniform = DirichletPrior()
+    minimax = train_minimax(uniform, horizon, seed, steps=steps, progress=False)
     policies = [minimax] + [
-        train_minimax(prior, horizon, seed, prior_rate=0, **options)
+        train_minimax(prior, horizon, seed, steps=steps, progress=False, prior_rate=0)
         for prior in (uniform, minimax.prior)
     ]
     worst = minimax.prior.parameters
     path = [uniform.with_parameters(point) for point in np.linspace(uniform.parameters, worst, 4)]
-    priors = [*path, DirichletPrior(0.001), uniform.mdp(chain())]
+    priors: list[DirichletPrior | MDP] = [*path, DirichletPrior(0.001), uniform.mdp(chain())]
     regrets = [[policy.regrets(prior, episodes, seed) for prior in priors] for policy in policies]
     curves = [policy.curve.reshape(_POINTS, -1).mean(axis=1) for policy in policies]
     return np.array(regrets), np.array(curves), worst
@@ -112,7 +114,7 @@ def _table(means: Floats) -> list[list[str]]:
     return rows
 
 
-def _boxes(regrets: Floats) -> Any:
+def _boxes(regrets: Floats) -> Figure:
     figure, (axes,) = plotting.panels(1, size=(9.6, 4.2))
     handles = []
     for policy in range(len(POLICIES)):

@@ -31,22 +31,23 @@ HEADER = [
 ]
 
 
-def regrets(seed: int) -> list[Floats]:
-    """Each column's regret in each MDP."""
+def regrets(seed: int, tolerance: float | None = None) -> list[Floats]:
+    """Each column's regret in each MDP. Algorithms 13 and 12 stop at a gap of `tolerance`."""
     mdps = core.random_mdp_set(discount=0.9, seed=seed)
-    exact, *others = (
-        core.solve_minimax(mdps, m) for m in ("column-generation", "cutting-plane", "gda")
-    )
+    exact = core.solve_minimax(mdps, "column-generation")
+    others = [core.solve_minimax(mdps, m, tolerance=tolerance) for m in ("cutting-plane", "gda")]
     uniform, single = core.bayes_optimal(mdps), core.bayes_optimal(mdps, exact.prior)
     return [p.regrets for p in (exact.policy, uniform, *(o.policy for o in others), single)]
 
 
 def run(lab: Lab) -> Findings:
     """Solve the five sets."""
-    found = np.array(lab.map(regrets, [(seed,) for seed in PRINTED]))
+    count, tolerance = lab.pick((len(PRINTED), None), (len(PRINTED), None), smoke=(2, 0.1))
+    seeds = list(PRINTED)[:count]
+    found = np.array(lab.map(regrets, [(seed, tolerance) for seed in seeds]))
     worst = found.max(axis=2)
     minimax, uniform, cutting, gda, single = worst.T
-    error = abs(worst[:, :2] - list(PRINTED.values())).max()
+    error = abs(worst[:, :2] - [PRINTED[seed] for seed in seeds]).max()
     claims = [
         Claim(
             "All ten entries are right to three decimals",
@@ -71,10 +72,7 @@ def run(lab: Lab) -> Findings:
     ]
     table = [
         HEADER,
-        *(
-            [str(seed), *(f"{x:.3f}" for x in row)]
-            for seed, row in zip(PRINTED, worst, strict=True)
-        ),
+        *([str(seed), *(f"{x:.3f}" for x in row)] for seed, row in zip(seeds, worst, strict=True)),
     ]
     look = {"xlabel": "MDP, from the policy's worst", "ylabel": "regret", "ylim": (0, None)}
     panels = [
@@ -84,7 +82,7 @@ def run(lab: Lab) -> Findings:
             {HEADER[n + 1]: -np.sort(-rows[[n]]) for n in (0, 1)},
             look,
         )
-        for seed, rows in zip(list(PRINTED)[::2], found[::2], strict=True)
+        for seed, rows in zip(seeds[::2], found[::2], strict=True)
     ]
     caption = "The minimax policy evens out its regret over the hardest MDPs."
     return Findings(
