@@ -13,18 +13,21 @@ from counterplay.registry import register_agent, register_environment, register_
 if TYPE_CHECKING:
     from counterplay.analysis.clicks.auditing import audit
     from counterplay.analysis.minimax.robustness import worst_case
-    from counterplay.evaluation.runner import evaluate
+    from counterplay.evaluation.runner import evaluate, evaluate_game
     from counterplay.evaluation.sweeps import sweep
+    from counterplay.evaluation.tuning import tune
     from counterplay.play.naming import make_agent
 
 __all__ = [
     "audit",
     "evaluate",
+    "evaluate_game",
     "make_agent",
     "register_agent",
     "register_environment",
     "register_study",
     "sweep",
+    "tune",
     "worst_case",
 ]
 __version__ = metadata.version(__name__)
@@ -32,8 +35,10 @@ __version__ = metadata.version(__name__)
 _HOMES = {
     "audit": "analysis.clicks.auditing",
     "evaluate": "evaluation.runner",
+    "evaluate_game": "evaluation.runner",
     "make_agent": "play.naming",
     "sweep": "evaluation.sweeps",
+    "tune": "evaluation.tuning",
     "worst_case": "analysis.minimax.robustness",
 }
 

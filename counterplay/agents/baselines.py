@@ -3,6 +3,8 @@
 import copy
 from typing import Any
 
+import numpy as np
+
 from counterplay.core.mdp import MDP
 from counterplay.core.problems import ControlProblem, Problem
 from counterplay.core.solvers import backward_induction
@@ -19,7 +21,9 @@ class RandomAgent:
         self.space.seed(int(stream(seed, Purpose.AGENT).integers(2**63)))
 
     def act(self, observation: object = None) -> Any:
-        """A random action."""
+        """A random action, among those that the observation's `action_mask` allows."""
+        if isinstance(observation, dict) and "action_mask" in observation:
+            return self.space.sample(np.asarray(observation["action_mask"], np.int8))
         return self.space.sample()
 
     def observe(self, action: object, reward: float | None, observation: object) -> None:

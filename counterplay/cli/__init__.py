@@ -1,5 +1,7 @@
 """The `counterplay` command. Heavy imports wait inside the commands, so that help is instant."""
 
+import io
+import sys
 import warnings
 
 import click
@@ -8,6 +10,7 @@ from counterplay.cli.arguments import find_users_modules
 from counterplay.cli.audit import audit
 from counterplay.cli.inspect import inspect
 from counterplay.cli.listing import list_names
+from counterplay.cli.play import play
 from counterplay.cli.printing import say
 from counterplay.cli.report import report
 from counterplay.cli.reproduce import reproduce
@@ -16,7 +19,7 @@ from counterplay.cli.sweep import sweep
 
 
 @click.group(
-    commands=[list_names, inspect, run, sweep, audit, reproduce, report],
+    commands=[list_names, inspect, run, play, sweep, audit, reproduce, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="counterplay")
@@ -27,6 +30,8 @@ def commands() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit code. Bad input gets one line and no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # spell out what the terminal cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say("Warning", message)
         try:

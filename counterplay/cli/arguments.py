@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +23,41 @@ settings_option = click.option(
 out_option = click.option(
     "--out", required=True, metavar="DIR", help="The folder for runs and the report."
 )
+metric_option = click.option(
+    "--metric", metavar="NAME[:lower|:higher]", help="What to rank by, in place of the headline."
+)
+timeout_option = click.option(
+    "--timeout", type=float, metavar="SECONDS", help="Stop a run that takes longer."
+)
+_EVALUATION_OPTIONS = (
+    click.option(
+        "--seeds", default="10", show_default=True, help="A count, or a list such as 3,5,8."
+    ),
+    settings_option,
+    click.option(
+        "--wrapper",
+        "wrappers",
+        multiple=True,
+        metavar="[MODULE:]CLASS",
+        help="A wrapper such as 'TimeLimit(max_episode_steps=50)', innermost first. Repeatable.",
+    ),
+    metric_option,
+    jobs_option,
+    click.option("--episodes", default=1, help="Episodes to average in each run."),
+    timeout_option,
+    scheduler_option,
+    click.option(
+        "--compiled/--stepped", default=True, help="Which loop to use. Results are the same."
+    ),
+    out_option,
+)
+
+
+def evaluation_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that `run` and `play` share."""
+    for option in reversed(_EVALUATION_OPTIONS):
+        command = option(command)
+    return command
 
 
 def literal(text: str) -> Any:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from counterplay.evaluation.results import Results
+    from counterplay.evaluation.results import Outcomes
 
 
 def say(kind: str, message: object) -> None:
@@ -28,12 +28,11 @@ def table(rows: Sequence[Sequence[str]]) -> None:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def conclude(everything: Sequence["Results"], out: str) -> None:
+def conclude(everything: Sequence["Outcomes"], out: str) -> None:
     """The summaries and the count of runs. A failed run fails the command."""
     for results in everything:
         if results.runs:
             summarise(results)
-            click.echo()
     if runs := sum(len(results.runs) for results in everything):
         click.echo(
             f"{runs} runs, {sum(results.resumed for results in everything)} of them resumed."
@@ -43,18 +42,12 @@ def conclude(everything: Sequence["Results"], out: str) -> None:
         raise click.ClickException(f"{failures} run(s) failed")
 
 
-def summarise(results: "Results") -> None:
-    """One setting's summary."""
-    from counterplay.evaluation.report import describe, interval, number
-
-    click.echo(printable(f"{results.runs[0].setting.env_id}  {describe(results)}".rstrip()))
-    score = "Regret" if results.runs[0].record.has_regret else "Negative return"
-    rows: list[Sequence[str]] = [
-        ("Agent", "Runs", score, "95% interval", "From the best", "95% interval")
-    ]
-    for row in results.summary().itertuples():
-        name = row.agent if row.role == "learner" else f"{row.agent} ({row.role})"
-        own = number(row.mean), interval(row.low, row.high)
-        paired = number(row.difference), interval(row.difference_low, row.difference_high)
-        rows.append((name, str(row.runs), *own, *(("best", "") if row.best else paired)))
-    table(rows)
+def summarise(results: "Outcomes") -> None:
+    """One setting's summary, and its failures."""
+    click.echo(printable(f"{results.setting.env_id}  {results.setting.describe()}".rstrip()))
+    if results.runs:
+        table(results.rows())
+        click.echo(printable(results.measure()[0].note))
+    if results.failures:
+        click.echo(f"{len(results.failures)} run(s) failed, and are left out.")
+    click.echo()

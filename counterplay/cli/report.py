@@ -4,18 +4,19 @@ from pathlib import Path
 
 import click
 
+from counterplay.cli.arguments import metric_option
 from counterplay.cli.printing import summarise
 
 
 @click.command()
 @click.argument("folder", metavar="DIR")
-def report(folder: str) -> None:
+@metric_option
+def report(folder: str, metric: str | None = None) -> None:
     """Write the report of the runs, or of the studies, in a folder again."""
     from counterplay import studies
     from counterplay.evaluation.report import write_report
 
-    if not studies.write_report(folder):
-        for results in write_report(folder):
+    if metric is not None or not studies.write_report(folder):
+        for results in write_report(folder, metric=metric):
             summarise(results)
-            click.echo()
     click.echo(f"Report: {Path(folder) / 'report.html'}")

@@ -10,8 +10,10 @@ from counterplay.cli.arguments import (
     jobs_option,
     labelled_agent,
     literal,
+    metric_option,
     out_option,
     scheduler_option,
+    timeout_option,
 )
 from counterplay.cli.printing import conclude
 
@@ -23,7 +25,9 @@ from counterplay.cli.printing import conclude
 )
 @click.option("--only", multiple=True, metavar="ID", help="Only this environment. Repeatable.")
 @click.option("--seeds", help="A count or a list, in place of the file's.")
+@metric_option
 @jobs_option
+@timeout_option
 @scheduler_option
 @out_option
 def sweep(file: str | None, agents: tuple[str, ...], seeds: str | None, **options: Any) -> None:

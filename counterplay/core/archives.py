@@ -30,7 +30,7 @@ def write_archive(
 
 
 def read_archive(path: Path, version: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and the arrays, or a `ValueError` with the reason that there are none."""
+    """The header and the arrays, of a format up to `version`. Else a `ValueError` says why not."""
     try:
         content = io.BytesIO(path.read_bytes())
         if not zipfile.is_zipfile(content):
@@ -41,6 +41,6 @@ def read_archive(path: Path, version: int) -> tuple[dict[str, Any], dict[str, np
         found = header.pop("format")
     except Exception as error:  # damage shows as any of a dozen errors, from zipfile, NumPy or JSON
         raise ValueError(str(error)) from error
-    if found != version:
+    if found not in range(1, version + 1):
         raise FormatError(f"has format {found}, which needs a newer counterplay")
     return header, arrays

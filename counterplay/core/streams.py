@@ -7,8 +7,10 @@ import numpy as np
 from counterplay.core import checks
 from counterplay.kernels.draws import KernelStream
 
-# The largest seed that an evaluation scores. Training takes its seeds from above it.
+# The largest seed that an evaluation scores. Training takes its seeds from just above it, and
+# tuning from far above those.
 MAX_SEED = 2**63 - 1
+TUNING_SEEDS = 2**63 + 2**62
 
 
 class Purpose(IntEnum):
@@ -20,8 +22,29 @@ class Purpose(IntEnum):
     TRAINING = 3
 
 
+class AgentSeed(int):
+    """The seed of a user's agent in a run: a number below 2³² that is not the environment's.
+
+    So a generator or a simulator that the agent seeds with it shares no draws with the environment.
+
+    Attributes:
+        run_seed: The run's own seed. `stream` spawns the agent's streams from that, as it does ours.
+    """
+
+    run_seed: int
+
+
+def agent_seed(seed: int) -> AgentSeed:
+    """What `evaluate` passes to a user's factory in the run with this seed."""
+    derived = AgentSeed(stream(seed, Purpose.AGENT).spawn(1)[0].integers(2**32))
+    derived.run_seed = int(seed)
+    return derived
+
+
 def stream(seed: int | None, purpose: Purpose) -> np.random.Generator:
     """The generator for one purpose of a seed. None takes fresh entropy."""
+    if isinstance(seed, AgentSeed) and purpose in (Purpose.AGENT, Purpose.TRAINING):
+        seed = seed.run_seed
     entropy = None if seed is None else checks.integer("seed", seed)
     sequence = np.random.SeedSequence(entropy, spawn_key=(int(purpose),))
     return np.random.Generator(np.random.SFC64(sequence))

@@ -3,14 +3,18 @@
 import os
 import pickle
 import sys
+import threading
+import time
 import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 import cloudpickle
 import joblib
+import psutil
 
 from counterplay import registry
 from counterplay.agents.progress import bar
@@ -48,8 +52,21 @@ def parallel_map(
 def processes(n_jobs: int, fresh: bool, **options: Any) -> joblib.Parallel:
     """A pool. Only `fresh` workers are sure to have the user's modules as they now are."""
     # Joblib replaces its idle workers when `initargs` change.
-    context = os.getcwd(), tuple(sys.path), fresh and uuid.uuid4().hex
-    return joblib.Parallel(n_jobs, initializer=len, initargs=(context,), **options)
+    context = os.getpid(), os.getcwd(), tuple(sys.path), fresh and uuid.uuid4().hex
+    return joblib.Parallel(n_jobs, initializer=end_with_parent, initargs=context, **options)
+
+
+def end_with_parent(parent: int, *_: object) -> None:
+    """In a worker: end as soon as the process that it works for does, however that one ends."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def users_agents() -> list[registry.AgentRow]:

@@ -2,9 +2,11 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -38,6 +40,16 @@ def style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[colour], "linestyle": ("-", "--", ":", "-.")[cycle % 4]}
 
 
+def palette(names: Iterable[str]) -> dict[str, int]:
+    """A number for each name's `style`: the one that the name hashes to, unless that is taken."""
+    numbers: dict[str, int] = {}
+    for place, name in enumerate(sorted(set(names))):
+        cycle, wish = place // len(COLOURS) * len(COLOURS), zlib.crc32(ascii(name).encode())
+        choices = (cycle + (wish + step) % len(COLOURS) for step in range(len(COLOURS)))
+        numbers[name] = next(number for number in choices if number not in numbers.values())
+    return numbers
+
+
 def band(axes: Axes, x: ArrayLike, estimate: Estimate, number: int, **options: Any) -> Line2D:
     """Draw a mean as a line and its interval as a shade, and return the line."""
     look = style(number)
@@ -56,13 +68,26 @@ def plain(label: str) -> str:
 def legend(figure: Figure, lines: Sequence[Artist], labels: Sequence[str]) -> None:
     """One legend below all panels."""
     texts = [plain(label) for label in labels]
-    figure.legend(lines, texts, loc="outside lower center", ncols=min(len(texts), 4), frameon=False)
+    room = int(figure.get_figwidth() / (0.7 + 0.085 * max(map(len, texts), default=0)))
+    columns = max(min(len(texts), 4, room), 1)
+    figure.legend(lines, texts, loc="outside lower center", ncols=columns, frameon=False)
 
 
 def png(figure: Figure, dpi: int = 150) -> bytes:
     """The figure as a PNG file."""
+    return _saved(figure, format="png", dpi=dpi, metadata={"Software": None})
+
+
+def vector(figure: Figure, kind: str) -> bytes:
+    """The figure as a `"pdf"` or an `"svg"` file, with the TrueType fonts that publishers ask for."""
+    date = {"CreationDate" if kind == "pdf" else "Date": None}
+    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "counterplay"}):
+        return _saved(figure, format=kind, metadata=date)
+
+
+def _saved(figure: Figure, **options: Any) -> bytes:
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(file, format="png", dpi=dpi, metadata={"Software": None})
+        figure.savefig(file, **options)
     return file.getvalue()

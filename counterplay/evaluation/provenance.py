@@ -12,11 +12,16 @@ from importlib import util
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from counterplay import registry
+from counterplay.kernels.fingerprints import is_ours
 from counterplay.play.naming import AgentSpec
 
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
-_first_asked: dict[str, float] = {}
+# No module was loaded before this, give or take the second to which a process's start is known.
+_STARTED = min(registry.added.IMPORTED, psutil.Process().create_time() + 2)
+_loaded_after: dict[str, float] = {}
 
 
 class Code(NamedTuple):
@@ -38,7 +43,7 @@ def agent_code(spec: AgentSpec) -> list[Code]:
         return [Code(_module_of(spec.target), None), *found]
     for row in registry.agents():
         if row.is_users and row.name == spec.target:
-            return [registered_code(row.entry_point, row.registered), *found]
+            return [registered_code(row.entry_point), *found]
     return found
 
 
@@ -54,18 +59,29 @@ def named_code(value: object) -> list[Code]:
     return []
 
 
-def registered_code(entry: Callable[..., object] | str | bytes, since: float | None) -> Code:
+def object_code(value: object) -> list[Code]:
+    """The code of a function, a class or a model. Only an installed package's has a version."""
+    module = _module_of(value)
+    if _is_plain(value) and is_ours(value):
+        return []
+    file = getattr(sys.modules.get(str(module)), "__file__", None)
+    if callable(value) and _is_plain(value) and file and _is_installed(Path(file)):
+        return [registered_code(value)]
+    return [Code(module, None)]
+
+
+def registered_code(entry: Callable[..., object] | str | bytes) -> Code:
     """The code behind an entry point, whose version covers its package and its local imports.
 
-    Args:
-        since: When it was registered. A file edited later no longer says what is in memory.
+    There is none if a file may have been edited since it was loaded.
     """
-    module = _module_of(entry)
-    is_plain = inspect.isclass(entry) or inspect.isfunction(entry)
-    is_plain = isinstance(entry, str) or (is_plain and "<locals>" not in entry.__qualname__)  # type: ignore[union-attr]
-    if not (module and is_plain and (files := _sources(module.partition(".")[0], set()))):
+    module, tops = _module_of(entry), set[str]()
+    if not (module and _is_plain(entry) and (files := _sources(module.partition(".")[0], tops))):
         return Code(module, None)
-    since = since or _first_asked.setdefault(module, time.time())
+    since = min(
+        _loaded_after.setdefault(top, _STARTED if top in sys.modules else time.time())
+        for top in tops
+    )
     if any(file.stat().st_mtime > since for file in files):
         return Code(module, None)
     contents = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
@@ -81,6 +97,13 @@ def single_files(modules: Iterable[str | None]) -> dict[str, bytes]:
         for name, files in found.items()
         if [file.stem for file in files] == [name] and not _is_installed(files[0])
     }
+
+
+def _is_plain(entry: object) -> bool:
+    """Whether its name says all about it, as that of a closure or of an object does not."""
+    if inspect.isclass(entry) or inspect.isfunction(entry):
+        return "<" not in entry.__qualname__
+    return isinstance(entry, str)
 
 
 def _module_of(entry: object) -> str | None:

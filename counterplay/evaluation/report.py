@@ -1,60 +1,105 @@
-"""`report.html` and `summary.csv`, written from all the runs in a folder."""
+"""`report.html`, `summary.csv`, and figures and tables for a paper, from the runs in a folder."""
 
 import base64
-import math
 import os
+import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
+from matplotlib.figure import Figure
 
+from counterplay.core import checks
 from counterplay.core.atomic import write_atomically
 from counterplay.evaluation import figures, plotting
-from counterplay.evaluation.results import Failure, Results
-from counterplay.evaluation.store import Run, Store
+from counterplay.evaluation.folders import check_own_files, page_mark
+from counterplay.evaluation.game_results import GameResults, results_type
+from counterplay.evaluation.metrics import Metric
+from counterplay.evaluation.results import Outcomes, Results
+from counterplay.evaluation.settings import digest, readable
+from counterplay.evaluation.store import Failure, Run, Store, revisions
+from counterplay.evaluation.tables import interval, number
+from counterplay.evaluation.trends import trends
+
+_MARKS = {
+    "report.html": page_mark("counterplay report"),
+    "summary.csv": r".*,environment,settings,key\r?\n",
+}
 
 
-def load_results(folder: str | os.PathLike[str], latest: Sequence[Results] = ()) -> list[Results]:
-    """The runs in a folder, one `Results` a setting.
+def check_folder(folder: str | os.PathLike[str]) -> None:
+    """Refuse a folder in which the report would overwrite another's file."""
+    check_own_files(folder, _MARKS)
 
-    Where a label has stood for several agents, only the runs of its last revision count: the one
-    in `latest`, or else the one that ran last.
+
+def load_results(folder: str | os.PathLike[str], latest: Sequence[Outcomes] = ()) -> list[Any]:
+    """The runs in a folder: a `Results`, or for a game a `GameResults`, for each setting.
+
+    Where a label has stood for several agents, only the runs of the one last asked for count.
+
+    Args:
+        latest: Results of this folder that are in memory. They come first, with their `metric`.
     """
-    current = [run for results in latest for run in results.runs]
-    runs = Store(folder).load(known=current)
-    revisions = {(run.setting.key, run.agent): run.revision for run in runs + current}
-    failures: dict[str, list[Failure]] = {}
-    for failure in (failure for results in latest for failure in results.failures):
-        revisions[failure.key, failure.agent] = failure.revision
-        failures.setdefault(failure.key, []).append(failure)
-    groups: dict[str, list[Run]] = {run.setting.key: [] for run in current}
-    for run in runs:
-        if run.revision == revisions[run.setting.key, run.agent]:
-            groups.setdefault(run.setting.key, []).append(run)
-    if not groups:
+    store, current = Store(folder), [run for results in latest for run in results.runs]
+    runs, failures = store.load(known=current), list(store.failures())
+    meant = {name: each for run in [*failures, *runs] for name, each in revisions(run).items()}  # type: ignore[arg-type]
+    meant |= store.declared()
+    order = {_identity(run): place for place, run in enumerate(current)}
+    groups: dict[str, list[Run | Failure]] = {results.setting.key: [] for results in latest}
+    made = {_identity(run) for run in runs}
+    for outcome in [*runs, *(each for each in failures if _identity(each) not in made)]:
+        if revisions(outcome).items() <= meant.items() or _identity(outcome) in order:  # type: ignore[arg-type]
+            groups.setdefault(outcome.setting.key, []).append(outcome)  # type: ignore[attr-defined]
+    metrics = {results.setting.key: results.metric for results in latest}
+    found = []
+    for key, group in groups.items():
+        group.sort(key=lambda outcome: (outcome.agent, outcome.seed))
+        own = [each for each in group if isinstance(each, Run)]
+        lost = [each for each in group if isinstance(each, Failure)]
+        if group and group[0].setting:
+            found.append(results_type(group[0].setting)(own, lost, 0, metrics.get(key)))
+    if not found:
         raise ValueError(f"{os.fspath(folder)!r} holds no finished runs")
-    return [
-        Results(sorted(group, key=lambda run: (run.agent, run.seed)), failures.get(key, ()))
-        for key, group in groups.items()
-    ]
+    return found
 
 
-def write_report(folder: str | os.PathLike[str], latest: Sequence[Results] = ()) -> list[Results]:
-    """Write `report.html` and `summary.csv`, and return what they show."""
-    everything, store = load_results(folder, latest), Store(folder)
-    sections = [_section(results) for results in everything]
-    table = pd.concat(
-        section["summary"].assign(
-            environment=section["setting"].env_id,
-            settings=section["label"],
-            key=section["setting"].key,
+def write_report(
+    folder: str | os.PathLike[str], latest: Sequence[Outcomes] = (), metric: str | None = None
+) -> list[Any]:
+    """Write `report.html`, `summary.csv`, `figures/` and `tables/`, and return what they show.
+
+    Args:
+        latest: As for `load_results`.
+        metric: What to rank by, in each setting that has it.
+    """
+    everything, folder = load_results(folder, latest), Path(folder)
+    check_folder(folder)
+    finished = [results for results in everything if results.runs]
+    if metric is not None:
+        name = Metric.parse(metric).name
+        checks.choice("metric", name, dict.fromkeys(m for each in finished for m in each.metrics))
+        for results in finished:
+            results.metric = metric if name in results.metrics else None
+    swept = trends(everything)
+    agents = {run.agent for results in finished for run in results.runs}
+    palette = plotting.palette(agents | {line for each in swept for line in each.lines})
+    sections = [_section(results, palette, folder) for results in everything]
+    plots = [
+        (
+            each,
+            *_export(
+                figures.trend(each, palette),
+                folder,
+                _stem(each.env_id, each.argument, digest(each[:3])),
+            ),
         )
-        for section in sections
-    )
-    write_atomically(store.folder / "summary.csv", table.map(_as_text).to_csv(index=False).encode())
-    write_atomically(store.folder / "report.html", render("report.html", sections=sections))
+        for each in swept
+    ]
+    write_atomically(folder / "summary.csv", _csv(finished))
+    write_atomically(folder / "report.html", render("report.html", sections=sections, plots=plots))
     return everything
 
 
@@ -69,63 +114,101 @@ def render(template: str, package: str = __package__, **values: Any) -> bytes:
         lstrip_blocks=True,
     )
     pages.filters.update(number=number, interval=interval, image=_data_url)
-    return pages.get_template(template).render(**values).encode()
+    return readable(pages.get_template(template).render(**values)).encode()
 
 
-def number(value: float) -> str:
-    """A figure for a table: four significant digits, or all the digits before the point."""
-    if math.isnan(value):
-        return "–"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 9) + 0:.4g}"
-
-
-def interval(low: float, high: float) -> str:
-    """An interval for a table."""
-    return "–" if math.isnan(low) else f"{number(low)} to {number(high)}"
-
-
-def describe(results: Results) -> str:
+def describe(results: Outcomes) -> str:
     """The arguments of a setting, in one short line."""
-    setting = results.runs[0].setting
-    values = setting.notes | setting.literals
-    values |= {"episodes": str(setting.episodes)} if setting.episodes > 1 else {}
-    return ", ".join(f"{k}={v if len(v) <= 80 else v[:79] + '…'}" for k, v in values.items())
+    return results.setting.describe()
 
 
-def _section(results: Results) -> dict[str, Any]:
-    summary = results.summary()
-    return {
-        "setting": results.runs[0].setting,
-        "label": describe(results),
-        "summary": summary,
-        "has_regret": results.runs[0].record.has_regret,
-        "regrets": results.regrets(),
-        "steps": max(int(run.record.steps[-1]) for run in results.runs),
-        "failures": results.failures,
-        "curves": plotting.png(figures.curves(results, summary)),
-        "comparison": plotting.png(figures.comparison(results, summary)),
+def _identity(outcome: Any) -> tuple[object, ...]:
+    return outcome.seed, *revisions(outcome).items()
+
+
+def _section(results: Outcomes, palette: figures.Palette, folder: Path) -> dict[str, Any]:
+    setting, runs = results.setting, results.runs
+    section = {"setting": setting, "failures": results.failures, "runs": runs}
+    if not runs:
+        return section
+    stem, pictures = _stem(setting.env_id, "", setting.key), {}
+    if isinstance(results, Results):
+        summary = results.summary()
+        pictures["curves"] = figures.curves(results, summary, palette)
+        pictures["seeds"] = figures.comparison(results, summary, palette)
+    elif isinstance(results, GameResults) and len(results.seats) > 1:
+        pictures["cross-play"] = figures.cross_play(results)
+    (folder / "tables").mkdir(exist_ok=True)
+    write_atomically(folder / "tables" / f"{stem}.tex", results.to_latex().encode())
+    players = [player for run in runs for player in run.seats.values() or [run]]  # type: ignore[attr-defined]
+    return section | {
+        "is_game": isinstance(results, GameResults),
+        "metric": results.measure()[0],
+        "rows": results.rows(),
+        "names": len(results.distinct_seats()) if isinstance(results, GameResults) else 1,
+        "regrets": results.regrets() if isinstance(results, Results) else pd.DataFrame(),
+        "steps": max(int(run.record.steps[-1]) for run in runs),
+        "pictures": {
+            name: _export(each, folder, f"{stem}-{name}") for name, each in pictures.items()
+        },
+        "table": f"tables/{stem}.tex",
         "command": _command(results),
-        "objects": sorted({run.agent for run in results.runs if run.definition is None}),
-        "compiled": sorted({run.agent for run in results.runs if run.record.compiled}),
+        "has_roles": any(player.role != "learner" for player in players),
+        "objects": sorted({player.agent for player in players if player.definition is None}),
+        "compiled": sorted({run.agent for run in runs if run.record.compiled}),
     }
 
 
-def _command(results: Results) -> str:
+def _stem(env_id: str, topic: str, key: str) -> str:
+    words = re.findall(r"[A-Za-z0-9]+", f"{re.split('[/:]', env_id)[-1]} {topic}")
+    return "-".join(["-".join(words)[:60] or "setting", key[:8]])
+
+
+def _export(figure: Figure, folder: Path, stem: str) -> tuple[bytes, str]:
+    """Write the PDF and the SVG, and give the PNG and the name of those files."""
+    (folder / "figures").mkdir(exist_ok=True)
+    picture = plotting.png(figure)
+    figure.set_layout_engine("none")  # it is laid out by now
+    for kind in ("pdf", "svg"):
+        write_atomically(folder / "figures" / f"{stem}.{kind}", plotting.vector(figure, kind))
+    return picture, f"figures/{stem}"
+
+
+def _csv(finished: list[Outcomes]) -> bytes:
+    tables = [results.summary() for results in finished] or [pd.DataFrame(columns=["agent"])]
+    about = [
+        (results.setting.env_id, results.setting.describe(), results.setting.key)
+        for results, table in zip(finished, tables, strict=False)
+        for _ in range(len(table))
+    ]
+    last = pd.DataFrame(about, columns=["environment", "settings", "key"])
+    table = pd.concat([pd.concat(tables, ignore_index=True), last], axis=1)
+    return table.map(_as_text).rename(columns=_as_text).to_csv(index=False).encode()
+
+
+def _command(results: Outcomes) -> str:
     """The command that repeats the runs, as far as they can be named on a command line."""
-    setting = results.runs[0].setting
-    parts = [["counterplay", "run", setting.env_id]]
+    setting, runs = results.setting, results.runs
+    parts = [["counterplay", "play" if runs[0].seats else "run", setting.env_id]]
+    parts += [["--api", setting.api]] * (setting.api in ("aec", "parallel"))
     parts += [["--set", f"{name}={value}"] for name, value in setting.literals.items()]
-    for label, text in {run.agent: run.definition for run in results.runs}.items():
+    parts += [["--wrapper", name] for name in setting.wrappers]
+    players = {
+        (seat, each.agent): each.definition for run in runs for seat, each in run.seats.items()
+    }
+    for (seat, label), text in (players or {("", r.agent): r.definition for r in runs}).items():
         if text is not None:
-            parts.append(["--agent", text if label == text else f"{label}={text}"])
+            agent = text if label == readable(text) else f"{label}={text}"
+            parts.append(["--seat", f"{seat}={agent}"] if seat else ["--agent", agent])
     parts += [["--episodes", str(setting.episodes)]] * (setting.episodes > 1)
-    seeds = sorted({run.seed for run in results.runs})
+    parts += [["--metric", results.metric]] if results.metric else []
+    seeds = sorted({run.seed for run in runs})
     listed = ",".join(map(str, seeds)) + "," * (len(seeds) == 1)
     parts.append(["--seeds", str(len(seeds)) if seeds[-1] == len(seeds) - 1 else listed])
     return " \\\n    ".join(map(shlex.join, [*parts, ["--out", "runs/repeat"]]))
 
 
-def _as_text(cell: Any) -> Any:
+def _as_text(cell: object) -> object:
     """Keep a spreadsheet from reading a user's text as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell

@@ -1,24 +1,25 @@
-"""Sweeps: environments, settings, agents and seeds, described in a TOML file."""
+"""Sweeps: environments or games, settings, agents and seeds, described in a TOML file."""
 
-import itertools
-import math
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from counterplay import registry
 from counterplay.core import checks
-from counterplay.evaluation.results import Results
+from counterplay.evaluation import grids
+from counterplay.evaluation.experiments import Experiment
+from counterplay.evaluation.games import GameExperiment
 from counterplay.evaluation.runner import Comparison, compare
-from counterplay.evaluation.settings import Experiment
-from counterplay.play.naming import Agents, listed
+from counterplay.play.naming import Agents, agent_specs, listed
 
 STANDARD = Path(__file__).with_name("standard.toml")
-MAX_SETTINGS = 10_000
+MAX_SETTINGS = grids.MAX_POINTS
 
-_KEYS = ("env", "agents", "seeds", "episodes", "set", "grid")
+_KEYS = ("env", "game", "api", "agents", "seats", "seeds", "episodes", "set", "grid")
+_KEYS += ("wrappers", "metric")  # type: ignore[assignment]
 
 
 def sweep(
@@ -31,20 +32,23 @@ def sweep(
     n_jobs: int = 1,
     scheduler: str | None = None,
     progress: bool | None = None,
-) -> list[Results]:
+    metric: str | None = None,
+    timeout: float | None = None,
+) -> list[Any]:
     """Run a sweep, by default the standard benchmark, and return the results of each setting.
 
     Args:
-        agents: Your own, to run beside the file's in every setting. Named as for `evaluate`.
-        only: Environment IDs. Other settings are left out.
-        seeds: In place of the file's.
-        out, n_jobs, scheduler, progress: As for `evaluate`.
+        agents: Your own, to run beside the file's in every environment. Named as for `evaluate`.
+        only: IDs. Other settings are left out.
+        seeds, metric: In place of the file's.
+        out, n_jobs, scheduler, progress, timeout: As for `evaluate`.
     """
-    added = listed(agents)
-    entries = _entries(Path(file))
+    added, entries = listed(agents), _entries(Path(file))
+    given = {"seeds": seeds if seeds is None or isinstance(seeds, int) else _kept(seeds)}
+    given = {key: each for key, each in (given | {"metric": metric}).items() if each is not None}
     names = [_bare(entry["env"]) for entry in entries]
     wanted = {
-        checks.choice("environment of the sweep", _bare(name), dict.fromkeys(names))
+        checks.choice("environment of the sweep", _bare(_imported(name)), dict.fromkeys(names))
         for name in ([only] if isinstance(only, str) else only)
     }
     comparisons: dict[str, Comparison] = {}
@@ -53,15 +57,48 @@ def sweep(
             continue
         try:
             for arguments in _settings(entry, Path(file).parent):
-                experiment = Experiment(entry["env"], arguments, entry.get("episodes", 1))
-                if experiment.setting.key in comparisons:
+                comparison = _comparison(entry | given, arguments, added)
+                if (
+                    comparisons.setdefault(comparison.experiment.setting.key, comparison)
+                    != comparison
+                ):
                     raise ValueError(f"the setting {checks.shown(arguments)} appears twice")
-                field = [*listed(entry.get("agents", [])), *added]
-                chosen = entry.get("seeds", 10) if seeds is None else seeds
-                comparisons[experiment.setting.key] = Comparison(experiment, field, chosen)
         except ValueError as error:
             raise ValueError(f"{file}, [[run]] {number} ({name}): {error}") from None
-    return compare(list(comparisons.values()), out, n_jobs, progress=progress, scheduler=scheduler)
+    if added and all(isinstance(each.experiment, GameExperiment) for each in comparisons.values()):
+        raise ValueError(f"{file} has only games, whose agents must be given their seats there")
+    chosen = list(comparisons.values())
+    return compare(chosen, out, n_jobs, progress=progress, scheduler=scheduler, timeout=timeout)
+
+
+def _comparison(entry: dict[str, Any], arguments: dict[str, Any], added: list[Any]) -> Comparison:
+    """A table of `grid` holds the options of the agent that it is named after."""
+    recipe = entry["env"], arguments, entry.get("episodes", 1), entry.get("wrappers")
+    options = {name: table for name, table in entry["grid"].items() if isinstance(table, dict)}
+    used: set[str] = set()
+
+    def expanded(agents: Agents) -> Iterator[Any]:
+        for spec in agent_specs(agents) if listed(agents) else ():
+            names = [name for name in (spec.label, spec.target) if isinstance(name, str)]
+            name = next((name for name in names if name in options and spec.text), None)
+            used.add(name or "")
+            for point in grids.points(options[name]) if name else [{}]:
+                agent = grids.with_options(spec.text, point) if spec.text else spec.target
+                label = f"{spec.label}({grids.spelt(point)})" if point else spec.label
+                yield {label: agent} if spec.named else agent
+
+    field: Any
+    if "seats" in entry:
+        experiment: Experiment = GameExperiment(*recipe, entry.get("api"))
+        field = {
+            seat: list(expanded(each)) for seat, each in _table("seats", entry["seats"]).items()
+        }
+    else:
+        experiment = Experiment(*recipe)
+        field = [*expanded(entry.get("agents", [])), *added]
+    for name in options.keys() - used:
+        raise ValueError(f"grid.{name} is a table of options, but no agent has that name")
+    return Comparison(experiment, field, entry.get("seeds", 10), entry.get("metric"))
 
 
 def _entries(file: Path) -> list[dict[str, Any]]:
@@ -69,12 +106,9 @@ def _entries(file: Path) -> list[dict[str, Any]]:
     try:
         shared = _lower(tomllib.loads(file.read_text("utf-8-sig")), (*_KEYS, "run"))
         tables = shared.pop("run", [{}])
-        entries = []
-        for table in tables if isinstance(tables, list) else [tables]:
-            entry = shared | _lower(table, _KEYS)
-            for key in ("set", "grid"):
-                entry[key] = _table(key, shared.get(key, {})) | _table(key, entry.get(key, {}))
-            entries.append(entry)
+        entries = [
+            _entry(shared, table) for table in (tables if isinstance(tables, list) else [tables])
+        ]
         if not entries or not all(isinstance(entry.get("env"), str) for entry in entries):
             raise ValueError('each [[run]] needs an environment, such as env = "Bandit-v0"')
     except (OSError, ValueError) as error:
@@ -82,38 +116,59 @@ def _entries(file: Path) -> list[dict[str, Any]]:
     return entries
 
 
+def _entry(shared: dict[str, Any], table: object) -> dict[str, Any]:
+    own = _lower(table, _KEYS)
+    entry = shared | own
+    for key in ("set", "grid"):
+        entry[key] = _table(key, shared.get(key, {})) | _table(key, entry.get(key, {}))
+    for one, other in ("seats", "agents"), ("agents", "seats"):
+        if one in own and other not in own:
+            entry.pop(other, None)
+    if "seats" in entry and "agents" in entry:
+        raise ValueError("a [[run]] has agents, or for a game seats, but not both")
+    if "api" in own and "seats" not in entry:
+        raise ValueError("api is for a game, which needs seats")
+    return entry
+
+
 def _settings(entry: dict[str, Any], folder: Path) -> Iterator[dict[str, Any]]:
     """The arguments at each point of the grid. A file is looked for beside the sweep's."""
-    grid = entry["grid"]
-    for name, values in grid.items():
-        if not (isinstance(values, list) and values) or name in entry["set"]:
-            raise ValueError(
-                f"grid.{name} must be a list, and not in set too, got {checks.shown(values)}"
-            )
-    checks.integer("the size of the grid", math.prod(map(len, grid.values())), 1, MAX_SETTINGS)
-    for point in itertools.product(*grid.values()):
-        arguments = entry["set"] | dict(zip(grid, point, strict=True))
+    grid = {name: values for name, values in entry["grid"].items() if not isinstance(values, dict)}
+    for name in grid.keys() & entry["set"].keys():
+        raise ValueError(f"grid.{name} must not be in set too")
+    for point in grids.points(grid):
         yield {
             name: str(folder / value)
             if isinstance(value, str) and os.path.isfile(folder / value)
             else value
-            for name, value in arguments.items()
+            for name, value in (entry["set"] | point).items()
         }
 
 
 def _lower(table: object, known: Collection[str]) -> dict[str, Any]:
+    """With `env` for `game`."""
     given = _table("run", table)
     keys = {checks.choice("key", key.lower(), known): value for key, value in given.items()}
+    keys = {"env" if key == "game" else key: value for key, value in keys.items()}
     if len(keys) < len(given):
         raise ValueError(f"a key appears twice among {', '.join(given)}")
     return keys
 
 
 def _table(name: str, value: object) -> dict[str, Any]:
-    if not isinstance(value, dict):
+    if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a table, got {checks.shown(value)}")
-    return value
+    return dict(value)
+
+
+def _kept(seeds: Any) -> Any:
+    """Every setting reads them."""
+    return list(seeds) if isinstance(seeds, Iterator) else seeds
+
+
+def _imported(env_id: str) -> str:
+    return registry.without_module("environment", str(env_id))
 
 
 def _bare(env_id: str) -> str:
-    return re.split("[:/]", str(env_id))[-1]
+    return re.split("[:/]", env_id)[-1]

@@ -3,10 +3,12 @@
 import functools
 import pkgutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
 
@@ -47,12 +49,17 @@ def compiled(function: Function, *, cache: bool = True, **options: Any) -> Funct
 
 def kernel(function: Function) -> Function:
     """Compile a function or a state's method. It checks no bounds: validate before calling it."""
-    return compiled(function)
+    return compiled(function, _nrt=True, nogil=True)  # or else a lean caller's options would hold
 
 
 def lean_kernel(function: Function) -> Function:
     """The same for a hot loop, where it is inlined. It may neither allocate nor return an array."""
     return compiled(function, **LEAN)
+
+
+def loop_kernel(function: Function) -> Function:
+    """A lean kernel that runs for long, and so lets other threads run meanwhile."""
+    return compiled(function, **LEAN, nogil=True)
 
 
 def is_kernel(function: object) -> bool:
@@ -71,7 +78,7 @@ def specialised(function: Callable[..., Any], classes: tuple[type, ...]) -> Call
     """
     twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
     twin.__qualname__ = "_".join([function.__name__, *(kind.__name__ for kind in classes)])
-    return lean_kernel(twin)
+    return loop_kernel(twin)
 
 
 def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
@@ -85,6 +92,26 @@ def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]
     if is_ours(function) and not all(map(is_ours, classes := layout(*arguments))):
         function = specialised(function.py_func, classes)
     return function.compile(tuple(map(numba.typeof, arguments)))
+
+
+class _Compiling(event.Listener):
+    def __init__(self, begin: Callable[[], None], end: Callable[[], None]) -> None:
+        self.begin, self.end, self.depth = begin, end, 0
+
+    def on_start(self, _: object) -> None:
+        self.depth += 1
+        if self.depth == 1:
+            self.begin()
+
+    def on_end(self, _: object) -> None:
+        self.depth -= 1
+        if self.depth == 0:
+            self.end()
+
+
+def on_compiling(begin: Callable[[], None], end: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Within this context, call these two around every compilation."""
+    return event.install_listener("numba:compiler_lock", _Compiling(begin, end))
 
 
 class Bound:

@@ -60,6 +60,7 @@ NAMES = {
         "_Duels": "envs.dueling.vector:DuelsAdapter",
     },
     "envs.vector.stacks": {"stepper": "moves.retired:"},
+    "evaluation.settings": {"Experiment": "evaluation.experiments:"},
     "kernels.compiling": {
         "CACHE_FOLDER": "kernels.cache:",
         "source_digest": "kernels.fingerprints:",
@@ -69,6 +70,7 @@ NAMES = {
         "ClickVendorEnv": "markets.clicks.envs:",
     },
     "play": {"compiled_rounds": "moves.retired:"},
+    "play.seats": {"TwoSeats": "play.pairs:"},
     "wrappers": {
         "CountingAgent": "play:",
         "Seat": "play:",

@@ -1,10 +1,12 @@
 """One agent in one environment, and the record of what it did."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import gymnasium
 import numpy as np
+from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from counterplay.agents.base import Agent
 from counterplay.core.checks import Floats, Integers
@@ -24,6 +26,8 @@ class Record:
         metrics: The environment's own figures at the end.
         compiled: Whether the compiled loop was used.
         has_regret: False where the problem has none, and `regret` holds the negative return.
+        headline: The metric that the environment ranks agents by.
+        directions: Whether `"lower"` or `"higher"` is better, for the metrics of which it says so.
     """
 
     steps: Integers
@@ -32,6 +36,8 @@ class Record:
     metrics: dict[str, float]
     compiled: bool
     has_regret: bool = True
+    headline: str = ""
+    directions: dict[str, str] = field(default_factory=dict)
 
     def curve_at(self, steps: Integers, name: str = "regret") -> Floats:
         """A curve at the checkpoints of a longer episode. After its end it keeps its last value."""
@@ -80,9 +86,30 @@ def play(
         )
     read_at, regret, recommended = np.array(rows).T
     metrics = {} if problem.has_regret else {"return": -loop.regret}
-    metrics |= {name: float(value) for name, value in getattr(bare, "metrics", dict)().items()}
-    return Record(
-        read_at.astype(np.int64), regret, recommended, metrics, bool(fast), problem.has_regret
+    ranking = ranking_of(env, "regret" if problem.has_regret else "return")
+    curves = read_at.astype(np.int64), regret, recommended
+    return Record(*curves, metrics | metrics_of(env), bool(fast), problem.has_regret, *ranking)
+
+
+def metrics_of(env: object) -> dict[str, float]:
+    """The `metrics()` of an environment or a game, and of its wrappers."""
+    found = (getattr(layer, "metrics", None) for layer in _layers(env))
+    return {str(k): float(v) for each in found if callable(each) for k, v in each().items()}
+
+
+def ranking_of(env: object, usual: str) -> tuple[str, dict[str, str]]:
+    """The `headline` and the `directions` that it declares. A wrapper's come first."""
+    headline, directions = usual, {}
+    for layer in _layers(env):
+        headline = getattr(layer, "headline", None) or headline
+        directions |= getattr(layer, "directions", {})
+    return headline, directions
+
+
+def episode_seed(seed: int, episode: int) -> int:
+    """The seed of an agent that is built for this episode of a run, counted from 1."""
+    return (
+        seed if episode == 1 else int(np.random.SeedSequence([seed, episode]).generate_state(1)[0])
     )
 
 
@@ -95,16 +122,36 @@ def play_episodes(
     compiled: bool = True,
 ) -> Record:
     """The mean record of episodes. Between them the agent is `reset()`, or else built `anew`."""
-    with explaining_once():
-        total = play(env, agent, observation, compiled=compiled)
-        for count in range(2, episodes + 1):
+
+    def records(agent: Agent, observation: object) -> Iterator[Record]:
+        yield play(env, agent, observation, compiled=compiled)
+        for episode in range(2, episodes + 1):
             observation, _ = env.reset()
             if hasattr(agent, "reset"):
                 agent.reset()
             else:
-                agent = anew(count)
-            total = _blend(total, play(env, agent, observation, compiled=compiled), count)
+                agent = anew(episode)
+            yield play(env, agent, observation, compiled=compiled)
+
+    with explaining_once():
+        return mean_record(records(agent, observation))
+
+
+def mean_record(records: Iterable[Record]) -> Record:
+    """The mean of the records of episodes."""
+    records = iter(records)
+    total = next(records)
+    for count, latest in enumerate(records, 2):
+        total = _blend(total, latest, count)
     return total
+
+
+def _layers(env: Any) -> list[object]:
+    """An environment and its wrappers, innermost first."""
+    layers = [env]
+    while isinstance(layers[0], gymnasium.Wrapper | BaseWrapper | BaseParallelWrapper):
+        layers.insert(0, layers[0].env)
+    return layers if layers[0] is env.unwrapped else [env.unwrapped, *layers]
 
 
 def _blend(mean: Record, latest: Record, count: int) -> Record:
@@ -115,6 +162,8 @@ def _blend(mean: Record, latest: Record, count: int) -> Record:
         old, new = mean.curve_at(steps, name), latest.curve_at(steps, name)
         return old + (new - old) / count
 
-    metrics = {k: old + (latest.metrics[k] - old) / count for k, old in mean.metrics.items()}
+    metrics = {
+        k: old + (latest.metrics.get(k, np.nan) - old) / count for k, old in mean.metrics.items()
+    }
     curves = {name: curve(name) for name in ("regret", "recommendation_regret")}
     return replace(mean, steps=steps, metrics=metrics, **curves)  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from counterplay.agents.base import Agent, KernelAgent
 from counterplay.core.problems import Problem
 from counterplay.core.spaces import from_kernels
 from counterplay.envs.compiled import WithWorld
-from counterplay.kernels.compiling import CompilationError, entry_point, lean_kernel
+from counterplay.kernels.compiling import CompilationError, entry_point, loop_kernel
 from counterplay.kernels.interpreting import INTERPRETED
 from counterplay.kernels.limits import Limit
 from counterplay.kernels.methods import Algorithm, World
@@ -82,7 +82,7 @@ class CompiledLoop:
         self.ended = not env.running
 
 
-@lean_kernel
+@loop_kernel
 def play_rounds(
     algorithm: Algorithm,
     world: World,

@@ -1,8 +1,10 @@
 """What an agent is told of any Gymnasium environment, ours or not."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import gymnasium
+from pettingzoo import AECEnv, ParallelEnv
 
 from counterplay.core.problems import Problem, SpacesProblem
 
@@ -23,6 +25,18 @@ def problem_of(env: gymnasium.Env) -> Problem:
         return SpacesProblem(horizon=time_limit(env) or UNLIMITED, **spaces)
     problem = env.unwrapped.problem  # type: ignore[attr-defined]
     changed = any(getattr(env.unwrapped, name) is not space for name, space in spaces.items())
+    return replace(problem, **spaces) if changed else problem
+
+
+def seat_problem_of(game: AECEnv | ParallelEnv, seat: Hashable) -> Problem:
+    """The same for one seat of a game."""
+    bare = game.unwrapped
+    spaces = {name: getattr(game, name)(seat) for name in ("action_space", "observation_space")}
+    if not hasattr(bare, "seat_problem"):
+        limit = getattr(bare, "max_cycles", None)
+        return SpacesProblem(horizon=limit if isinstance(limit, int) else UNLIMITED, **spaces)
+    problem = bare.seat_problem(seat)
+    changed = any(getattr(bare, name)(seat) is not space for name, space in spaces.items())
     return replace(problem, **spaces) if changed else problem
 
 

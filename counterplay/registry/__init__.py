@@ -4,6 +4,8 @@ Entry points may be strings, which are imported on first use. `ENVIRONMENTS`, `A
 are our own rows, and the functions of those names add the users'.
 """
 
+import pkgutil
+
 from counterplay.registry import added, plugins
 from counterplay.registry.doors import register_agent, register_environment, register_study
 from counterplay.registry.ours import AGENTS, ENVIRONMENTS, FAMILIES, STUDIES
@@ -54,6 +56,12 @@ def agents_for(kind: str) -> dict[str, AgentRow]:
     """The agents that fit a kind of problem, by name."""
     rows = agents()
     return {row.name: row for fit in (ANY, kind) for row in rows if row.kind == fit}
+
+
+def declared_headline(env_id: str) -> str | None:
+    """The `headline` of the class behind a Gymnasium ID of ours."""
+    rows = [row for row in ENVIRONMENTS if (row.id, row.api) == (env_id, "gymnasium")]
+    return getattr(pkgutil.resolve_name(rows[0].path), "headline", None) if rows else None
 
 
 def without_module(what: str, name: str) -> str:

@@ -1,11 +1,14 @@
 """The rows that users have added: in this process, or in the one that a worker works for."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
+
+IMPORTED = time.time()  # when this package was
 
 SomeRow = TypeVar("SomeRow", AgentRow, EnvRow, StudyRow)
 

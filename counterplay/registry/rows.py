@@ -3,7 +3,6 @@
 import importlib
 import pickle
 import pkgutil
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -23,11 +22,9 @@ class Row:
 
     Attributes:
         is_users: Whether it was registered from outside. Its paths and its ID are then in full.
-        registered: When, in seconds since 1970.
     """
 
     is_users: bool = False
-    registered: float = field(default_factory=time.time, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -54,11 +51,16 @@ class EnvRow(Row):
         """The ID to pass to `gymnasium.make` or `pettingzoo.make`."""
         return self.name if self.is_users else f"{NAMESPACE}/{self.name}"
 
+    @property
+    def path(self) -> Any:
+        """The entry point in full."""
+        entry = self.entry_point
+        in_full = self.is_users or str(entry).startswith("counterplay.")
+        return entry if in_full else f"counterplay.envs.{entry}"
+
     def publish(self) -> None:
         """Register it with Gymnasium or PettingZoo."""
-        entry: Any = self.entry_point
-        if not (self.is_users or entry.startswith("counterplay.")):
-            entry = f"counterplay.envs.{entry}"
+        entry = self.path
         if self.api == "gymnasium":
             # The environments check order and actions themselves, for less than the wrappers cost.
             gymnasium.register(

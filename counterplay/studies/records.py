@@ -9,6 +9,7 @@ from pathlib import Path
 
 from counterplay import registry
 from counterplay.core.atomic import write_atomically
+from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.report import render
 from counterplay.studies.claims import Claim
 
@@ -72,9 +73,19 @@ def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:
     return found
 
 
+def check_folder(out: str | os.PathLike[str]) -> None:
+    """Refuse a folder in which the report would overwrite another's file."""
+    marks = {
+        "report.html": page_mark("counterplay studies"),
+        "claims.json": r'\[(\]|\s*\{\s*"study")',
+    }
+    check_own_files(out, marks)
+
+
 def write_report(out: str | os.PathLike[str]) -> bool:
     """Write `claims.json` and `report.html` for the studies in a folder, if there are any."""
     if found := load(out):
+        check_folder(out)
         claims = [{"study": s.name, **claim._asdict()} for s, _ in found for claim in s.claims]
         write_atomically(Path(out, "claims.json"), _json(claims))
         page = render("studies.html", __package__, studies=found)

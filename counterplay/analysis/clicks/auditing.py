@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from counterplay.analysis.clicks.findings import Audit, Profile
-from counterplay.analysis.clicks.report import write_audit
+from counterplay.analysis.clicks.report import check_folder, write_audit
 from counterplay.analysis.clicks.vendors import (
     best_responses,
     deviations,
@@ -61,6 +61,7 @@ def audit(
         market.profile(start)
     if out is not None:
         Store(out).check_unused()
+        check_folder(out)
         os.makedirs(out, exist_ok=True)
     seeds = stream(seed, Purpose.INSTANCE).integers(MAX_SEED, size=(len(starts), 3)).tolist()
     jobs = [

@@ -11,13 +11,21 @@ from counterplay.core.atomic import write_atomically
 from counterplay.core.checks import Floats
 from counterplay.core.paths import FilePath
 from counterplay.evaluation import plotting
+from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.report import interval, number, render
 
 _MAX_LINES = 16  # vendors in a figure: those with the highest means
 
 
+def check_folder(out: FilePath) -> None:
+    """Refuse a folder in which the report would overwrite another's file."""
+    marks = {"report.html": page_mark("counterplay audit"), "summary.csv": "start,rate_0,"}
+    check_own_files(out, marks)
+
+
 def write_audit(audit: Audit, out: FilePath) -> None:
     """Write `report.html` and `summary.csv`."""
+    check_folder(out)
     write_atomically(Path(out, "summary.csv"), audit.summary().to_csv(index=False).encode())
     page = render(
         "audit.html",

@@ -20,6 +20,7 @@ class DesignEnv(Env[Task]):
     """Framework 5, with a Boltzmann-rational expert."""
 
     source: TaskSource
+    headline = "test_loss"
 
     def __init__(self, *, horizon: int = 10, render_mode: str | None = None, **task: Any) -> None:
         super().__init__(self.source_type(**task), horizon, render_mode)
@@ -51,8 +52,12 @@ class DesignEnv(Env[Task]):
         return self._scored
 
     def metrics(self) -> dict[str, float]:
-        """The test loss of the estimate scored since the last step, and of the fixed estimator."""
-        return {"test_loss": self._scored, "last_regret": self._loss}
+        """The test loss of the designer's estimate, and of the fixed estimator's.
+
+        A designer that has had none scored since the last step gets the fixed estimator's.
+        """
+        own = self._loss if math.isnan(self._scored) else self._scored
+        return {"test_loss": own, "last_regret": self._loss}
 
     def _start(self) -> Integers:
         self._rounds = Rounds(self.instance, self.problem, self._noise)

@@ -1,0 +1,134 @@
+"""The matches of one game, as tables."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from counterplay.core import checks
+from counterplay.evaluation.metrics import MetricLike
+from counterplay.evaluation.results import Outcomes, Results
+from counterplay.evaluation.settings import Setting
+from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.tables import interval, latex_estimate, latex_table, latex_text, number
+
+_RESERVED = ("seed", "compiled", "runs", "metric", "mean", "low", "high")
+_MAX_FIGURES = 8  # in a row of a table that is to be read
+
+
+class GameResults(Outcomes):
+    """Line-ups compared in one game.
+
+    Attributes:
+        runs: The finished matches.
+        failures: The matches that raised, which are in no table.
+        resumed: How many matches came from the store.
+    """
+
+    @cached_property
+    def seats(self) -> list[str]:
+        """The columns that hold the agents' labels. They are named as the seats are."""
+        first = next(iter([*self.runs, *self.failures]))
+        taken = {*_RESERVED, *(self.runs[0].record.metrics if self.runs else ())}
+        return [f"seat_{seat}" if seat in taken else seat for seat in first.seats]  # type: ignore[attr-defined]
+
+    @cached_property
+    def final(self) -> pd.DataFrame:
+        """A row a match: each seat's agent, the seed, each seat's return, and the game's metrics."""
+        rows = [
+            {
+                **dict(zip(self.seats, (each.agent for each in run.seats.values()), strict=True)),
+                "seed": run.seed,
+                **run.record.metrics,
+                "compiled": run.record.compiled,
+            }
+            for run in self.runs
+        ]
+        return pd.DataFrame(rows, columns=None if rows else [*self.seats, "seed", "compiled"])
+
+    def summary(self, metric: MetricLike | None = None, better: str | None = None) -> pd.DataFrame:
+        """A row a line-up: one metric's mean with its 95% interval, and then the mean of each.
+
+        None is called the best, as each agent's score depends on the others'.
+
+        Args:
+            metric: A column of `final`, or a function from `final` to one. By default the game's
+                headline.
+            better: `"lower"` or `"higher"`. Rows are sorted by it, or by the metric's own direction.
+        """
+        found, values = self.measure(metric, better)
+        rows, metrics = [], self.metrics
+        for lineup, matches in self.final.groupby(self.seats, sort=False):
+            own = values[matches.index].dropna()
+            rows.append((*lineup, len(own), found.name, *estimate(own), *matches[metrics].mean()))
+        table = pd.DataFrame(rows, columns=[*self.seats, *_RESERVED[2:], *metrics])
+        order = (found.sign * table["mean"]).sort_values(kind="stable").index
+        return table.loc[order].reset_index(drop=True)
+
+    def cross_play(
+        self, metric: MetricLike | None = None, rows: str | None = None, columns: str | None = None
+    ) -> pd.DataFrame:
+        """A metric's mean, with one seat's agents down the side and another's along the top.
+
+        Args:
+            metric: As for `summary`.
+            rows, columns: The two seats. By default the first whose agents vary. The agents of any
+                other seat are averaged over.
+        """
+        given = [checks.choice("seat", seat, self.seats) for seat in (rows, columns) if seat]
+        spare = sorted(self.distinct_seats(2), key=lambda seat: self.final[seat].nunique() == 1)
+        spare = [seat for seat in spare if seat not in given][: 2 - len(given)]
+        if len({*given, *spare}) < 2:
+            raise ValueError(f"cross-play needs two different seats, got {[*given, *spare]}")
+        spare.sort(key=self.seats.index)
+        rows, columns = rows or spare.pop(0), columns or spare.pop(0)
+        means = self.measure(metric)[1].groupby([self.final[rows], self.final[columns]]).mean()
+        return means.unstack().reindex(
+            index=pd.Index(self.final[rows].unique(), name=rows),
+            columns=pd.Index(self.final[columns].unique(), name=columns),
+        )
+
+    def distinct_seats(self, at_least: int = 1) -> list[str]:
+        """The seats. In a game of many, those are left out that always copy an earlier one."""
+        if len(self.seats) <= 4:
+            return self.seats
+        first = list({tuple(self.final[seat]): seat for seat in reversed(self.seats)}.values())
+        first += [seat for seat in self.seats if seat not in first][: max(at_least - len(first), 0)]
+        return sorted(first, key=self.seats.index)
+
+    def rows(self, metric: MetricLike | None = None) -> list[list[str]]:
+        """The summary as text, below a header."""
+        found, seats = self.measure(metric)[0], self.distinct_seats()
+        others = [name for name in self.metrics if name != found.name][:_MAX_FIGURES]
+        table = [[*seats, "Matches", found.title, "95% interval", *others]]
+        for _, row in self.summary(metric).iterrows():
+            own = str(row["runs"]), number(row["mean"]), interval(row["low"], row["high"])
+            table.append([*self._names(row, seats), *own, *(number(row[name]) for name in others)])
+        return table
+
+    def to_latex(self, metric: MetricLike | None = None, better: str | None = None) -> str:
+        """The summary as a `tabular` for booktabs, with names escaped and 95% intervals."""
+        seats = self.distinct_seats()
+        table = [[*map(latex_text, seats), "Matches", latex_text(self.measure(metric)[0].title)]]
+        for _, row in self.summary(metric, better).iterrows():
+            own = str(row["runs"]), latex_estimate(row["mean"], row["high"])
+            table.append([*map(latex_text, self._names(row, seats)), *own])
+        return latex_table(table, len(seats))
+
+    def _names(self, row: pd.Series, seats: list[str]) -> list[str]:
+        roles = (self._roles[seat, row[seat]] for seat in seats)
+        return [
+            row[seat] if role == "learner" else f"{row[seat]} ({role})"
+            for seat, role in zip(seats, roles, strict=True)
+        ]
+
+    @cached_property
+    def _roles(self) -> dict[tuple[str, str], str]:
+        seated = (
+            pair for run in self.runs for pair in zip(self.seats, run.seats.values(), strict=True)
+        )
+        return {(seat, each.agent): each.role for seat, each in seated}
+
+
+def results_type(setting: Setting) -> type[Results] | type[GameResults]:
+    """The class for the runs of a setting."""
+    return Results if setting.api == "gymnasium" else GameResults

@@ -1,0 +1,130 @@
+"""The ways of naming an environment, a game or a wrapper, and making one from its name."""
+
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import gymnasium
+import pettingzoo
+from pettingzoo.env_registry import registration
+
+from counterplay import registry
+from counterplay.core import checks
+from counterplay.evaluation.provenance import Code, registered_code
+from counterplay.play.naming import AgentSpec
+from counterplay.registry.rows import cannot_import
+
+Factory = Callable[..., Any]
+EnvLike = str | Factory | ModuleType | Mapping[str, str | Factory]
+Wrappers = Iterable[str | Factory]
+
+GAME_APIS = ("aec", "parallel")
+_REGISTRIES: dict[str, Mapping[str, Any]] = {
+    "gymnasium": gymnasium.registry,
+    "aec": registration.aec_registry,
+    "parallel": registration.parallel_registry,
+}
+_SPARE_WRAPPERS = ("gymnasium.wrappers", "counterplay.wrappers")  # these need no `module:`
+
+
+class Recipe(NamedTuple):
+    """Something to call, and its name.
+
+    Attributes:
+        code: The code behind a registered ID. None for a callable, which is its own.
+        is_named: Whether a command line can give it by that name.
+    """
+
+    name: str
+    make: Factory
+    api: str = ""
+    code: list[Code] | None = None
+    is_named: bool = True
+
+
+def find_environment(given: object, apis: tuple[str, ...]) -> Recipe:
+    """An ID in one of the APIs, with or without its namespace; a factory; or `module:` either."""
+    open_api = apis[0] if len(apis) == 1 else "game"
+    if isinstance(given, ModuleType):  # as PettingZoo's games are
+        given = getattr(given, "parallel_env" if open_api == "parallel" else "env", given)
+    if callable(given):
+        return _of_callable(given)._replace(api=open_api)
+    if not isinstance(given, str):
+        raise ValueError(
+            f"an environment must be an ID, or a function that makes one, got {checks.shown(given)}"
+        )
+    name = registry.without_module("environment", given)
+    for api in apis:
+        if spec := _registered(name, api):
+            make = gymnasium.make if api == "gymnasium" else partial(pettingzoo.make, api)
+            code = _code_behind(spec, api)
+            return Recipe(spec.id, partial(make, spec), api, code)
+    if ":" in given and callable(
+        factory := getattr(sys.modules[given.rpartition(":")[0]], name, 0)
+    ):
+        return Recipe(given, factory, open_api)
+    raise _unknown(given, name, apis)
+
+
+def find_wrappers(wrappers: Wrappers | None) -> list[Recipe]:
+    """Each is a callable, or `Class` or `module:Class` with any literal arguments."""
+    alone = isinstance(wrappers, str) or not isinstance(wrappers, Iterable | None)
+    found = []
+    for given in [wrappers] if alone else wrappers or ():
+        if not (callable(given) or isinstance(given, str)):
+            raise ValueError(f"each of wrappers must be a callable, got {checks.shown(given)}")
+        found.append(_wrapper(given) if isinstance(given, str) else _of_callable(given))
+    return found
+
+
+def _wrapper(text: str) -> Recipe:
+    spec = AgentSpec.of(text)
+    if ":" in (path := spec.target):
+        try:
+            return Recipe(text, partial(pkgutil.resolve_name(path), **spec.options))
+        except Exception as error:  # importing runs the user's code, which may raise anything
+            raise cannot_import("wrapper", path, error) from error
+    homes = {name: home for home in _SPARE_WRAPPERS for name in pkgutil.resolve_name(home).__all__}
+    home = homes[checks.choice("wrapper", path, homes)]
+    return Recipe(text, partial(pkgutil.resolve_name(f"{home}:{path}"), **spec.options))
+
+
+def _of_callable(factory: Factory) -> Recipe:
+    inner = getattr(factory, "func", factory)
+    module, name = inner.__module__, getattr(inner, "__qualname__", type(inner).__name__)
+    is_named = module != "__main__" and getattr(sys.modules.get(module), name, None) is factory
+    return Recipe(f"{module}:{name}", factory, is_named=is_named)
+
+
+def _registered(name: str, api: str) -> Any:
+    known = _REGISTRIES[api]
+    rows = [row for row in registry.environments() if row.api == api]
+    ours = [row.id for row in rows if not row.is_users and name == row.name]
+    theirs = [each for each in known if each.rpartition("/")[2] == name]
+    found = [each for each in (*ours, name, *theirs * (len(theirs) == 1)) if each in known]
+    return known[found[0]] if found else None
+
+
+def _code_behind(spec: Any, api: str) -> list[Code]:
+    """None for an ID of ours."""
+    row = next((r for r in registry.environments() if (r.id, r.api) == (spec.id, api)), None)
+    if (row and not row.is_users) or spec.entry_point is None:
+        return []
+    return [registered_code(spec.entry_point)]
+
+
+def _unknown(given: str, name: str, apis: tuple[str, ...]) -> ValueError:
+    others = [api for api in _REGISTRIES if _registered(name, api)]
+    if "gymnasium" in apis and others:
+        return ValueError(f"{name} is a PettingZoo game: use evaluate_game, or the command play")
+    if others == ["gymnasium"]:
+        return ValueError(f"{name} is no PettingZoo game: use evaluate, or the command run")
+    if others:
+        return ValueError(f"{name} has no api={apis[0]!r}, only {others[-1]!r}")
+    known = [each for api in apis for each in _REGISTRIES[api]]
+    ours = f"{registry.NAMESPACE}/"
+    names = known if "/" in name else [each.removeprefix(ours) for each in known]
+    return checks.unknown("environment", given, names)
