@@ -18,6 +18,9 @@ from counterplay.kernels.arrays import Floats, Integers
 # How far from 1 a distribution may sum before it is refused. Single precision passes.
 SUM_TOLERANCE = 1e-6
 
+MAX_BYTES = 2_500_000_000  # that one call may ask for
+MAX_OPERATIONS = 10**11  # of one call that takes no budget: a few minutes
+
 
 def shown(value: object) -> str:
     """A short one-line form of a value, for a message."""
@@ -54,6 +57,14 @@ def positive(name: str, value: object) -> float:
     return checked
 
 
+def at_most(quantity: str, count: int, limit: int, /, **arguments: object) -> None:
+    """Refuse a job before it starts, if the `arguments` make its `count` pass the `limit`."""
+    if count > limit:
+        given = ", ".join(f"{name}={shown(value)}" for name, value in arguments.items())
+        got = f"{given}, and so {count:,}" if given else f"{count:,}"
+        raise ValueError(f"{quantity} may be {limit:,} at most, got {got}")
+
+
 def flag(name: str, value: object) -> bool:
     """True or False, and nothing that merely counts as one."""
     if not isinstance(value, bool | np.bool_):
@@ -61,10 +72,12 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
-def discount(value: object) -> float:
-    """A discount factor for an infinite horizon."""
+def discount(value: object, high: float = 1.0) -> float:
+    """A discount factor for an infinite horizon, up to the `high` that its use can bear."""
     if not 0 <= (checked := number("discount", value)) < 1:
         raise ValueError(f"discount must be at least 0 and below 1, got {shown(value)}")
+    if checked > high:
+        raise ValueError(f"discount may be {high} at most, got {shown(value)}")
     return checked
 
 
@@ -95,6 +108,8 @@ def array(
     high: float = math.inf,
 ) -> Floats:
     """A fresh array of finite numbers in a range. None in `shape` stands for any length."""
+    if isinstance(value, np.ndarray):  # a view may be far larger than the memory it takes
+        at_most(f"the bytes of {name}", 8 * value.size, MAX_BYTES, shape=value.shape)
     try:
         if np.iscomplexobj(value) or value is None:  # type: ignore[arg-type]
             raise TypeError

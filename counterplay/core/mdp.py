@@ -13,6 +13,7 @@ from counterplay.core.solvers import Solution
 from counterplay.core.transitions import (
     TransitionsLike,
     average_out,
+    dense,
     policy_matrix,
     start_distribution,
     transition_matrix,
@@ -74,20 +75,19 @@ class MDP(Frozen):
         """The optimal values, to an absolute `tolerance`: by default 1e-13 of max |R| / (1 − γ)."""
         if tolerance is not None:
             tolerance = checks.positive("tolerance", tolerance)
-        discount = checks.discount(self.discount)
-        return solvers.solve(self.transitions, self.action_rewards(), discount, tolerance)
+        return solvers.solve(self.transitions, self.action_rewards(), self.discount, tolerance)
 
     def evaluate(self, policy: ArrayLike) -> Floats:
         """`[s]`, the value of a policy, given as actions `[s]` or probabilities `[s, a]`."""
         policy = policy_matrix("policy", policy, self.states, self.actions)
         chain = average_out(self.transitions, policy.shape, 1, policy)
         rewards = (self.action_rewards() * policy).sum(axis=1, keepdims=True)
-        return solvers.solve(chain, rewards, checks.discount(self.discount)).values
+        return solvers.solve(chain, rewards, self.discount).values
 
     def to_arrays(self) -> dict[str, Any]:
         """The constructor's arguments, as fresh dense arrays."""
         return {
-            "transitions": self.transitions.toarray().reshape(self.states, self.actions, -1),
+            "transitions": dense(self.transitions, (self.states, self.actions)),
             "rewards": self.rewards.copy(),
             "discount": self.discount,
             "start": self.start.copy(),

@@ -7,9 +7,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
+from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.transitions import MAX_ENTRIES, Rows, expectation
 from counterplay.kernels.compiling import kernel, lean_kernel
+
+# Rounding grows as 1 / (1 − γ). Up to here values are right to 1e-6 of max |R| / (1 − γ).
+MAX_DISCOUNT = 0.99999999
+# Up to here a policy of `optimal_actions` loses 1e-5 of that at most. Beyond, worse actions tie.
+MAX_TIE_DISCOUNT = 0.999999
 
 _SWEEPS = 20  # evaluation sweeps between two improvements
 _IMPROVEMENTS = 100  # after as many, exact solves are the quicker way
@@ -43,6 +49,7 @@ def solve(
     matrix: sparse.csr_array, rewards: Floats, discount: float, tolerance: float | None = None
 ) -> Solution:
     """Modified policy iteration, finished by exact policy iteration where that is too slow."""
+    checks.discount(discount, MAX_DISCOUNT)
     if tolerance is None:
         tolerance = 1e-13 * abs(rewards).max() / (1 - discount)
     q, error, iterations = _modified_policy_iteration(Rows.of(matrix), rewards, discount, tolerance)
@@ -65,14 +72,14 @@ def backward_induction(
 
     Rows stop where γᵏ is lost in rounding: the last one then stands for every later k.
     """
+    steps, given = horizon, {"horizon": horizon, "discount": discount, "states": len(rewards)}
     if discount < 1:
-        horizon = min(horizon, math.ceil(math.log(1e-17) / math.log(max(discount, 1e-17))))
-    if horizon * len(rewards) > MAX_ENTRIES:
-        raise ValueError(
-            f"horizon × states may be {MAX_ENTRIES:,} at most at discount {discount}, "
-            f"got {horizon:,} × {len(rewards):,}"
-        )
-    return _backward_induction(Rows.of(matrix), rewards, discount, horizon)
+        steps = min(horizon, math.ceil(math.log(1e-17) / math.log(max(discount, 1e-17))))
+    checks.at_most("horizon × states", steps * len(rewards), MAX_ENTRIES, **given)
+    checks.at_most(
+        "horizon × nonzero transitions", steps * int(matrix.nnz), checks.MAX_OPERATIONS, **given
+    )
+    return _backward_induction(Rows.of(matrix), rewards, discount, steps)
 
 
 def _policy_iteration(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.kernels.compiling import lean_kernel
 
@@ -72,9 +73,7 @@ class Tally(NamedTuple):
 def feature_count(states: int, actions: int, rewards: bool) -> int:
     """The length of a `Tally`'s features."""
     count = states + 1 + (states + 1) * actions * (states + 1 + rewards)
-    if count > MAX_FEATURES:
-        raise ValueError(
-            f"transition counts may have {MAX_FEATURES:,} entries at most, got {count:,} "
-            f"for {states:,} states and {actions:,} actions"
-        )
+    checks.at_most(
+        "the entries of transition counts", count, MAX_FEATURES, states=states, actions=actions
+    )
     return count

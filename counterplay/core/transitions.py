@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from counterplay.core import checks
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, categorical, uniform
 
@@ -42,18 +42,18 @@ def transition_matrix(
         shape = (states, *(actions or (rows // max(states, 1),)))
         if value.ndim != 2 or rows != math.prod(shape) or rows == 0:
             raise ValueError(f"sparse {name} must have shape (S·A, S), got {value.shape}")
-        _check_size(name, value.nnz)
+        _check_size(name, max(value.nnz, rows))
         matrix = sparse.csr_array(value, dtype=np.float64, copy=True)
         matrix.check_format()
         matrix.sum_duplicates()
     else:
         _check_size(name, getattr(value, "size", 0))
-        dense = checks.array(name, value, (None,) * (agents + 2))
-        if dense.shape[0] != dense.shape[-1] or dense.size == 0:
+        table = checks.array(name, value, (None,) * (agents + 2))
+        if table.shape[0] != table.shape[-1] or table.size == 0:
             raise ValueError(
-                f"{name} must have the states on the first and last axes, got shape {dense.shape}"
+                f"{name} must have the states on the first and last axes, got shape {table.shape}"
             )
-        shape, matrix = dense.shape[:-1], sparse.csr_array(dense.reshape(-1, len(dense)))
+        shape, matrix = table.shape[:-1], sparse.csr_array(table.reshape(-1, len(table)))
     _normalise(name, matrix, shape)
     matrix.indices = matrix.indices.astype(np.int32, copy=False)
     matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
@@ -77,7 +77,21 @@ def policy_matrix(name: str, policy: ArrayLike, states: int, actions: int) -> Fl
     values = checks.array(name, policy)
     if values.ndim == 2:
         return checks.distributions(name, values, (states, actions))
-    return np.eye(actions)[checks.indices(name, values, actions, states)]
+    return one_hot(checks.indices(name, values, actions, states), actions)
+
+
+def one_hot(chosen: Integers, actions: int) -> Floats:
+    """`[…, a]`: 1 for each chosen action, and else 0."""
+    return (chosen[..., None] == np.arange(actions)).astype(np.float64)
+
+
+def dense(matrix: sparse.csr_array, shape: tuple[int, ...]) -> Floats:
+    """`[s, a…, s']`, from sparse rows whose axes have the lengths `shape`."""
+    shape = *shape, shape[0]
+    checks.at_most(
+        "the bytes of dense transitions", 8 * math.prod(shape), checks.MAX_BYTES, shape=shape
+    )
+    return matrix.toarray().reshape(shape)
 
 
 def average_out(
@@ -151,8 +165,7 @@ def next_state_and_expectation(
 
 
 def _check_size(name: str, entries: int) -> None:
-    if entries > MAX_ENTRIES:
-        raise ValueError(f"{name} may hold {MAX_ENTRIES:,} entries at most, got {entries:,}")
+    checks.at_most(f"the entries of {name}", entries, MAX_ENTRIES)
 
 
 def _normalise(name: str, matrix: sparse.csr_array, shape: tuple[int, ...]) -> None:

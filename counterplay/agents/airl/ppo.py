@@ -86,7 +86,7 @@ class PPOOptimiser:
     def _trained(
         self, environment: Environment, reward: Reward, discount: float, seed: int
     ) -> "PPOPolicy":
-        horizon = self.horizon or default_horizon(environment, discount)
+        horizon = self.horizon or default_horizon(environment, discount, self.episodes)
         policy = self.new_policy(environment, np.array([horizon]), discount, seed)
         for _ in range(math.ceil(self.train_steps / (horizon * self.episodes))):
             policy.collect()

@@ -124,12 +124,17 @@ class Trainer:
         self._train = train
         self.horizon = None if horizon is None else checks.integer("horizon", horizon, 1, MAX_STEPS)
         self.episodes = checks.integer("episodes", episodes, 1, 10_000)
+        steps, given = (
+            (self.horizon or 1) * self.episodes,
+            {"horizon": horizon, "episodes": episodes},
+        )
+        checks.at_most("horizon × episodes", steps, MAX_STEPS, **given)
 
     def visits(
         self, environment: Environment, rewards: list[Reward], discount: float, seed: int
     ) -> list[Visits]:
         """Train a policy on each reward, and roll it out."""
-        horizon, found = self.horizon or default_horizon(environment, discount), []
+        horizon, found = self.horizon or default_horizon(environment, discount, self.episodes), []
         for reward in rewards:
             with closing(FixedHorizon(build(environment), horizon, reward)) as env:
                 policy = self._train(env, seed)
@@ -138,11 +143,14 @@ class Trainer:
         return found
 
 
-def default_horizon(environment: Environment, discount: float) -> int:
+def default_horizon(environment: Environment, discount: float, episodes: int) -> int:
     """The steps until γᵗ is 0.01, or the environment's time limit if that comes first."""
     with closing(build(environment)) as env:
         limits = getattr(env.spec, "max_episode_steps", None), getattr(env.unwrapped, "horizon", 0)
-    return min(filter(None, [math.ceil(math.log(0.01) / math.log(max(discount, 0.01))), *limits]))
+    steps = min(filter(None, [math.ceil(math.log(0.01) / math.log(max(discount, 0.01))), *limits]))
+    given = {"discount": discount, "episodes": episodes}
+    checks.at_most("the default horizon × episodes", steps * episodes, MAX_STEPS, **given)
+    return steps
 
 
 def discounted(episodes: list[Episode], discount: float) -> Visits:

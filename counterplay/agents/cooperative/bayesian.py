@@ -9,7 +9,10 @@ from counterplay.core.cooperative.commitments import approximate_value_iteration
 from counterplay.core.cooperative.followers import Follower
 from counterplay.core.cooperative.problems import CommitmentProblem
 from counterplay.core.irl import Posterior, RewardSampler
+from counterplay.core.irl.posterior import MAX_NUMBERS, MAX_WARM_UP
 from counterplay.core.irl.priors import PriorLike
+
+_FIRST_WARM_UP = 5  # times as long as the later ones
 
 
 class InteractiveBirl(Leader):
@@ -39,8 +42,8 @@ class InteractiveBirl(Leader):
         beta_mean: float | None = None,
     ) -> None:
         super().__init__(problem, seed)
-        self.samples = checks.integer("samples", samples, 1)
-        self.warm_up = checks.integer("warm_up", warm_up)
+        self.samples = checks.integer("samples", samples, 1, MAX_NUMBERS // self.dynamics.shape[0])
+        self.warm_up = checks.integer("warm_up", warm_up, 0, MAX_WARM_UP // _FIRST_WARM_UP)
         own_seed = int(self.rng.integers(2**63))
         self.sampler = RewardSampler(
             self.dynamics.discount, beta, own_seed, method, prior, beta_mean
@@ -50,7 +53,7 @@ class InteractiveBirl(Leader):
     def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:
         """Add the response to the evidence, sample, and plan by Algorithm 2."""
         self.sampler.add((self.dynamics.marginalise(action), self._table(observation)))
-        warm_up = self.warm_up * (5 if self.posterior is None else 1)
+        warm_up = self.warm_up * (_FIRST_WARM_UP if self.posterior is None else 1)
         self.posterior = self.sampler.sample(self.samples, warm_up)
         self.rewards = self.posterior.rewards.mean(axis=0)
         follower = Follower("boltzmann", self.posterior.beta.mean())

@@ -17,7 +17,7 @@ from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream
 
-MAX_WINDOW = 10**9
+MAX_WINDOW = 500_000_000  # for 2 GB, of which only the rounds played are ever touched
 
 
 class DtsAlgorithm(NamedTuple):

@@ -31,11 +31,13 @@ class DirichletPsrl:
         self.prior, self.horizon = problem.prior, problem.horizon
         self.period = checks.integer("period", period, 1)
         self.reach = min(self.period + checks.integer("lookahead", lookahead), self.horizon)
-        if (entries := self.reach * problem.states * problem.actions) > MAX_ENTRIES:
-            raise ValueError(
-                f"(period + lookahead) × states × actions may be {MAX_ENTRIES:,} at most, "
-                f"got {entries:,}"
-            )
+        checks.at_most(
+            "(period + lookahead) × states × actions",
+            self.reach * problem.states * problem.actions,
+            MAX_ENTRIES,
+            period=period,
+            lookahead=lookahead,
+        )
         self.rng = stream(seed, Purpose.AGENT)
         self.reset()
 

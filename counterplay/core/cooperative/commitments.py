@@ -14,6 +14,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.cooperative.followers import Follower, commitment_value
 from counterplay.core.cooperative.game import Game
 from counterplay.core.cooperative.local_search import LocalSearch
+from counterplay.core.solvers import MAX_TIE_DISCOUNT
 from counterplay.core.transitions import Rows, expectation
 from counterplay.kernels.compiling import kernel, lean_kernel
 
@@ -58,6 +59,7 @@ def approximate_value_iteration(game: Game, follower: Follower, sweeps: int | No
             "Algorithms 2 and 3 need an optimal, Boltzmann or epsilon-greedy follower, "
             f"got {checks.shown(follower.model)}"
         )
+    checks.discount(game.discount, MAX_TIE_DISCOUNT)
     if sweeps is None:
         sweeps = min(round(50 / (1 - game.discount)), 100_000)
     iterates, stopped, sweeps = _iterate(game, follower, checks.integer("sweeps", sweeps, 1))

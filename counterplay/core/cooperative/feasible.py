@@ -13,7 +13,7 @@ from scipy.sparse.linalg import SuperLU
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.solvers import resolvent
+from counterplay.core.solvers import MAX_TIE_DISCOUNT, resolvent
 from counterplay.core.transitions import TransitionsLike, transition_matrix
 
 _VIOLATION = 1e-6  # on rewards that average 1; ten times the tolerance of HiGHS
@@ -57,7 +57,7 @@ class FeasibleRewards:
 
     def __init__(self, states: int, discount: float) -> None:
         self.states = checks.integer("states", states, 1)
-        self.discount = checks.discount(discount)
+        self.discount = checks.discount(discount, MAX_TIE_DISCOUNT)
         self._responses: list[Response] = []
 
     def add(self, transitions: TransitionsLike, actions: ArrayLike) -> None:
@@ -142,7 +142,7 @@ def max_margin_reward(
     It maximises Σₛ min_b (Q(s, π(s)) − Q(s, b)) / γ − `penalty` · ‖R‖₁. The minimum leaves out
     the actions whose transitions are those of π(s), or it would always be zero.
     """
-    response, discount = Response(transitions, actions), checks.discount(discount)
+    response, discount = Response(transitions, actions), checks.discount(discount, MAX_TIE_DISCOUNT)
     states, rows = response.chain.shape[0], len(response.states)
     identity = sparse.eye_array(states)
     owners = sparse.csr_array((np.ones(rows), (np.arange(rows), response.states)), (rows, states))

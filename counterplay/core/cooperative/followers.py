@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
@@ -14,7 +13,8 @@ from counterplay.core.cooperative import trained
 from counterplay.core.cooperative.game import Game, choose
 from counterplay.core.mdp import MDP
 from counterplay.core.policies import Model, is_model
-from counterplay.core.transitions import policy_matrix
+from counterplay.core.solvers import MAX_TIE_DISCOUNT
+from counterplay.core.transitions import one_hot, policy_matrix
 from counterplay.kernels.draws import KernelStream
 
 MODELS = ("optimal", "boltzmann", "epsilon-greedy")
@@ -62,12 +62,13 @@ class Follower:
             model = self.model
             policy = trained.response(model, mdp) if is_model(model) else model(mdp)
             return policy_matrix("the follower's policy", policy, mdp.states, mdp.actions)
+        checks.discount(mdp.discount, MAX_TIE_DISCOUNT)
         solution = mdp.solve()
         if self.model == "boltzmann":
             return softmax(self.beta * solution.q, axis=1)
         best = solution.optimal_actions()
         if self.model == "optimal" and rng is not None:
-            return np.eye(mdp.actions)[choose(best, rng)]
+            return one_hot(choose(best, rng), mdp.actions)
         epsilon = self.epsilon if self.model == "epsilon-greedy" else 0
         return (1 - epsilon) * best / best.sum(axis=1, keepdims=True) + epsilon / mdp.actions
 

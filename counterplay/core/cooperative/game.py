@@ -15,10 +15,11 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.frozen import Frozen
 from counterplay.core.mdp import MAX_REWARD, MDP
-from counterplay.core.solvers import Solution
+from counterplay.core.solvers import MAX_TIE_DISCOUNT, Solution
 from counterplay.core.transitions import (
     TransitionsLike,
     average_out,
+    dense,
     policy_matrix,
     start_distribution,
     transition_matrix,
@@ -124,6 +125,7 @@ class Game(Dynamics):
 
     @cached_property
     def _optimum(self) -> Solution:
+        checks.discount(self.discount, MAX_TIE_DISCOUNT)
         return self.joint_mdp().solve()
 
     @property
@@ -141,8 +143,11 @@ class Game(Dynamics):
 
     def to_arrays(self) -> dict[str, Any]:
         """The constructor's arguments, as fresh dense arrays."""
-        return self.joint_mdp().to_arrays() | {
-            "transitions": self.transitions.toarray().reshape(*self.shape, -1)
+        return {
+            "transitions": dense(self.transitions, self.shape),
+            "rewards": self.rewards.copy(),
+            "discount": self.discount,
+            "start": self.start.copy(),
         }
 
 

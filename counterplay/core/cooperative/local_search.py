@@ -10,7 +10,7 @@ from scipy.special import softmax
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.cooperative.followers import Follower, commitment_value
 from counterplay.core.cooperative.game import Game
-from counterplay.core.transitions import average_out
+from counterplay.core.transitions import average_out, one_hot
 
 _TINY = 32  # with no more single changes than this, pairs and restarts are affordable
 _RESTARTS = 6
@@ -100,12 +100,12 @@ def estimated_gains(game: Game, follower: Follower, commitment: Integers) -> Flo
             advantages = q[own] - (policy * q[own]).sum(axis=1, keepdims=True)
             by_q = follower.beta * visits[:, None] * policy * advantages  # ∂ value / ∂ Q̂(s, b)
             by_value = game.discount * (by_q.ravel() @ mdp.transitions)
-            greedy = np.eye(mdp.actions)[solution.policy]
+            greedy = one_hot(solution.policy, mdp.actions)
             by_reward = _spread(mdp.transitions, greedy, game.discount, by_value)
             remote = by_reward[:, None] * believed.max(axis=2)
         else:
             epsilon = follower.epsilon if follower.model == "epsilon-greedy" else 0
-            greedy = np.eye(mdp.actions)[believed.argmax(axis=2)]
+            greedy = one_hot(believed.argmax(axis=2), mdp.actions)
             responses = (1 - epsilon) * greedy + epsilon / mdp.actions
     worth = visits[:, None] * (responses * q).sum(axis=2) + remote
     return worth - worth[own][:, None]

@@ -36,6 +36,7 @@ class Maze:
         """Validate a layout. Prizes given as `(row, column)` are worth 1, 2, 3 and so on."""
         size = checks.integer("size", size, 2)
         if prizes is None:
+            check_states(size, len(_PAPERS_PRIZES))
             prizes = np.round(np.array(_PAPERS_PRIZES) * (size - 1) / 6)
         table = checks.array("prizes", prizes)
         if table.ndim != 2 or table.shape[1] not in (2, 3) or not len(table):

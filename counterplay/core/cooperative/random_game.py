@@ -15,6 +15,7 @@ from counterplay.core.streams import Purpose, stream
 from counterplay.core.transitions import MAX_ENTRIES
 
 MAX_ACTIONS = 100
+MAX_COMPARED_ACTIONS = 1_000  # `influence` compares every pair
 
 _NEGLIGIBLE = 1e-12
 
@@ -56,6 +57,7 @@ def influence(dynamics: Dynamics) -> tuple[float, float]:
 
     Each is from 0, for an agent whose action never matters, to 2.
     """
+    checks.at_most("an agent's actions in dynamics", max(dynamics.shape[1:]), MAX_COMPARED_ACTIONS)
     matrix = dynamics.transitions
     rows = np.arange(matrix.shape[0]).reshape(dynamics.shape)
 
@@ -73,11 +75,8 @@ def game_shape(states: int, actions: ArrayLike) -> tuple[int, int, int]:
     leader, follower = (
         checks.integer("actions", count, 1, MAX_ACTIONS) for count in per_agent("actions", actions)
     )
-    if states**2 * leader * follower > MAX_ENTRIES:
-        raise ValueError(
-            f"states² × joint actions may be {MAX_ENTRIES:,} at most, "
-            f"got states={states} with {leader} × {follower} actions"
-        )
+    entries, given = states**2 * leader * follower, {"states": states, "actions": actions}
+    checks.at_most("states² × joint actions", entries, MAX_ENTRIES, **given)
     return states, leader, follower
 
 

@@ -146,8 +146,4 @@ def cells(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> 
 
 def check_choice_entries(entries: int) -> None:
     """Refuse a family too large to hold, before it is built."""
-    if entries > MAX_CHOICE_ENTRIES:
-        raise ValueError(
-            f"states × choices × actions × states may be {MAX_CHOICE_ENTRIES:,} at most, "
-            f"got {entries:,}"
-        )
+    checks.at_most("states × choices × actions × states", entries, MAX_CHOICE_ENTRIES)

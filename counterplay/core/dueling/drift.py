@@ -11,7 +11,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.schedules import Runs, reference_utilities, reshuffled
 from counterplay.core.frozen import Frozen
-from counterplay.core.problems import MAX_ARMS
+from counterplay.core.problems import MAX_ARMS, MAX_HORIZON
 from counterplay.kernels.compiling import kernel, lean_kernel
 
 MAX_UTILITY = 300  # so that exp(u) neither overflows nor vanishes
@@ -41,7 +41,7 @@ class Drift(Frozen):
                 f"utilities must hold at least 2 waypoints of 2 to {MAX_ARMS:,} arms, "
                 f"got shape {utilities.shape}"
             )
-        horizon = checks.integer("horizon", horizon, 1)
+        horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
         if period is None:
             period = max(horizon - 1, 1) / (len(utilities) - 1)
         self._set(
@@ -53,11 +53,14 @@ class Drift(Frozen):
 
     def matrix_at(self, t: int) -> Floats:
         """The preference matrix of round `t`, counted from 0."""
-        return _rounds(self.utilities, self.period, checks.integer("t", t), 1)[0][0]
+        return _rounds(self.utilities, self.period, checks.integer("t", t, 0, MAX_HORIZON), 1)[0][0]
 
     def runs(self) -> Iterator[Runs]:
         """The whole schedule, some rounds at a time. Of arms level at the top, the first wins."""
-        size = max(_CHUNK // len(self.names) ** 2, 1)
+        arms = len(self.names)
+        work, given = self.horizon * arms**2, {"horizon": self.horizon, "arms": arms}
+        checks.at_most("horizon × arms²", work, checks.MAX_OPERATIONS, **given)
+        size = max(_CHUNK // arms**2, 1)
         for start in range(0, self.horizon, size):
             count = min(size, self.horizon - start)
             matrices, winners = _rounds(self.utilities, self.period, start, count)

@@ -33,7 +33,10 @@ def preference_matrix(value: ArrayLike, name: str = "preferences") -> Floats:
 def bradley_terry(utilities: ArrayLike) -> Floats:
     """The matrix P[a, b] = 1 / (1 + exp(u[b] − u[a])) of Bradley and Terry (1952)."""
     values = checks.array("utilities", utilities, (None,))
-    return expit(values[:, None] - values[None, :])
+    arms = len(values)
+    checks.at_most("the bytes of the matrix of utilities", 8 * arms**2, checks.MAX_BYTES, arms=arms)
+    leads = values[:, None] - values[None, :]
+    return expit(leads, out=leads)
 
 
 class Preferences(Frozen):

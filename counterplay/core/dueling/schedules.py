@@ -12,7 +12,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.preferences import Preferences, bradley_terry, preference_matrix
 from counterplay.core.dueling.winners import condorcet_winners
 from counterplay.core.frozen import Frozen
-from counterplay.core.problems import MAX_ARMS
+from counterplay.core.problems import MAX_ARMS, MAX_HORIZON
 
 MAX_ENTRIES = 50_000_000  # in all the matrices of a generated schedule
 
@@ -58,7 +58,7 @@ class Phases(Frozen):
         names: Sequence[str] | None = None,
     ) -> None:
         stack = matrix_stack(matrices)
-        horizon = checks.integer("horizon", horizon, 1)
+        horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
         if horizon < len(stack):
             raise ValueError(f"horizon must cover all {len(stack)} phases, got {horizon}")
         if switch_at is None:

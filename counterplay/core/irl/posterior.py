@@ -26,6 +26,7 @@ METHODS: dict[str, type[Hamiltonian | SimplexWalk]] = {
     "tuned-simplex-walk": TunedSimplexWalk,
 }
 MAX_NUMBERS = 50_000_000  # samples × states
+MAX_WARM_UP = 10**6
 
 _thread_pools = functools.cache(ThreadpoolController)
 
@@ -99,7 +100,7 @@ class RewardSampler:
         if not self.likelihood.states:
             raise ValueError("demonstrations must hold at least one demonstration, got none")
         samples = checks.integer("samples", samples, 1, MAX_NUMBERS // self.likelihood.states)
-        warm_up = checks.integer("warm_up", warm_up, 0, 10**6)
+        warm_up = checks.integer("warm_up", warm_up, 0, MAX_WARM_UP)
         if self._chains is None:
             self._chains = METHODS[self.method](self.likelihood, self.prior, self._rng)
         with _thread_pools().limit(limits=1):  # so that a seed means the same on any core count

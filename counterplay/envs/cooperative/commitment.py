@@ -16,6 +16,7 @@ from counterplay.core.cooperative.followers import (
 )
 from counterplay.core.cooperative.game import Game
 from counterplay.core.cooperative.problems import CommitmentProblem
+from counterplay.core.solvers import MAX_TIE_DISCOUNT
 from counterplay.core.trajectories import Trajectory, likeliest_path, sample_trajectory
 from counterplay.core.transitions import policy_matrix
 from counterplay.envs.base import GRID_METADATA, Env, Step
@@ -59,6 +60,7 @@ class CommitmentEnv(Env[Game]):
         self.follower = Follower(follower, beta, epsilon)
         self.feedback = checks.choice("feedback", feedback, ("policy", "trajectory"))
         super().__init__(self.source_type(**game), horizon, render_mode)
+        checks.discount(self.source.discount, MAX_TIE_DISCOUNT)
         self.follower.check_fits(self.source.shape)
         states, actions, _ = self.source.shape
         self.action_space = spaces.MultiDiscrete(np.full(states, actions))

@@ -15,6 +15,7 @@ from counterplay.core.minimax.bernoulli.priors import (
     effective_horizon,
 )
 from counterplay.core.paths import FilePath
+from counterplay.core.problems import MAX_HORIZON
 from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.stochastic import ArmSource, BanditEnv
 from counterplay.envs.bandits.worlds import StochasticArms
@@ -113,7 +114,9 @@ class BetaBernoulliBanditEnv(BanditEnv):
         **arms: Any,
     ) -> None:
         self.discount = checks.discount(discount)
-        horizon = effective_horizon(self.discount) if horizon is None else horizon
+        if horizon is None:
+            horizon = effective_horizon(self.discount)
+            checks.at_most("the default horizon", horizon, MAX_HORIZON, discount=discount)
         super().__init__(horizon=horizon, render_mode=render_mode, **arms)
         self._problem = BetaBanditProblem(
             self.source.arms,

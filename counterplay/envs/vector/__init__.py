@@ -9,9 +9,10 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 
 from counterplay import registry
 from counterplay.core import checks
-from counterplay.envs.vector.env import CompiledVectorEnv
+from counterplay.envs.vector.env import CompiledVectorEnv, check_copies
 
 MAX_COPIES = 1_000_000
+_ORDINARY_BYTES = 5_000  # the least that an ordinary environment takes, with its wrappers
 
 
 def make(
@@ -28,6 +29,7 @@ def make(
     )
     one = functools.partial(gymnasium.make, env_id, max_episode_steps, **arguments)
     if arguments.get("render_mode"):
+        check_copies(one(render_mode=None).unwrapped, copies, overhead=_ORDINARY_BYTES)
         return SyncVectorEnv([one] * copies, autoreset_mode=mode)
     limit = None if max_episode_steps == -1 else max_episode_steps  # Gymnasium's "no limit"
     return CompiledVectorEnv(one().unwrapped, copies, mode, limit)

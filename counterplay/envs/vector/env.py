@@ -1,6 +1,6 @@
 """The vector environment: seeds, the three ways to reset, and Gymnasium's form of `info`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,27 @@ from numpy.typing import ArrayLike
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.envs.vector.adapters import adapter_for
-from counterplay.envs.vector.stacks import stacked, step_copies, with_copy
+from counterplay.envs.vector.stacks import bytes_of, stacked, step_copies, with_copy
 from counterplay.kernels.compiling import entry_point
+
+_OBSERVATIONS = 4  # held at once: the two bounds of the space, the latest, and the one returned
+
+
+def check_copies(env: Any, copies: int, shared: Collection[str] = (), overhead: int = 0) -> None:
+    """Refuse more copies than memory holds, by the size of one trial episode.
+
+    Args:
+        shared: The fields of the world that are kept only once.
+        overhead: The bytes that a copy takes beside its world and its observations.
+    """
+    observation, _ = env.reset()
+    world = adapter_for(env).world()
+    each = bytes_of(world, shared) + _OBSERVATIONS * np.asarray(observation).nbytes + overhead
+    checks.at_most(
+        f"num_envs, at {each:,} bytes a copy and {checks.MAX_BYTES:,} in all,",
+        copies,
+        max(checks.MAX_BYTES // each, 1),
+    )
 
 
 class CompiledVectorEnv(VectorEnv):
@@ -23,15 +42,16 @@ class CompiledVectorEnv(VectorEnv):
     """
 
     def __init__(self, env: Any, copies: int, mode: AutoresetMode, limit: int | None) -> None:
+        self._adapter = adapter_for(env)
+        self._shared = self._adapter.model if env.source.fixed is not None else ()
+        check_copies(env, copies, self._shared)
         self.env, self.num_envs, self.autoreset_mode = env, copies, mode
         self.metadata = {"autoreset_mode": mode, "render_modes": []}
         self.single_action_space = env.action_space
         self.single_observation_space = env.observation_space
         self.action_space = batch_space(env.action_space, copies)
         self.observation_space = batch_space(env.observation_space, copies)
-        self._adapter = adapter_for(env)
         self._stack: Any = None
-        self._shared = self._adapter.model if env.source.fixed is not None else ()
         self._choices = int(
             np.max(getattr(env.action_space, "nvec", getattr(env.action_space, "n", 0)))
         )

@@ -30,6 +30,15 @@ def stacked(
     return world._make(map(field, world._fields, world))
 
 
+def bytes_of(world: NamedTuple, shared: Collection[str] = ()) -> int:
+    """What one more copy of a world adds to a stack."""
+    return sum(
+        bytes_of(value, shared) if hasattr(value, "_fields") else np.asarray(value).nbytes
+        for name, value in zip(world._fields, world, strict=True)
+        if name not in shared
+    )
+
+
 def with_copy(
     stack: NamedTuple, copy: int, world: NamedTuple, shared: Collection[str]
 ) -> NamedTuple:

@@ -75,7 +75,7 @@ class Training:
         features = feature_count(prior.states, prior.actions, prior.rewards is None)
         self.sizes = features, *settings.hidden, prior.actions
         episodes = settings.mdps * settings.rollouts
-        _check_sizes(self.horizon * episodes, self.sizes)
+        _check_sizes(self.horizon, episodes, self.sizes)
         self.weights = initial_weights(self.rng, self.sizes)
         self.adam = Adam(self.weights.size, settings.policy_rate)
         self.curve: list[float] = []
@@ -127,11 +127,14 @@ def backward(weights: Singles, sizes: tuple[int, ...], features: Singles, slopes
     return scale * flat.grad.double().numpy()
 
 
-def _check_sizes(rows: int, sizes: tuple[int, ...]) -> None:
-    if (entries := rows * sum(sizes)) > MAX_STEP_ENTRIES:
-        raise ValueError(
-            f"horizon × mdps × rollouts × (features + units) may be {MAX_STEP_ENTRIES:,} at most, "
-            f"got {entries:,}"
-        )
-    if (count := weight_count(sizes)) > MAX_WEIGHTS:
-        raise ValueError(f"hidden may give {MAX_WEIGHTS:,} weights at most, got {count:,}")
+def _check_sizes(horizon: int, episodes: int, sizes: tuple[int, ...]) -> None:
+    hidden = sizes[1:-1]
+    checks.at_most(
+        "horizon × mdps × rollouts × (features + units)",
+        horizon * episodes * sum(sizes),
+        MAX_STEP_ENTRIES,
+        horizon=horizon,
+        episodes=episodes,
+        hidden=hidden,
+    )
+    checks.at_most("the number of weights", weight_count(sizes), MAX_WEIGHTS, hidden=hidden)

@@ -131,6 +131,8 @@ class DirichletPrior(Frozen):
     def draw(self, rng: np.random.Generator, count: int = 1) -> Draws:
         """Draw `count` MDPs."""
         count = checks.integer("count", count, 1)
+        size = 2 * count * self.concentrations.nbytes  # the transitions and their scores
+        checks.at_most("the bytes of the draws", size, checks.MAX_BYTES, count=count)
         transitions, scores = draw_rows(rng, self.concentrations, count)
         if self.reward_betas is None:
             return Draws(transitions, np.tile(np.asarray(self.rewards), (count, 1, 1)), scores)

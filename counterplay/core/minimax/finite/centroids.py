@@ -4,14 +4,18 @@ import math
 
 import numpy as np
 
+from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.kernels.compiling import kernel
+
+MAX_MDPS = 200  # a cut takes 240 × mdps³ bytes
 
 
 class Polytope:
     """The β on the simplex with `normals @ β ≥ offsets`, and a uniform sample of them."""
 
     def __init__(self, size: int, rng: np.random.Generator) -> None:
+        checks.at_most("mdps, for method='cutting-plane',", size, MAX_MDPS)
         self.normals, self.offsets, self.rng = np.eye(size), np.zeros(size), rng
         self.points = rng.dirichlet(np.ones(size), 100 + 15 * size)
 

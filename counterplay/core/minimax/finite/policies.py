@@ -51,7 +51,7 @@ class TreePolicy:
         checks.integer("the number of states", len(states), 1, mdps.horizon)
         actions = checks.indices("actions", actions, mdps.shape[2], len(states) - 1)
         if len(states) == mdps.horizon:
-            return np.eye(mdps.shape[2])[mdps.rewards[states[-1]].argmax()]
+            return np.eye(1, mdps.shape[2], int(mdps.rewards[states[-1]].argmax()))[0]
         node = np.count_nonzero(mdps.start[: states[0]]) if mdps.start[states[0]] else -1
         for action, state in zip(actions, states[1:], strict=True):
             node = tree.children[node, action, state] if node >= 0 else -1
@@ -112,5 +112,10 @@ def bayes_optimal_regret(
 
 def psrl_regrets(mdps: MDPSet, prior: ArrayLike | None = None) -> Floats:
     """`[m]`, the regret of playing for one MDP drawn from the prior, for a whole episode."""
-    plans = mdps.gaps.argmin(axis=2).transpose(2, 0, 1)
-    return mdps.prior(prior) @ [mdp_regrets(mdps, plan) for plan in plans]
+    (count, states, _), horizon = mdps.shape, mdps.horizon
+    work, given = count**2 * states**2 * horizon, {"mdps": count, "states": states}
+    checks.at_most("mdps² × states² × horizon", work, checks.MAX_OPERATIONS, **given)
+    plans, regrets = mdps.gaps.argmin(axis=2).transpose(2, 0, 1), np.zeros(count)
+    for chance, plan in zip(mdps.prior(prior), plans, strict=True):
+        regrets += chance * mdp_regrets(mdps, plan)
+    return regrets

@@ -58,6 +58,8 @@ class MDPSet(Frozen):
         """`[t, s, a, m]`: γᵗ (V*ₜ − Q*ₜ) in each MDP. Their expected sum is a policy's regret."""
         mdps, states, actions = self.shape
         checks.integer("horizon", self.horizon, 1, MAX_ENTRIES // (mdps * states * actions))
+        work = self.horizon * self.transitions.size
+        checks.at_most("horizon × transitions", work, checks.MAX_OPERATIONS, horizon=self.horizon)
         gaps, values = np.zeros((self.horizon, states, actions, mdps)), np.zeros((mdps, states))
         for t in reversed(range(self.horizon)):
             q = self.rewards + self.discount * np.einsum("msat,mt->msa", self.transitions, values)
@@ -129,7 +131,7 @@ def random_mdp_set(
     """The paper's instances: rows uniform on the simplex, and 1 for action 0 in the last state."""
     sizes = {"mdps": mdps, "states": states, "actions": actions}
     mdps, states, actions = (checks.integer(name, size, 1) for name, size in sizes.items())
-    _check_size(mdps * states * actions * states)
+    _check_size(mdps * states * actions * states, **sizes)
     rng = np.random.RandomState(checks.integer("seed", seed, 0, 2**32 - 1))  # as the authors drew
     weights, rewards = (
         rng.exponential(1, (mdps, states, actions, states)),
@@ -160,6 +162,5 @@ def _stack(transitions: ArrayLike) -> Floats:
     return table
 
 
-def _check_size(entries: int) -> None:
-    if entries > MAX_ENTRIES:
-        raise ValueError(f"transitions may hold {MAX_ENTRIES:,} entries at most, got {entries:,}")
+def _check_size(entries: int, **sizes: int) -> None:
+    checks.at_most("the entries of transitions", entries, MAX_ENTRIES, **sizes)
