@@ -1,4 +1,4 @@
-"""Large jobs are done in modest memory or refused before they start, and so are discounts near 1."""
+"""Large jobs and discounts near 1 are served well, or refused before any work is done."""
 
 import itertools
 import tracemalloc
