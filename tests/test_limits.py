@@ -141,6 +141,16 @@ def test_many_actions_need_no_square_table():
     assert values == pytest.approx([2 * 12_345, 2, 1])
 
 
+def test_a_window_beyond_the_horizon_is_as_none_and_takes_little_memory():
+    def regret(agent):
+        arguments = {"seeds": 1, "env_kwargs": {"horizon": 300}}
+        results = counterplay.evaluate("counterplay/DuelingBandit-v0", [agent], **arguments)
+        return results.final["regret"].item()
+
+    assert regret("dts(window=500000000)") == regret("dts") != regret("dts(window=20)")
+    assert peak_bytes(lambda: regret("dts(window=500000000)")) < 2e8
+
+
 def test_copies_of_a_fixed_instance_are_charged_for_it_once():
     envs = copies("DuelingBandit", 1000, arms=1000, instance_seed=0)
     assert envs.num_envs == 1000

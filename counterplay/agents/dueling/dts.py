@@ -17,7 +17,8 @@ from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream
 
-MAX_WINDOW = 500_000_000  # for 2 GB, of which only the rounds played are ever touched
+MAX_WINDOW = 500_000_000  # for 2 GB
+_LONG_WINDOW = 10**7  # a shorter one is kept whole, for play that goes on past the horizon
 
 
 class DtsAlgorithm(NamedTuple):
@@ -57,6 +58,7 @@ class Dts(DuelAgent):
     Args:
         alpha: α, the width of the confidence bounds that prune the candidates.
         window: Remember only this many of the latest rounds, to follow changing preferences.
+            A window beyond both the horizon and ten million is cut to the larger of the two.
     """
 
     def __init__(
@@ -71,7 +73,7 @@ class Dts(DuelAgent):
         algorithm = DtsAlgorithm(
             alpha=checks.positive("alpha", alpha),
             beliefs=Beliefs.uniform(problem.arms),
-            recent=np.zeros((window, 2), np.int16),
+            recent=np.zeros((min(window, max(problem.horizon, _LONG_WINDOW)), 2), np.int16),
             rng=agent_stream(seed),
         )
         super().__init__(problem, algorithm)
