@@ -2,6 +2,7 @@
 
 import importlib
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -9,6 +10,9 @@ from types import ModuleType
 import numpy as np
 
 _TITLES = {"stable_baselines3": "Stable-Baselines3", "torch": "PyTorch"}
+
+# The generators and the number of threads are the whole process's, so its threads take turns.
+_TURN = threading.RLock()
 
 
 def require(module: str = "torch") -> ModuleType:
@@ -23,34 +27,48 @@ def require(module: str = "torch") -> ModuleType:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Sums then run in one order, however many runs share the machine."""
-    torch = require()
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+    """Sums then run in one order, however many runs share the machine. Other threads wait."""
+    with _TURN:
+        torch = require()
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Run on one thread from a seed below 2³², and leave the global generators as they were.
 
-    Those are torch's on the CPU, and NumPy's and Python's, which Stable-Baselines3 uses too.
+    Those are torch's, and NumPy's and Python's, which Stable-Baselines3 uses too.
     """
-    generator = require().default_generator
-    states = generator.get_state(), np.random.get_state(), random.getstate()
-    try:
-        generator.manual_seed(seed)
-        np.random.seed(seed)
-        random.seed(seed)
-        with one_thread():
+    with one_thread(), seeded_without_torch(seed):
+        torch = require()
+        generators = torch.default_generator, *torch.cuda.default_generators
+        states = [generator.get_state() for generator in generators]
+        try:
+            for generator in generators:
+                generator.manual_seed(seed)
             yield
-    finally:
-        generator.set_state(states[0])
-        np.random.set_state(states[1])
-        random.setstate(states[2])
+        finally:
+            for generator, state in zip(generators, states, strict=True):
+                generator.set_state(state)
+
+
+@contextmanager
+def seeded_without_torch(seed: int) -> Iterator[None]:
+    """The same for NumPy's and Python's generators alone."""
+    with _TURN:
+        states = np.random.get_state(), random.getstate()
+        try:
+            np.random.seed(seed)
+            random.seed(seed)
+            yield
+        finally:
+            np.random.set_state(states[0])
+            random.setstate(states[1])
 
 
 def draw_seed(rng: np.random.Generator) -> int:

@@ -206,6 +206,26 @@ def arguments(owner: str, given: Iterable[str], known: Collection[str]) -> None:
             raise unknown(f"{owner} argument", name, known)
 
 
+class UnknownArgumentError(ValueError, TypeError):
+    """An argument that an environment does not take.
+
+    Libraries that try an argument and then do without it, as TorchRL does `frameskip`, look for
+    Python's own `TypeError` and its words.
+    """
+
+    def __init__(self, message: str) -> None:
+        # `gymnasium.make` raises a TypeError again, with every argument's value appended.
+        super().__init__(message.partition(" was raised from the environment creator")[0])
+
+
+def environment_arguments(owner: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse any argument that an environment does not take."""
+    for name in given:
+        if name not in known:
+            error = unknown(f"{owner} argument", name, known)
+            raise UnknownArgumentError(f"{error} (unexpected keyword argument {name!r})")
+
+
 def _is_real(value: object) -> TypeGuard[float]:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 

@@ -1,7 +1,10 @@
 """Other people's policies: a trained model or a plain function, behind one call."""
 
+import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from counterplay.core.normalising import Statistics, statistics_of
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -23,25 +26,49 @@ def is_model(candidate: object) -> "TypeIs[Model]":
     return hasattr(candidate, "predict") and not isinstance(candidate, type)
 
 
+def is_trained(candidate: object) -> bool:
+    """Whether something is a trained model and no agent, which may have a `predict` too."""
+    return is_model(candidate) and not hasattr(candidate, "act")
+
+
 class Policy:
     """A function from an observation, or from a batch of them, to the action.
 
     Args:
         source: A `Model`, whose memory is kept until `reset`, or such a function.
         memory: What a recurrent model remembers so far.
+        vecnormalize: The `VecNormalize` whose statistics, frozen, the observations go through, or
+            False for none. By default the one that the model was trained under.
     """
 
-    def __init__(self, source: PolicyLike, memory: object = None) -> None:
+    statistics: Statistics | None = None
+
+    def __init__(
+        self, source: PolicyLike, memory: object = None, vecnormalize: object = None
+    ) -> None:
         self.source = source
         self.memory = memory
+        self.statistics = statistics_of(source, vecnormalize)
 
-    def __call__(self, observation: Any) -> Any:
+    def __call__(self, observation: Any, deterministic: bool = True) -> Any:
         """The action."""
+        if self.statistics is not None:
+            observation = self.statistics(observation)
         if not is_model(self.source):
             return self.source(observation)
         memory = {} if self.memory is None else {"state": self.memory}
-        action, self.memory = self.source.predict(observation, deterministic=True, **memory)
+        action, self.memory = self.source.predict(
+            observation, deterministic=deterministic, **memory
+        )
         return action
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Policy":
+        """Copies share a Stable-Baselines3 model, which cannot be copied just after training."""
+        if hasattr(self.source, "get_vec_normalize_env"):
+            memo[id(self.source)] = self.source
+        twin = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def reset(self) -> None:
         """Forget the episode."""

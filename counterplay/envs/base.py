@@ -1,10 +1,12 @@
 """What all environments share: where instances come from, seeding, and the order of calls."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
 from counterplay.core import checks
@@ -77,7 +79,8 @@ class Episodic(Generic[Instance]):
 
     def __new__(cls, *_: object, **arguments: Any) -> Self:
         if arguments:
-            checks.arguments(cls.__name__.removesuffix("Env"), arguments, cls.arguments())
+            name = cls.__name__.removesuffix("Env")
+            checks.environment_arguments(name, arguments, cls.arguments())
         return super().__new__(cls)
 
     @classmethod
@@ -171,6 +174,18 @@ class Env(Episodic[Instance], gymnasium.Env):
     """
 
     vector_adapter: ClassVar[type[Adapter] | None] = None
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """How it was made. `max_episode_steps` is the horizon, which wrappers look for there."""
+        return self._spec or vars(self).get("spec")  # where version 0.1.0 pickled it
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = copy.copy(spec)
+        if isinstance(self._spec, EnvSpec) and self._spec.max_episode_steps is None:
+            self._spec.max_episode_steps = self.horizon
 
     @property
     def problem(self) -> Problem:

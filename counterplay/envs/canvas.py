@@ -16,7 +16,10 @@ BLUE, ORANGE, GOLD = "#2b6cb0", "#dd6b20", "#f2c14e"
 
 
 def frame(draw: Callable[..., None], panels: int = 1, size: tuple[float, float] = (4, 4)) -> Frame:
-    """Call `draw` with one axes a panel, each of `size` inches, and return the pixels."""
+    """Call `draw` with one axes a panel, each of `size` inches, and return the pixels.
+
+    Their width and height are even, as video encoders demand.
+    """
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
@@ -24,4 +27,6 @@ def frame(draw: Callable[..., None], panels: int = 1, size: tuple[float, float] 
     canvas = FigureCanvasAgg(figure)
     draw(*figure.subplots(1, panels, squeeze=False)[0])
     canvas.draw()
-    return np.array(canvas.buffer_rgba())[..., :3].copy()
+    pixels = np.asarray(canvas.buffer_rgba())
+    height, width = (side - side % 2 for side in pixels.shape[:2])
+    return pixels[:height, :width, :3].copy()

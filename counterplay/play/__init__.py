@@ -5,11 +5,12 @@ from counterplay.play.episodes import Record, checkpoints, play, play_episodes
 from counterplay.play.fallbacks import SteppedLoopWarning
 from counterplay.play.naming import make_agent
 from counterplay.play.seats import Seat, play_seats
-from counterplay.play.trained import TrainedAgent
+from counterplay.play.trained import Sampled, TrainedAgent
 
 __all__ = [
     "CountingAgent",
     "Record",
+    "Sampled",
     "Seat",
     "SteppedLoopWarning",
     "TrainedAgent",

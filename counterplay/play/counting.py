@@ -14,8 +14,8 @@ from counterplay.play.trained import TrainedAgent
 class CountingAgent:
     """Plays a model trained through `TransitionCounts` in the environment without that wrapper.
 
-    `functools.partial(CountingAgent, model)` is a factory that `evaluate` accepts. The model's
-    actions are its deterministic ones, and `rewards` and `horizon` are the wrapper's arguments.
+    `functools.partial(CountingAgent, model)` is a factory that `evaluate` accepts. `rewards` and
+    `horizon` are the wrapper's arguments; `deterministic` and `vecnormalize` are `TrainedAgent`'s.
     """
 
     def __init__(
@@ -26,11 +26,20 @@ class CountingAgent:
         *,
         rewards: bool = False,
         horizon: int | None = None,
+        deterministic: bool = True,
+        vecnormalize: object = None,
     ) -> None:
         self.history = empty_history(
             problem, problem.horizon if horizon is None else horizon, rewards
         )
-        self.trained = TrainedAgent(model, feature_space(self.history), problem.action_space)
+        self.trained = TrainedAgent(
+            model,
+            feature_space(self.history),
+            problem.action_space,
+            seed,
+            deterministic=deterministic,
+            vecnormalize=vecnormalize,
+        )
 
     def act(self, observation: int) -> int:
         """The model's action for the counts so far."""

@@ -1,12 +1,13 @@
 """Every way of naming an agent, and building the agent from its name."""
 
-import ast
+import hashlib
 import inspect
+import os
 import pkgutil
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -14,16 +15,15 @@ import gymnasium
 from counterplay import registry
 from counterplay.agents.base import Agent, AgentFactory
 from counterplay.core import checks
-from counterplay.core.policies import Model, is_model
-from counterplay.play import sb3
+from counterplay.core.policies import Model, is_trained
+from counterplay.play import saved, sb3
+from counterplay.play.parsing import SB3, parse
 from counterplay.play.problems import problem_of
 from counterplay.play.seats import Seat
-from counterplay.play.trained import TrainedAgent
+from counterplay.play.trained import PLAY_OPTIONS, Sampled, TrainedAgent
 from counterplay.registry.rows import cannot_import
 
-_CALL = re.compile(r"\s*([\w.:-]+)\s*(\(.*\))?\s*", re.DOTALL)
-
-AgentLike = str | AgentFactory | Model
+AgentLike = str | os.PathLike | AgentFactory | Model | Sampled
 Agents = AgentLike | Mapping[str, AgentLike] | Iterable[AgentLike | Mapping[str, AgentLike]]
 
 
@@ -33,10 +33,12 @@ class AgentSpec:
 
     Attributes:
         label: Its name in the results.
-        target: A name without arguments, a factory or a trained model.
-        options: The arguments that followed the name.
+        target: A name without arguments, a factory or a trained model. For a saved model it is
+            `sb3:` and the algorithm, if that was named.
+        options: The arguments that followed the name. A saved model's path is under `load`.
         text: The whole string, if it was one.
         named: Whether the user chose the label, and so vouches that it stands for one agent.
+        contents: The bytes of `files`, each under the option that names it, once they are carried.
     """
 
     label: str
@@ -44,39 +46,69 @@ class AgentSpec:
     options: Mapping[str, Any] = field(default_factory=dict)
     text: str | None = None
     named: bool = False
+    contents: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, agent: AgentLike, label: str | None = None) -> "AgentSpec":
         """Parse one agent. Arguments are read as literals and never evaluated."""
         named = label is not None
-        if isinstance(agent, str):
-            return cls(label or agent, *_parse(agent), text=agent, named=named)
-        if not (callable(agent) or _is_trained(agent)):
+        if isinstance(agent, str | os.PathLike):
+            text = os.fsdecode(agent)
+            name, options = parse(text) if isinstance(agent, str) else (SB3, {"load": text})
+            spec = cls(label or text, name, options, text=text, named=named)
+            _ = spec.files  # a missing one is refused now
+            return spec
+        if isinstance(agent, Sampled):
+            label = label or f"{type(agent.model).__name__}(deterministic=False)"
+            return cls(label, agent.model, {"deterministic": False}, named=named)
+        if not (callable(agent) or is_trained(agent)):
             raise ValueError(
                 "an agent must be a name, a factory (problem, seed) -> agent, or a trained model "
-                f"with predict(), got {checks.shown(agent)}"
+                f"with predict() or its path, got {checks.shown(agent)}"
             )
         return cls(label or getattr(agent, "__name__", type(agent).__name__), agent, named=named)
 
     @property
     def is_users(self) -> bool:
         """Whether it is the user's own code or model, and not a registered name."""
-        return self.text is None or (":" in self.target and not self.trains)
+        return self.text is None or (":" in self.target and not self._is_sb3)
 
     @property
     def is_registered(self) -> bool:
         """Whether it is named by a row of the registry, ours or a user's."""
-        return not (self.is_users or self.trains)
+        return not (self.is_users or self._is_sb3)
 
     @property
     def trains(self) -> bool:
         """Whether building it trains a Stable-Baselines3 model."""
-        return self.text is not None and self.target.startswith("sb3:")
+        return self._is_sb3 and not self.is_saved
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether it is a Stable-Baselines3 model in a file."""
+        return self._is_sb3 and "load" in self.options
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that it is read from: a saved model, and its statistics."""
+        return list(self._paths().values())
+
+    @property
+    def checksums(self) -> list[str]:
+        """The SHA-256 of each of `files`: of the bytes that it carries, if it does."""
+        return [hashlib.sha256(data).hexdigest() for data in self.with_files().contents.values()]
+
+    def with_files(self) -> "AgentSpec":
+        """A copy that carries the bytes of its files, and never reads them again."""
+        if self.contents:
+            return self
+        contents = {name: saved.read(name, path) for name, path in self._paths().items()}
+        return replace(self, contents=contents)
 
     @property
     def is_model(self) -> bool:
         """Whether it is a trained model in this process's memory."""
-        return _is_trained(self.target)
+        return is_trained(self.target)
 
     def check(self, env: gymnasium.Env) -> None:
         """Raise now whatever is wrong with the name, the arguments or the fit to `env`.
@@ -86,12 +118,14 @@ class AgentSpec:
         if self.trains:
             checks.integer("train_steps", self.options.get("train_steps", 0))
             self.build(env, 0, train_steps=0)
+        elif self.is_saved:
+            self.build(env, 0)
         elif self.is_registered:
             row = self._row(problem_of(env).kind)
             checks.options(row.name, self.options, factory := row.load(), 2 + row.oracle)
             if not row.is_users:
                 self.build(env, 0, **getattr(factory, "untrained", {}))
-        elif _is_trained(factory := self._resolve()):
+        elif _is_played(factory := self._resolve()):
             self.build(env, 0)
         else:
             try:
@@ -104,21 +138,28 @@ class AgentSpec:
 
     def build(self, env: gymnasium.Env, seed: int | None, **overrides: Any) -> Agent:
         """Build the agent from the environment's problem. Only oracles get the instance."""
-        problem, options = problem_of(env), {**self.options, **overrides}
-        if self.is_users:
-            agent = self._resolve()
-            agent = agent if _is_trained(agent) else agent(problem, seed, **options)
-        elif self.trains:
+        options = {**self.options, **self.contents, **overrides}
+        playing: dict[str, Any] = {}
+        if self._is_sb3:
+            playing = {name: options.pop(name) for name in PLAY_OPTIONS if name in options}
             with self._blamed():
-                agent = sb3.train(self.target.removeprefix("sb3:"), env, seed, **options)
+                checks.flag("deterministic", playing.get("deterministic", True))
+                if playing.get("vecnormalize") and "load" not in options:
+                    raise ValueError("vecnormalize needs load: sb3: trains on raw observations")
+                agent: object = self._model(env, seed, options)
+        elif self.is_users:
+            if _is_played(found := self._resolve()):
+                agent, playing = found, options
+            else:
+                agent = found(problem_of(env), seed, **options)
         else:
-            row = self._row(problem.kind)
+            row = self._row((problem := problem_of(env)).kind)
             factory, truth = row.load(), [_instance(env)] if row.oracle else []
             checks.options(row.name, options, factory, 2 + row.oracle)
             with self._blamed():
                 agent = factory(problem, seed, *truth, **options)
         with self._blamed():
-            return as_agent(agent, env.observation_space, env.action_space)
+            return as_agent(agent, env.observation_space, env.action_space, seed, **playing)
 
     def role(self, agent: Agent, env: gymnasium.Env) -> str:
         """`"oracle"`, `"pretrained"` on the very instance that it meets, or `"learner"`."""
@@ -129,6 +170,32 @@ class AgentSpec:
         return (
             "oracle" if self.is_registered and self._row(problem_of(env).kind).oracle else "learner"
         )
+
+    @property
+    def _is_sb3(self) -> bool:
+        return self.text is not None and self.target.startswith(SB3)
+
+    def _paths(self) -> dict[str, Path]:
+        """Each file by the option that names it. They must exist, unless they are carried."""
+        paths = {}
+        if self.is_saved:
+            paths["load"] = self.options["load"]
+        statistics = self.options.get("vecnormalize")
+        if self._is_sb3 and isinstance(statistics, str | os.PathLike):
+            paths["vecnormalize"] = statistics
+        with self._blamed():
+            return {
+                name: Path(path) if self.contents else saved.find(name, path)
+                for name, path in paths.items()
+            }
+
+    def _model(self, env: gymnasium.Env, seed: int | None, options: dict[str, Any]) -> Model:
+        """The Stable-Baselines3 model, loaded or trained."""
+        algorithm = self.target.removeprefix(SB3)
+        if "load" not in options:
+            return sb3.train(algorithm, env, seed, **options)
+        checks.arguments("saved model", options, ["load", *PLAY_OPTIONS])
+        return saved.load(options["load"], algorithm)
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:
@@ -156,7 +223,7 @@ class AgentSpec:
             found = pkgutil.resolve_name(self.target)
         except Exception as error:  # importing runs the user's code, which may raise anything
             raise cannot_import("agent", self.target, error) from error
-        return AgentSpec.of(found).target
+        return found if isinstance(found, Sampled) else AgentSpec.of(found).target
 
 
 def make_agent(
@@ -167,9 +234,10 @@ def make_agent(
     Args:
         agent: A registered name with optional literal arguments, such as `"dts(window=2000)"`;
             `"package.module:factory"`; a callable `(problem, seed) -> agent`; a trained object
-            with Stable-Baselines3's `predict`; or `"sb3:PPO(train_steps=50000)"`.
+            with Stable-Baselines3's `predict`; the path of a saved one, such as
+            `"runs/model.zip"`; or `"sb3:PPO(train_steps=50000)"`.
         seed: Seeds the agent's own stream, which is independent of the environment's.
-        options: Further arguments for the agent.
+        options: Further arguments for the agent. Models take `deterministic` and `vecnormalize`.
     """
     if not isinstance(env, gymnasium.Env | Seat):
         raise ValueError(f"env must be a Gymnasium environment or a Seat, got {checks.shown(env)}")
@@ -200,24 +268,9 @@ def agent_specs(agents: Agents) -> list[AgentSpec]:
     return list(specs.values())
 
 
-def _parse(text: str) -> tuple[str, dict[str, Any]]:
-    try:
-        name, arguments = _CALL.fullmatch(text).groups()  # type: ignore[union-attr]
-        call: Any = ast.parse(f"f{arguments or '()'}", mode="eval").body
-        options = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
-        distinct = len(options) == len(call.keywords)
-        if call.func.id == "f" and not call.args and None not in options and distinct:
-            return name, options
-    except (AttributeError, SyntaxError, TypeError, ValueError):
-        pass
-    raise ValueError(
-        f"agent {checks.shown(text)} must be a name, optionally with literal keyword arguments "
-        "such as dts(window=2000)"
-    )
-
-
-def _is_trained(agent: object) -> bool:
-    return is_model(agent) and not hasattr(agent, "act")
+def _is_played(target: object) -> bool:
+    """Whether it is played as it is, and not called to build an agent."""
+    return is_trained(target) or isinstance(target, Sampled)
 
 
 def _instance(env: gymnasium.Env) -> object:
@@ -228,11 +281,18 @@ def _instance(env: gymnasium.Env) -> object:
 
 
 def as_agent(
-    agent: Any, observation_space: gymnasium.Space, action_space: gymnasium.Space
+    agent: Any,
+    observation_space: gymnasium.Space,
+    action_space: gymnasium.Space,
+    seed: int | None = None,
+    **options: Any,
 ) -> Agent:
-    """An agent as it is, or a trained model as one."""
-    if _is_trained(agent):
-        return TrainedAgent(agent, observation_space, action_space)
+    """An agent as it is, or a trained model as one, with a seed and options of `TrainedAgent`."""
+    if isinstance(agent, Sampled):
+        agent, options = agent.model, {"deterministic": False} | options
+    if is_trained(agent):
+        checks.arguments("trained model", options, PLAY_OPTIONS)
+        return TrainedAgent(agent, observation_space, action_space, seed, **options)
     if not (hasattr(agent, "act") and hasattr(agent, "observe")):
         raise ValueError(f"it needs act() and observe(), or predict(), got {checks.shown(agent)}")
     return agent

@@ -83,7 +83,7 @@ def copies_continue_identically(case: EnvCase) -> None:
 
 
 def every_mode_renders(case: EnvCase) -> None:
-    """Frames keep their size, and rendering leaves the episode as it is."""
+    """Frames keep their size, ours with even sides, and rendering leaves the episode as it is."""
     modes = case.make().metadata["render_modes"]
     require("rgb_array" in modes, "every environment must render rgb_array")
     plain = RandomPlay(case).episode(0)
@@ -101,6 +101,9 @@ def every_mode_renders(case: EnvCase) -> None:
             require(
                 first.shape == later.shape and np.ptp(later), "frames must be pictures of one size"
             )
+            ours = any(row.id == case.id for row in registry.ENVIRONMENTS)
+            odd = first.shape[0] % 2 or first.shape[1] % 2
+            require(not (ours and odd), f"a frame's sides must be even, got {first.shape[:2]}")
         require(
             same(shown + play.steps(len(plain) - len(shown)), plain),
             "rendering must change nothing",

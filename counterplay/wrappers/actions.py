@@ -9,23 +9,25 @@ from numpy.typing import ArrayLike
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.envs.cooperative.commitment import CommitmentEnv
-from counterplay.play.trained import binned
+from counterplay.play.trained import Choices, binned, box_for
 
 
 class BoxActions(gymnasium.ActionWrapper, RecordConstructorArgs):
-    """Take a `Box(−1, 1)` in place of a `MultiDiscrete`.
+    """Take a `Box(−1, 1)` in place of a `MultiDiscrete` or a `MultiBinary`.
 
     Stable-Baselines3 builds one distribution for each entry of a `MultiDiscrete`, which makes
-    training on hundreds of entries very slow.
+    training on hundreds of entries very slow. Its SAC, TD3 and DDPG take a `Box` only.
     """
 
     def __init__(self, env: gymnasium.Env) -> None:
-        if not isinstance(env.action_space, spaces.MultiDiscrete):
-            raise ValueError(f"env must have MultiDiscrete actions, got {env.action_space}")
+        if not isinstance(env.action_space, Choices):
+            raise ValueError(
+                f"env must have MultiDiscrete or MultiBinary actions, got {env.action_space}"
+            )
         RecordConstructorArgs.__init__(self)
         super().__init__(env)
         self._choices = env.action_space
-        self.action_space = spaces.Box(-1, 1, env.action_space.shape, np.float32)
+        self.action_space = box_for(env.action_space)
 
     def action(self, action: ArrayLike) -> Integers:
         """The choice in whose bin each entry lies."""

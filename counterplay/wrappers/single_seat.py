@@ -129,4 +129,4 @@ class SingleSeat(gymnasium.Env):
             agent = copy.deepcopy(agent)
         elif callable(agent):
             return TrainedAgent(agent, *spaces)
-        return as_agent(agent, *spaces)
+        return as_agent(agent, *spaces, seed)

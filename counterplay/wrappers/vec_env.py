@@ -1,80 +1,148 @@
-"""A Gymnasium vector environment as a Stable-Baselines3 `VecEnv`. Importing this loads torch."""
+"""Copies of an environment as a Stable-Baselines3 `VecEnv`. Importing this loads torch."""
 
-from typing import Any, NoReturn
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from stable_baselines3.common.vec_env import VecEnv
+from gymnasium.wrappers import RecordEpisodeStatistics, TimeLimit
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
 from counterplay import registry
+from counterplay.core import checks
+from counterplay.envs.vector import MAX_COPIES
+from counterplay.wrappers.native_copies import NativeCopies
+
+Wrapping = Callable[[gymnasium.Env], gymnasium.Env]
 
 
 class SB3VecEnv(VecEnv):
-    """`num_envs` copies of an environment, on its native vector version where it has one."""
+    """`num_envs` copies of any Gymnasium environment, which behave as `make_vec_env`'s do.
 
-    def __init__(self, env_id: str, num_envs: int, **arguments: Any) -> None:
-        mode: dict[str, Any] = {"autoreset_mode": AutoresetMode.SAME_STEP}
-        if (ours := f"{registry.NAMESPACE}/{env_id}") in gymnasium.registry:
-            env_id = ours
-        if not gymnasium.spec(env_id.rpartition(":")[2]).vector_entry_point:
-            mode = {"vector_kwargs": mode}
-        self.envs = envs = gymnasium.make_vec(env_id, num_envs, **mode, **arguments)
-        super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
+    Args:
+        vectorization_mode: `"vector_entry_point"` steps all copies in one kernel, `"sync"` steps
+            ordinary ones in turn, and `"async"` each in a process. By default the first, for an ID
+            of ours that has a native vector version, unless it must render or has `wrappers`.
+        wrappers: Applied to each copy in this order. Episode statistics are of the bare rewards,
+            unless one of them limits or records the episodes itself.
+        arguments: Those of `gymnasium.make`.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        num_envs: int,
+        *,
+        vectorization_mode: str | gymnasium.VectorizeMode | None = None,
+        wrappers: Sequence[Wrapping] | None = None,
+        **arguments: Any,
+    ) -> None:
+        num_envs = checks.integer("num_envs", num_envs, 1, MAX_COPIES)
+        spec, wrappers = _spec(env_id), [] if wrappers is None else wrappers
+        if not (isinstance(wrappers, Sequence) and all(map(callable, wrappers))):
+            raise ValueError(f"wrappers must be a list of callables, got {checks.shown(wrappers)}")
+        ours = str(spec.vector_entry_point).startswith("counterplay.envs.vector:")
+        native = ours and not wrappers and not arguments.get("render_mode")
+        modes = ["vector_entry_point"] * native + ["sync", "async"]
+        mode = getattr(vectorization_mode, "value", vectorization_mode) or modes[0]
+        checks.choice("vectorization_mode", mode, modes)
+        one = functools.partial(_monitored, spec, wrappers, arguments)
+        self._copies: VecEnv
+        self.envs: Any
+        if mode == "async":
+            self._copies = SubprocVecEnv([one] * num_envs)
+        elif mode == "sync":
+            self.envs = gymnasium.vector.SyncVectorEnv([one] * num_envs)
+            self._copies = DummyVecEnv([lambda env=env: env for env in self.envs.envs])  # type: ignore[misc]
+        else:
+            self.envs = gymnasium.make_vec(
+                spec, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **arguments
+            )
+            self._copies = NativeCopies(self.envs, arguments.get("max_episode_steps"))
+        super().__init__(num_envs, self._copies.observation_space, self._copies.action_space)
+        self.metadata = self._copies.metadata
 
     def reset(self) -> VecEnvObs:
         """Reset all copies, with what `seed` and `set_options` were given since the last."""
-        if any(options != self._options[0] for options in self._options):
-            raise ValueError("options must be the same for all copies")
-        seeds: Any = self._seeds
-        observations, _ = self.envs.reset(seed=seeds, options=self._options[0] or None)
+        self._copies._seeds, self._copies._options = self._seeds, self._options
+        observations = self._copies.reset()
+        self.reset_infos = self._copies.reset_infos
         self._reset_seeds()
         self._reset_options()
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
-        """Keep the actions."""
-        self._actions = actions
+        """Hand over the actions."""
+        self._copies.step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        """Step. A copy that ends is reset at once, and its info holds its last observation."""
-        observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
-        dones = terminated | truncated
-        infos: list[dict[str, Any]] = [{} for _ in dones]
-        for batch in info, info.get("final_info", {}):
-            for key in [key for key in batch if not key.startswith(("_", "final_"))]:
-                for copy in np.flatnonzero(batch[f"_{key}"]).tolist():
-                    infos[copy][key] = batch[key][copy]
-        for copy in np.flatnonzero(dones).tolist():
-            infos[copy]["terminal_observation"] = info["final_obs"][copy]
-            infos[copy]["TimeLimit.truncated"] = not terminated[copy]
-        return observations, rewards.astype(np.float32), dones, infos
+        """Step. A copy that ends is reset at once, and its info holds `episode` statistics."""
+        outcome = self._copies.step_wait()
+        self.reset_infos = self._copies.reset_infos
+        return outcome
 
-    def get_images(self) -> Any:
+    def get_images(self) -> Sequence[np.ndarray | None]:
         """Each copy's picture."""
-        return self.envs.render()
+        return self._copies.get_images()
 
     def close(self) -> None:
         """Close the copies."""
-        self.envs.close()
+        self._copies.close()
+
+    def has_attr(self, attr_name: str) -> bool:
+        """Whether the copies have an attribute."""
+        return self._copies.has_attr(attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """An attribute of the vector environment, once for each copy asked for."""
-        return [getattr(self.envs, attr_name) for _ in self._get_indices(indices)]
+        """An attribute of each copy asked for."""
+        return self._copies.get_attr(attr_name, indices)
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
-        """Refused: the copies are no separate objects."""
-        raise TypeError(f"{attr_name} cannot be set on single copies; use make_vec_env for that")
+        """Set an attribute of each copy asked for. Native copies refuse."""
+        self._copies.set_attr(attr_name, value, indices)
 
-    def env_method(self, method_name: str, *_: object, **__: object) -> NoReturn:
-        """Refused: the copies are no separate objects."""
-        raise TypeError(
-            f"{method_name} cannot be called on single copies; use make_vec_env for that"
-        )
+    def env_method(
+        self, method_name: str, *arguments: object, indices: VecEnvIndices = None, **keywords: Any
+    ) -> list[Any]:
+        """Call a method of each copy asked for. Native copies refuse."""
+        return self._copies.env_method(method_name, *arguments, indices=indices, **keywords)
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
-        """No copy is."""
-        return [False for _ in self._get_indices(indices)]
+        """Whether each copy asked for has a wrapper. All have a `Monitor`, or act as if."""
+        return self._copies.env_is_wrapped(wrapper_class, indices)
+
+
+def _spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
+    if not isinstance(env_id, str):
+        raise ValueError(f"env_id must be a Gymnasium ID, got {checks.shown(env_id)}")
+    name = registry.without_module("environment", env_id)
+    for candidate in f"{registry.NAMESPACE}/{name}", name:
+        if candidate in gymnasium.registry:
+            return gymnasium.registry[candidate]
+    raise checks.unknown("env_id", env_id, gymnasium.registry)
+
+
+def _monitored(
+    spec: gymnasium.envs.registration.EnvSpec,
+    wrappers: Sequence[Wrapping],
+    arguments: dict[str, Any],
+) -> gymnasium.Env:
+    """One copy, with its `Monitor` below the wrappers wherever it can do its job there."""
+
+    def wrapped(layers: Sequence[Wrapping]) -> Any:
+        bare = gymnasium.make(spec, **arguments)
+        return functools.reduce(lambda env, layer: layer(env), layers, bare)
+
+    layer = env = wrapped([Monitor, *wrappers])
+    while not isinstance(layer, Monitor):
+        if isinstance(layer, RecordEpisodeStatistics | TimeLimit):
+            env.close()
+            return wrapped([*wrappers, Monitor])
+        layer = layer.env
+    return env

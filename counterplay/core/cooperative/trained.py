@@ -1,13 +1,27 @@
-"""A trained policy in the follower's seat. Its spaces are read without importing Gymnasium."""
+"""A trained policy in a seat of a game. Its spaces are read without importing Gymnasium."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
+from counterplay.core.checks import Floats
 from counterplay.core.mdp import MDP
-from counterplay.core.policies import Model, Policy
+from counterplay.core.policies import Model, Policy, is_model
+from counterplay.core.transitions import policy_matrix
 
 _BATCH = 2**18  # entries of the observations in one call, each of which becomes a one-hot vector
+
+
+def script(name: str, policy: ArrayLike | Model, states: int, actions: int) -> Floats:
+    """`[s, a]`, from actions `[s]`, probabilities `[s, a]` or a model that observes the state."""
+    if not is_model(policy):
+        return policy_matrix(name, policy, states, actions)
+    for kind, size in ("observation_space", states), ("action_space", actions):
+        if (space := getattr(policy, kind, None)) is not None and not _is_discrete(space, size):
+            raise ValueError(
+                f"the {name}'s {kind} must be Discrete({size}), got {checks.shown(space)}"
+            )
+    return policy_matrix(name, Policy(policy)(np.arange(states)), states, actions)
 
 
 def response(model: Model, mdp: MDP) -> ArrayLike:

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from counterplay.core.checks import Floats
 from counterplay.core.cooperative.followers import Follower, FollowerModel
 from counterplay.core.cooperative.game import Game
+from counterplay.core.cooperative.trained import script
 from counterplay.core.mdp import MDP
-from counterplay.core.transitions import policy_matrix
+from counterplay.core.policies import Model, is_model
 from counterplay.envs.base import GRID_METADATA, Source
 from counterplay.envs.canvas import Picture
 from counterplay.envs.cooperative.sources import MazeSource, actions_taken
@@ -64,7 +65,8 @@ class MazeMakerFollowerEnv(_SeatEnv):
     """Drive the cart through the maze of a given commitment.
 
     Args:
-        commitment: The doors, as actions `[s]` or probabilities `[s, a]`. By default the best.
+        commitment: The doors, as actions `[s]`, probabilities `[s, a]`, or a model trained on
+            `MazeMakerLeader-v0`. By default the best.
         horizon: The number of moves.
 
     Action:
@@ -80,14 +82,14 @@ class MazeMakerFollowerEnv(_SeatEnv):
     def __init__(
         self,
         *,
-        commitment: ArrayLike | None = None,
+        commitment: ArrayLike | Model | None = None,
         horizon: int = 50,
         render_mode: str | None = None,
         **maze: Any,
     ) -> None:
         games = MazeSource(**maze)
         if commitment is not None:
-            commitment = policy_matrix("commitment", commitment, *games.shape[:2])
+            commitment = script("commitment", commitment, *games.shape[:2])
         source = _SeatSource(games, commitment)
         super().__init__(source, games.shape[::2], games.discount, horizon, render_mode)
 
@@ -99,8 +101,8 @@ class MazeMakerLeaderEnv(_SeatEnv):
     """Open doors, step by step, for a driver who keeps to a script.
 
     Args:
-        driver: The script, as moves `[s]` or probabilities `[s, b]`. By default the response of
-            `follower` to the best commitment.
+        driver: The script, as moves `[s]`, probabilities `[s, b]`, or a model trained on
+            `MazeMakerFollower-v0`. By default the response of `follower` to the best commitment.
         follower, beta, epsilon: See `core.Follower`.
         horizon: The number of moves.
 
@@ -117,7 +119,7 @@ class MazeMakerLeaderEnv(_SeatEnv):
     def __init__(
         self,
         *,
-        driver: ArrayLike | None = None,
+        driver: ArrayLike | Model | None = None,
         follower: FollowerModel = "optimal",
         beta: float = 10.0,
         epsilon: float = 0.1,
@@ -126,9 +128,13 @@ class MazeMakerLeaderEnv(_SeatEnv):
         **maze: Any,
     ) -> None:
         games = MazeSource(**maze)
+        responder = Follower(follower, beta, epsilon)
+        if is_model(driver) and hasattr(getattr(driver, "observation_space", None), "nvec"):
+            driver, responder = None, Follower(driver)  # it observes the commitment too
         if driver is not None:
-            driver = policy_matrix("driver", driver, *games.shape[::2])
-        source = _SeatSource(games, driver, Follower(follower, beta, epsilon))
+            driver = script("driver", driver, *games.shape[::2])
+        responder.check_fits(games.shape)
+        source = _SeatSource(games, driver, responder)
         super().__init__(source, games.shape[:2], games.discount, horizon, render_mode)
 
     def _render(self) -> Picture:

@@ -20,7 +20,12 @@ class CompiledVectorEnv(VectorEnv):
     """Equal, step for step, to Gymnasium's `SyncVectorEnv` of the same environment.
 
     One ordinary environment, `env`, makes the resets, on the random streams of each copy in turn.
+
+    Attributes:
+        drawn: Set it to a dict to have each copy's instance and problem kept there.
     """
+
+    drawn: dict[int, dict[str, object]] | None = None
 
     def __init__(self, env: Any, copies: int, mode: AutoresetMode, limit: int | None) -> None:
         self.env, self.num_envs, self.autoreset_mode = env, copies, mode
@@ -140,6 +145,8 @@ class CompiledVectorEnv(VectorEnv):
         env = self.env
         env.streams = self._instances[copy], self._noise[copy].copy()
         self._observations[copy], _ = env.reset(seed=seed, options=options)
+        if self.drawn is not None:
+            self.drawn[copy] = {"instance": env.instance, "problem": env.problem}
         self._instances[copy], noise = env.streams
         self._noise[copy], self._t[copy], world = noise, 0, self._adapter.world()
         if self._stack is None:
