@@ -54,9 +54,9 @@ def assert_same_steps(ours, theirs, steps):
 
 @pytest.mark.parametrize("row", NATIVE, ids=lambda row: row.name)
 def test_native_copies_equal_sb3s(row):
-    ours, theirs = pair(row.id, "vector_entry_point", **dict(row.small) | {"horizon": 4})
-    assert_same_steps(ours, theirs, 9)
-    assert_same_steps(ours, theirs, 5)  # after a reset in mid-episode
+    ours, theirs = pair(row.id, "vector_entry_point", **dict(row.small) | {"horizon": 6})
+    assert_same_steps(ours, theirs, 13)
+    assert_same_steps(ours, theirs, 7)  # after a reset in mid-episode
     for name in "horizon", "t", "action_space", "render_mode":
         assert ours.get_attr(name, [2, 0]) == theirs.get_attr(name, [2, 0])
 

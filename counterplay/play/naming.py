@@ -35,7 +35,7 @@ class AgentSpec:
         label: Its name in the results.
         target: A name without arguments, a factory or a trained model. For a saved model it is
             `sb3:` and the algorithm, if that was named.
-        options: The arguments that followed the name. A saved model's path is under `load`.
+        options: The arguments that followed the name. A saved model's `Path` is under `load`.
         text: The whole string, if it was one.
         named: Whether the user chose the label, and so vouches that it stands for one agent.
         contents: The bytes of `files`, each under the option that names it, once they are carried.
@@ -46,7 +46,7 @@ class AgentSpec:
     options: Mapping[str, Any] = field(default_factory=dict)
     text: str | None = None
     named: bool = False
-    contents: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    contents: Mapping[str, bytes] | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, agent: AgentLike, label: str | None = None) -> "AgentSpec":
@@ -56,8 +56,7 @@ class AgentSpec:
             text = os.fsdecode(agent)
             name, options = parse(text) if isinstance(agent, str) else (SB3, {"load": text})
             spec = cls(label or text, name, options, text=text, named=named)
-            _ = spec.files  # a missing one is refused now
-            return spec
+            return replace(spec, options=options | spec._paths())  # refuses a missing file
         if isinstance(agent, Sampled):
             label = label or f"{type(agent.model).__name__}(deterministic=False)"
             return cls(label, agent.model, {"deterministic": False}, named=named)
@@ -96,7 +95,8 @@ class AgentSpec:
     @property
     def checksums(self) -> list[str]:
         """The SHA-256 of each of `files`: of the bytes that it carries, if it does."""
-        return [hashlib.sha256(data).hexdigest() for data in self.with_files().contents.values()]
+        contents = self.with_files().contents or {}
+        return [hashlib.sha256(data).hexdigest() for data in contents.values()]
 
     def with_files(self) -> "AgentSpec":
         """A copy that carries the bytes of its files, and never reads them again."""
@@ -138,7 +138,7 @@ class AgentSpec:
 
     def build(self, env: gymnasium.Env, seed: int | None, **overrides: Any) -> Agent:
         """Build the agent from the environment's problem. Only oracles get the instance."""
-        options = {**self.options, **self.contents, **overrides}
+        options = {**self.options, **(self.contents or {}), **overrides}
         playing: dict[str, Any] = {}
         if self._is_sb3:
             playing = {name: options.pop(name) for name in PLAY_OPTIONS if name in options}

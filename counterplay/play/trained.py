@@ -146,9 +146,8 @@ def _channels_first(space: Space) -> Space:
     if isinstance(space, spaces.Dict):
         return spaces.Dict({key: _channels_first(part) for key, part in space.items()})
     if isinstance(space, spaces.Box) and len(space.shape) == 3 and space.dtype == np.uint8:
-        return spaces.Box(
-            *(np.moveaxis(end, 2, 0) for end in (space.low, space.high)), dtype=np.uint8
-        )
+        low, high = (np.moveaxis(end, 2, 0) for end in (space.low, space.high))
+        return spaces.Box(low, high, dtype=np.uint8)
     return space
 
 

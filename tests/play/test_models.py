@@ -68,7 +68,7 @@ def test_every_way_to_name_a_path(name, model, tmp_path, monkeypatch):
     for agent in name, tmp_path / name, f"sb3:{name}", f"sb3:PPO(load={name[:-4]!r})":
         spec = AgentSpec.of(agent)
         assert [path.resolve() for path in spec.files] == [tmp_path / name]
-        assert not (spec.is_users or spec.is_registered or spec.trains or spec.is_model)
+        assert not any([spec.is_users, spec.is_registered, spec.trains, spec.is_model])
         assert weights(make_agent(agent, env).model) == weights(model)
     sampled = actions(make_agent(f"{name}(deterministic=False)", env, 3), env)
     assert sampled == actions(make_agent(model, env, 3, deterministic=False), env)
@@ -211,7 +211,9 @@ def test_an_off_policy_zip_is_refused_or_doubted_unless_it_is_plainly_raw(tmp_pa
 @pytest.mark.parametrize(("env_id", "normalised"), [(META, False), ("FrozenLake-v1", True)])
 def test_a_plainly_raw_zip_needs_no_statistics(env_id, normalised, tmp_path):
     envs = make_vec_env(lambda: gym.make(env_id), seed=0)
-    model = trained("DQN", VecNormalize(envs, norm_obs=False) if normalised else envs)
+    model = (
+        trained("A2C", VecNormalize(envs, norm_obs=False)) if normalised else trained("DQN", envs)
+    )
     model.save(path := tmp_path / "model.zip")
     env = gym.make(env_id)
     assert actions(make_agent(path, env), env) == actions(make_agent(model, env), env)
@@ -242,7 +244,7 @@ def test_a_model_takes_the_other_seat(argument, env_id, other):
         model.predict(state, deterministic=True)[0] for state in range(len(table))
     ]
     with pytest.raises(ValueError, match=f"{argument}'s action_space"):
-        gym.make(other, size=3, **{argument: model})
+        gym.make(own, size=3, **{argument: trained("PPO", gym.make(own, size=3))})
 
 
 def test_training_is_repeatable_in_threads():

@@ -130,7 +130,7 @@ class MazeMakerLeaderEnv(_SeatEnv):
         games = MazeSource(**maze)
         responder = Follower(follower, beta, epsilon)
         if is_model(driver) and hasattr(getattr(driver, "observation_space", None), "nvec"):
-            driver, responder = None, Follower(driver)  # it observes the commitment too
+            responder, driver = Follower(driver), None  # it observes the commitment too
         if driver is not None:
             driver = script("driver", driver, *games.shape[::2])
         responder.check_fits(games.shape)
