@@ -15,6 +15,7 @@ from counterplay.agents.design.base import Designer
 from counterplay.agents.dueling.base import DuelAgent, empirical_winner
 from counterplay.agents.tabular import TabularAgent
 from counterplay.core import (
+    AdversaryProblem,
     BanditProblem,
     BetaBanditProblem,
     ClickProblem,
@@ -23,12 +24,17 @@ from counterplay.core import (
     DesignProblem,
     DirichletProblem,
     DuelProblem,
+    ExpertProblem,
+    FollowerProblem,
     LinearProblem,
+    MarkovFollowerProblem,
+    MarkovLeaderProblem,
     MDPSetProblem,
+    NatureProblem,
     Problem,
+    VendorProblem,
     checks,
 )
-from counterplay.core.clicks.problems import VendorProblem
 from counterplay.core.frozen import Frozen
 from counterplay.core.problems import SpacesProblem
 from counterplay.core.streams import Purpose, agent_stream, kernel_stream, stream
@@ -59,10 +65,11 @@ if TYPE_CHECKING:
     from counterplay.studies.charts import Panel, chart
     from counterplay.studies.claims import Check, Claim, all_of, exactly, lower, slopes, within
     from counterplay.studies.lab import Findings, Lab, curves, finals
-    from counterplay.testing import check_agent, check_environment
+    from counterplay.testing import check_agent, check_environment, check_seat
 
 __all__ = [
     "Adapter",
+    "AdversaryProblem",
     "Agent",
     "Algorithm",
     "BanditAgent",
@@ -80,8 +87,10 @@ __all__ = [
     "DuelProblem",
     "Env",
     "Estimate",
+    "ExpertProblem",
     "Findings",
     "Floats",
+    "FollowerProblem",
     "Forecast",
     "Frozen",
     "Integers",
@@ -94,7 +103,10 @@ __all__ = [
     "LinearAgent",
     "LinearProblem",
     "MDPSetProblem",
+    "MarkovFollowerProblem",
+    "MarkovLeaderProblem",
     "Mechanism",
+    "NatureProblem",
     "Panel",
     "Problem",
     "Purpose",
@@ -116,6 +128,7 @@ __all__ = [
     "chart",
     "check_agent",
     "check_environment",
+    "check_seat",
     "checks",
     "curves",
     "empirical_winner",
@@ -143,7 +156,7 @@ _LATER = {
     "studies.charts": ("Panel", "chart"),
     "studies.claims": ("Check", "Claim", "all_of", "exactly", "lower", "slopes", "within"),
     "studies.lab": ("Findings", "Lab", "curves", "finals"),
-    "testing": ("check_agent", "check_environment"),
+    "testing": ("check_agent", "check_environment", "check_seat"),
 }
 
 

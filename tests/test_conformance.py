@@ -1,6 +1,7 @@
 """Every registered environment and agent passes every public check."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +27,13 @@ def test_agent(case, check):
 
 
 def test_every_registered_agent_has_a_case():
-    checked = {case.agent.partition("(")[0] for case in AGENT_CASES}
-    assert checked == {row.name for row in registry.AGENTS}
+    places = {(str(case.env), case.seat): case for case in AGENT_CASES}
+    kinds = {place: replace(c, agent="random").start(0).problem.kind for place, c in places.items()}
+    checked = {
+        registry.agents_for(kinds[str(case.env), case.seat])[case.agent.partition("(")[0]]
+        for case in AGENT_CASES
+    }
+    assert checked == set(registry.AGENTS)
 
 
 def flat(data):

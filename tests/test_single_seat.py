@@ -1,11 +1,13 @@
 import numpy as np
 import pettingzoo
 import pytest
+from gymnasium.spaces import Discrete
 from gymnasium.utils.env_checker import check_env
 
-from counterplay import testing
+from counterplay import make_agent, testing
 from counterplay.agents.clicks.screening import UcbS
 from counterplay.core import ClickProblem
+from counterplay.play import play
 from counterplay.wrappers import SingleSeat
 
 GAMES = [case for case in testing.env_cases() if case.api != "gymnasium"]
@@ -71,11 +73,43 @@ def test_the_learners_seat_takes_a_name_and_is_told_only_what_its_paper_allows(
         while not any(env.step(env.action_space.sample())[2:4]):
             pass
     assert {reward is None for reward in told} == {game.unwrapped.problem.reward_hidden}
-    with pytest.raises(ValueError, match=f"only '{learner}' has a problem"):
+    with pytest.raises(ValueError, match="does not fit"):
         SingleSeat(game, learner, {own: agent}).reset()
 
 
-def test_an_oracle_cannot_be_seated():
-    game = pettingzoo.make("aec", "counterplay/ClickBandit-v0")
-    with pytest.raises(ValueError, match="an oracle cannot take a seat"):
-        SingleSeat(game, "vendor_0", {"platform": "mu-oracle"}).reset()
+def test_an_oracle_is_built_at_its_first_turn_and_so_knows_the_chosen_rates():
+    game = pettingzoo.make("aec", "counterplay/ClickBandit-v0", means=[0.6, 0.5], horizon=200)
+    env, clicks = (
+        SingleSeat(game, "vendor_0", {"vendor_1": "truthful", "platform": "s-mu-oracle"}),
+        [],
+    )
+    for rate in (0.66, 1):
+        env.reset(seed=0)
+        clicks.append(env.step([rate])[1])
+    assert clicks[0] > 100 and clicks[1] == 0
+
+
+@pytest.mark.parametrize("case", GAMES, ids=str)
+def test_a_seat_reports_the_games_regret_if_its_problem_has_one(case):
+    for seat in case.make().possible_agents:
+        env = SingleSeat(case.make(), seat)
+        for seed in (0, 1):
+            observation, _ = env.reset(seed=seed)
+            record = play(env, make_agent("random", env, 0), observation, compiled=False)
+            assert not env.game.unwrapped.running
+            assert record.has_regret == (f"regret_{seat}" in record.metrics)
+            if record.has_regret:
+                assert record.regret[-1] == pytest.approx(record.metrics[f"regret_{seat}"])
+
+
+def test_a_game_that_states_no_problem_gives_its_seat_none():
+    class Foreign(pettingzoo.ParallelEnv):
+        metadata, possible_agents = {}, ("one", "two")
+
+        def action_space(self, agent):
+            return Discrete(2)
+
+        observation_space = action_space
+
+    env = SingleSeat(Foreign(), "one")
+    assert not hasattr(env, "problem") and not hasattr(env, "instance") and env.metrics() == {}

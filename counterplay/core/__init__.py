@@ -5,7 +5,7 @@ from counterplay.core.bandits.instances import Adversary, Arms, LinearUtilities
 from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.core.bandits.problems import BanditProblem, LinearProblem
 from counterplay.core.clicks.catalogue import Catalogue
-from counterplay.core.clicks.problems import ClickProblem
+from counterplay.core.clicks.problems import ClickProblem, VendorProblem
 from counterplay.core.clicks.utilities import AssumptionWarning, Utility
 from counterplay.core.cooperative.commitments import (
     Plan,
@@ -17,19 +17,24 @@ from counterplay.core.cooperative.followers import Follower, commitment_value
 from counterplay.core.cooperative.game import Dynamics, Game
 from counterplay.core.cooperative.ideal import ideal_environment, verify_reward
 from counterplay.core.cooperative.maze_maker import maze_maker
-from counterplay.core.cooperative.problems import CommitmentProblem
+from counterplay.core.cooperative.problems import (
+    CommitmentProblem,
+    FollowerProblem,
+    MarkovFollowerProblem,
+    MarkovLeaderProblem,
+)
 from counterplay.core.cooperative.random_game import influence, random_game
 from counterplay.core.design.families import ChoiceFamily, MazeFamily
 from counterplay.core.design.layouts import Layout, read_layout
 from counterplay.core.design.maximin import Maximin, maximin_environment
-from counterplay.core.design.problems import DesignProblem
+from counterplay.core.design.problems import DesignProblem, ExpertProblem
 from counterplay.core.design.regret import environment_regret
 from counterplay.core.design.walls import maximin_walls
 from counterplay.core.dueling.changes import Nonstationarity, nonstationarity
 from counterplay.core.dueling.drift import Drift
 from counterplay.core.dueling.examples import bad_arms_example, reversal_example
 from counterplay.core.dueling.preferences import Preferences, bradley_terry
-from counterplay.core.dueling.problems import DuelProblem
+from counterplay.core.dueling.problems import AdversaryProblem, DuelProblem
 from counterplay.core.dueling.schedules import Phases
 from counterplay.core.dueling.winners import (
     arm_regrets,
@@ -63,7 +68,12 @@ from counterplay.core.minimax.finite.policies import (
     mdp_regrets,
     psrl_regrets,
 )
-from counterplay.core.minimax.finite.sets import MDPSet, MDPSetProblem, random_mdp_set
+from counterplay.core.minimax.finite.sets import (
+    MDPSet,
+    MDPSetProblem,
+    NatureProblem,
+    random_mdp_set,
+)
 from counterplay.core.minimax.finite.solvers import Minimax, minimax_bayes, solve_minimax
 from counterplay.core.problems import ControlProblem, Problem
 from counterplay.core.readers import read_phases, read_preferences
@@ -71,6 +81,7 @@ from counterplay.core.readers import read_phases, read_preferences
 __all__ = [
     "MDP",
     "Adversary",
+    "AdversaryProblem",
     "Arms",
     "AssumptionWarning",
     "BanditProblem",
@@ -87,8 +98,10 @@ __all__ = [
     "Drift",
     "DuelProblem",
     "Dynamics",
+    "ExpertProblem",
     "FeasibleRewards",
     "Follower",
+    "FollowerProblem",
     "Game",
     "Layout",
     "Likelihood",
@@ -96,11 +109,14 @@ __all__ = [
     "LinearUtilities",
     "MDPSet",
     "MDPSetProblem",
+    "MarkovFollowerProblem",
+    "MarkovLeaderProblem",
     "MaxEntFit",
     "Maximin",
     "MazeFamily",
     "Minimax",
     "MixingWarning",
+    "NatureProblem",
     "Nonstationarity",
     "NormalForm",
     "Phases",
@@ -111,6 +127,7 @@ __all__ = [
     "RewardSampler",
     "TreePolicy",
     "Utility",
+    "VendorProblem",
     "approximate_value_iteration",
     "arm_regrets",
     "bad_arms_example",

@@ -19,6 +19,7 @@ class Problem:
         kind: The name under which agents are registered for this type of problem.
         reward_hidden: Whether the paper hides the reward, so that `observe` is passed None.
         rewards_known: Whether the paper tells the learner the whole reward function.
+        instance_known: Whether the paper tells this player the whole instance, as a follower.
         secrets: The attributes of an instance that no problem of this kind, or agent, may hold.
         has_regret: Whether steps report one. If not, the negative reward is recorded in its place.
         horizon: The number of steps.
@@ -28,6 +29,7 @@ class Problem:
     kind: ClassVar[str]
     reward_hidden: ClassVar[bool] = False
     rewards_known: ClassVar[bool] = False
+    instance_known: ClassVar[bool] = False
     secrets: ClassVar[tuple[str, ...]] = ("rewards",)
     has_regret: ClassVar[bool] = True
 

@@ -1,17 +1,27 @@
 """Bases for the PettingZoo environments."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 import pettingzoo
-from gymnasium import Space
+from gymnasium import Space, spaces
 
 from counterplay.core import checks
-from counterplay.core.problems import Problem
+from counterplay.core.checks import Floats
+from counterplay.core.problems import Problem, SpacesProblem
+from counterplay.envs import states
 from counterplay.envs.base import Episodic, Instance
 
 
 class _Seats(Episodic[Instance]):
+    """What all games have.
+
+    Attributes:
+        headline: The one of its `metrics` that a report shows first.
+    """
+
+    headline: ClassVar[str]
     possible_agents: list[str]
     agents: list[str]
 
@@ -29,10 +39,70 @@ class _Seats(Episodic[Instance]):
         """The same space object at every call."""
         return self.action_spaces[agent]
 
+    def seat_problem(self, agent: str) -> Problem:
+        """What the player of a seat may know."""
+        return self._problem_for(checks.choice("seat", agent, self.possible_agents))
+
+    def seat_instance(self, agent: str) -> Any:
+        """The truth that an oracle in a seat is given, at its first turn."""
+        return self._instance_for(checks.choice("seat", agent, self.possible_agents))
+
+    def metrics(self) -> dict[str, float]:
+        """The game's own figures for the episode so far, with `regret_<seat>` where there is one.
+
+        Lower is better for a name with `regret`, `loss`, `gap` or `exploitability` in it.
+        """
+        if self._instances is None:
+            raise self.out_of_turn()
+        return self._metrics()
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        """The space of `state()`."""
+        return states.vector_space(self._state_parts)
+
+    def state(self) -> Floats:
+        """One vector, for centralised training, which does not hold the instance.
+
+        It has the number of rounds played, each seat's observation and, in a game in turns, the
+        number from 1 of the seat to move. Last come any moves that no seat sees.
+        """
+        if self._instances is None:
+            raise self.out_of_turn()
+        return states.vector(self._state_parts, [self.t, *self._state_members()])
+
     def close(self) -> None:
         """There is nothing to release, but PettingZoo wants this beside `render`."""
 
     def _start(self) -> None:
+        raise NotImplementedError
+
+    def _problem_for(self, agent: str) -> Problem:
+        return SpacesProblem(**self._seat_fields(agent))
+
+    def _instance_for(self, agent: str) -> object:
+        return self.instance
+
+    def _metrics(self) -> dict[str, float]:
+        return {}
+
+    def _seat_fields(self, agent: str, horizon: int | None = None) -> dict[str, Any]:
+        """The fields that every `Problem` has. Give the `horizon` of a seat that has its own."""
+        return {
+            "horizon": horizon or self.horizon,
+            "action_space": self.action_space(agent),
+            "observation_space": self.observation_space(agent),
+        }
+
+    @cached_property
+    def _state_parts(self) -> list[Space]:
+        return [spaces.Discrete(self.horizon + 1), *self._state_spaces()]
+
+    def _state_spaces(self) -> list[Space]:
+        """The spaces of `_state_members`. A game with unseen moves extends both."""
+        return [self.observation_space(agent) for agent in self.possible_agents]
+
+    def _state_members(self) -> list[Any]:
         raise NotImplementedError
 
 
@@ -43,18 +113,16 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         learner_seat: The seat of the paper's learner, to which the game's `problem` belongs.
     """
 
-    learner_seat: ClassVar[str]
+    learner_seat: ClassVar[str] = ""
 
     @property
     def problem(self) -> Problem:
         """What the learner may know."""
         raise NotImplementedError
 
-    def seat_problem(self, agent: str) -> Problem:
-        """What the player of a seat may know. Only the learner's seat has a problem."""
-        if checks.choice("seat", agent, self.possible_agents) != self.learner_seat:
-            raise ValueError(f"of this game's seats only {self.learner_seat!r} has a problem")
-        return self.problem
+    def score(self, recommendation: Any) -> float:
+        """The regret of what the learner's `recommend()` returned, or NaN if the game has none."""
+        return float("nan")
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode."""
@@ -86,12 +154,22 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self.infos = {agent: self._info(agent) for agent in self.agents}
 
     def _problem_fields(self) -> dict[str, Any]:
-        """The fields that every `Problem` has."""
-        return {
-            "horizon": self.horizon,
-            "action_space": self.action_space(self.learner_seat),
-            "observation_space": self.observation_space(self.learner_seat),
-        }
+        """The fields that every `Problem` has, for the learner's seat."""
+        return self._seat_fields(self.learner_seat)
+
+    def _problem_for(self, agent: str) -> Problem:
+        return self.problem if agent == self.learner_seat else self._other_problem(agent)
+
+    def _other_problem(self, agent: str) -> Problem:
+        """What a player beside the learner may know."""
+        return super()._problem_for(agent)
+
+    def _state_spaces(self) -> list[Space]:
+        return [*super()._state_spaces(), spaces.Discrete(len(self.possible_agents), start=1)]
+
+    def _state_members(self) -> list[Any]:
+        seats = self.possible_agents
+        return [*map(self.observe, seats), seats.index(self.agent_selection) + 1]
 
     def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
         """Play a turn, raise `t` if it ends a round, and return the rewards and who is next."""
@@ -140,6 +218,10 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
 
     def _observations(self) -> dict[str, Any]:
         raise NotImplementedError
+
+    def _state_members(self) -> list[Any]:
+        observations = self._observations()
+        return [observations[agent] for agent in self.possible_agents]
 
     def _info(self, agent: str) -> dict[str, float]:
         return {}

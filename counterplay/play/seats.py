@@ -1,7 +1,7 @@
 """Games whose seats are filled by agents."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 from pettingzoo import AECEnv, ParallelEnv
@@ -22,6 +22,7 @@ class Seat:
     def __init__(self, game: AECEnv | ParallelEnv, name: str) -> None:
         if not hasattr(getattr(game, "unwrapped", None), "seat_problem"):
             raise ValueError(f"game must give each seat a problem, got {checks.shown(game)}")
+        self._game, self._name = game, name
         self._problem = game.unwrapped.seat_problem(name)
         self.observation_space = game.observation_space(name)
         self.action_space = game.action_space(name)
@@ -32,9 +33,9 @@ class Seat:
         return self._problem
 
     @property
-    def instance(self) -> NoReturn:
-        """The truth, which no seat is given."""
-        raise ValueError("an oracle cannot take a seat: it needs the truth, which no seat is told")
+    def instance(self) -> object:
+        """The truth, for an oracle."""
+        return self._game.unwrapped.seat_instance(self._name)
 
     @property
     def unwrapped(self) -> "Seat":

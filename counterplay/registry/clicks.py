@@ -27,6 +27,10 @@ AGENTS = (
              "The arm with the highest mean reward", oracle=True),
     AgentRow("s-mu-oracle", "click", "clicks.base:SMuOracle",
              "The arm with the highest utility", oracle=True),
+    AgentRow("truthful", "vendor", "clicks.vendors:Truthful", "The rate that the platform desires"),
+    AgentRow("clickbait", "vendor", "clicks.vendors:FixedRate", "A fixed rate, by default 1"),
+    AgentRow("best-response", "vendor", "counterplay.markets.clicks.vendors:BestResponse",
+             "The rate with the most clicks against the mechanism", oracle=True),
 )
 
 STUDIES = (

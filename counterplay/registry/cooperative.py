@@ -39,6 +39,20 @@ AGENTS = (
              "The leader's half of the joint optimum", oracle=True),
     AgentRow("aware-planner", "commitment", "cooperative.oracles:AwarePlanner",
              "Plans for the true follower (Algorithms 2 and 3, then a local search)", oracle=True),
+    AgentRow("optimal", "follower", "cooperative.followers:OptimalFollower",
+             "A best response to the commitment"),
+    AgentRow("boltzmann", "follower", "cooperative.followers:BoltzmannFollower",
+             "A Boltzmann-rational response to the commitment"),
+    AgentRow("epsilon-greedy", "follower", "cooperative.followers:EpsilonGreedyFollower",
+             "A best response with some random actions"),
+    AgentRow("optimal", "markov-leader", "cooperative.markov:OptimalLeader",
+             "The leader's half of the joint optimum", oracle=True),
+    AgentRow("boltzmann", "markov-leader", "cooperative.markov:BoltzmannLeader",
+             "Boltzmann-rational beside an optimal follower", oracle=True),
+    AgentRow("optimal", "markov-follower", "cooperative.markov:OptimalFollower",
+             "The follower's half of the joint optimum"),
+    AgentRow("boltzmann", "markov-follower", "cooperative.markov:BoltzmannFollower",
+             "Boltzmann-rational beside an optimal leader"),
 )
 
 STUDIES = (

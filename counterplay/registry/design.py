@@ -38,6 +38,10 @@ AGENTS = (
     AgentRow("ed-airl", "design", "design.airl:EdAirl",
              "Adversarial inverse RL in environments chosen by Algorithm 8 (sb3 extra)",
              small="(iterations=1, candidates=3)"),
+    AgentRow("optimal", "expert", "design.experts:OptimalExpert",
+             "The optimal policy of each design"),
+    AgentRow("boltzmann", "expert", "design.experts:BoltzmannExpert",
+             "The paper's Boltzmann-rational expert"),
 )
 
 STUDIES = (

@@ -31,6 +31,8 @@ AGENTS = (
              "ANACONDA with an elimination rule on wins and losses"),
     AgentRow("tracking-dts", "duel", "dueling.tracking:TrackingDts",
              "Double Thompson sampling that follows changes, with no window to choose"),
+    AgentRow("greedy", "adversary", "dueling.adversaries:GreedyAdversary",
+             "Evenly spaced switches to the preferences that are worst for the learner's play"),
 )
 
 STUDIES = (

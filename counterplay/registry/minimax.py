@@ -37,6 +37,8 @@ AGENTS = (
              small="(steps=2, hidden=[8], mdps=2)"),
     AgentRow("optimal", "dirichlet", "baselines:OptimalAgent",
              "The optimal policy of the true MDP", oracle=True),
+    AgentRow("worst-case", "nature", "minimax.nature:WorstCase",
+             "The prior with the highest Bayesian regret"),
 )
 
 STUDIES = (

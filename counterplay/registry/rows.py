@@ -78,8 +78,8 @@ class AgentRow(Row):
 
     Attributes:
         kind: The `Problem.kind` that it solves, or `ANY`. A row for the very kind comes first.
-        entry_point: A factory, its pickle, or `module:Class` below `counterplay.agents`. It is
-            called with the problem, the seed and any keyword options.
+        entry_point: A factory, its pickle, or `module:Class` below `counterplay.agents` or in
+            full. It is called with the problem, the seed and any keyword options.
         oracle: Whether it is also passed the true instance, after the seed.
         small: Arguments, in brackets, that make it quick enough for the conformance checks.
     """
@@ -98,7 +98,8 @@ class AgentRow(Row):
         try:
             if isinstance(entry, bytes):
                 return pickle.loads(entry)
-            return pkgutil.resolve_name(entry if self.is_users else f"counterplay.agents.{entry}")
+            in_full = self.is_users or entry.startswith("counterplay.")
+            return pkgutil.resolve_name(entry if in_full else f"counterplay.agents.{entry}")
         except Exception as error:  # importing runs the user's code, which may raise anything
             raise cannot_import("agent", self.name, error) from error
 

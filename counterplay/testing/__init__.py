@@ -3,7 +3,7 @@
 Each check raises `AssertionError` with the promise that was broken.
 """
 
-from counterplay.testing.agents import AGENT_CHECKS, AgentCase, agent_cases, check_agent
+from counterplay.testing.agents import AGENT_CHECKS, AgentCase, agent_cases, check_agent, check_seat
 from counterplay.testing.environments import ENV_CHECKS, check_environment, env_cases
 from counterplay.testing.episodes import EnvCase
 
@@ -15,5 +15,6 @@ __all__ = [
     "agent_cases",
     "check_agent",
     "check_environment",
+    "check_seat",
     "env_cases",
 ]

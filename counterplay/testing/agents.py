@@ -9,6 +9,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+import pettingzoo
 
 from counterplay import registry
 from counterplay.agents.base import Agent
@@ -17,23 +18,31 @@ from counterplay.play.naming import AgentLike, AgentSpec, make_agent
 from counterplay.play.problems import problem_of
 from counterplay.testing.environments import env_cases
 from counterplay.testing.episodes import EnvCase, require, same
+from counterplay.wrappers.single_seat import SingleSeat
+
+_ENVIRONMENTS = gymnasium.Env, pettingzoo.AECEnv, pettingzoo.ParallelEnv
 
 
 @dataclass(frozen=True)
 class AgentCase:
-    """An agent, named as for `make_agent`, in an environment."""
+    """An agent, named as for `make_agent`, in an environment, or in a game's `seat`.
+
+    The other seats act at random.
+    """
 
     agent: AgentLike
     env: EnvCase
+    seat: str | None = None
 
     def start(self, seed: int) -> "_Match":
         """Reset a new environment and build the agent."""
-        env = self.env.make()
+        env = self.env.make() if self.seat is None else SingleSeat(self.env.make(), self.seat)
         observation, _ = env.reset(seed=seed)
         return _Match(env, make_agent(self.agent, env, seed), observation)
 
     def __str__(self) -> str:
-        return f"{AgentSpec.of(self.agent).label}-{self.env.id.rpartition('/')[2]}"
+        place = f"{self.env}-{self.seat}" if self.seat else self.env.id.rpartition("/")[2]
+        return f"{AgentSpec.of(self.agent).label}-{place}"
 
 
 class _Match:
@@ -98,16 +107,20 @@ def ignores_hidden_rewards(case: AgentCase) -> None:
 
 
 def holds_no_truth(case: AgentCase) -> None:
-    """Unless it is an oracle, nothing that an agent holds leads to the env or the instance."""
+    """Unless it is an oracle, nothing that an agent holds leads to the env or the instance.
+
+    A problem with `instance_known` may lead to the instance.
+    """
     match = case.start(4)
     if AgentSpec.of(case.agent).role(match.agent, match.env) != "learner":
         return
-    instance = getattr(match.env.unwrapped, "instance", match.env)
+    known = match.problem.instance_known
+    instance = match.env if known else getattr(match.env.unwrapped, "instance", match.env)
     hidden = set(match.problem.secrets) - ({"rewards"} if match.problem.rewards_known else set())
     secrets = [getattr(instance, name) for name in hidden if hasattr(instance, name)]
     match.actions(min(match.length, 2))
     for held in _reachable([match.agent, match.problem]):
-        leaks = held is instance or isinstance(held, gymnasium.Env)
+        leaks = held is instance or isinstance(held, _ENVIRONMENTS)
         leaks |= isinstance(held, np.ndarray) and any(same(held, secret) for secret in secrets)
         require(not leaks, f"the truth must be out of reach, but found a {type(held).__name__}")
 
@@ -146,14 +159,24 @@ AGENT_CHECKS: tuple[Callable[[AgentCase], None], ...] = (
 
 
 def agent_cases() -> list[AgentCase]:
-    """A case for every agent of ours in every environment of ours that it fits."""
-    cases = []
+    """A case for every agent of ours in every environment of ours that it fits.
+
+    A kind of problem that only a game sets has its cases in the seats that set it.
+    """
+    cases, kinds = [], set()
     for case in env_cases():
         if case.api == "gymnasium":
             env = case.make()
             env.reset(seed=0)
-            rows = registry.agents_for(problem_of(env).kind).values()
-            cases += [AgentCase(row.name + row.small, case) for row in rows if not row.is_users]
+            kinds.add(kind := problem_of(env).kind)
+            cases += _cases(kind, case)
+    for case in env_cases():
+        if case.api != "gymnasium":
+            game = case.make().unwrapped
+            game.reset(seed=0)
+            for seat in game.possible_agents:
+                if (kind := game.seat_problem(seat).kind) not in kinds:
+                    cases += _cases(kind, case, seat)
     return cases
 
 
@@ -161,6 +184,17 @@ def check_agent(agent: AgentLike, env_id: str, **env_kwargs: Any) -> None:
     """Run every check on an agent, named as for `make_agent`, in one environment."""
     for check in AGENT_CHECKS:
         check(AgentCase(agent, EnvCase(env_id, arguments=env_kwargs)))
+
+
+def check_seat(agent: AgentLike, game_id: str, api: str, seat: str, **env_kwargs: Any) -> None:
+    """Run every check on an agent in one seat of an `"aec"` or a `"parallel"` game."""
+    for check in AGENT_CHECKS:
+        check(AgentCase(agent, EnvCase(game_id, api, env_kwargs), seat))
+
+
+def _cases(kind: str, env: EnvCase, seat: str | None = None) -> list[AgentCase]:
+    rows = registry.agents_for(kind).values()
+    return [AgentCase(row.name + row.small, env, seat) for row in rows if not row.is_users]
 
 
 def _reachable(pending: list[object]) -> Iterator[object]:

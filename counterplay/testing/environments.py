@@ -15,6 +15,11 @@ from gymnasium.utils import env_checker
 from counterplay import registry
 from counterplay.play.problems import problem_of
 from counterplay.testing.episodes import EnvCase, RandomPlay, require, same
+from counterplay.testing.games import (
+    every_seat_has_a_problem,
+    metrics_can_be_read_at_any_time,
+    state_is_in_its_space,
+)
 from counterplay.testing.sampling import steps_follow_the_model
 from counterplay.testing.vectors import vector_version_agrees
 
@@ -144,6 +149,9 @@ ENV_CHECKS: tuple[Callable[[EnvCase], None], ...] = (
     refuses_misuse,
     reports_floats,
     vector_version_agrees,
+    state_is_in_its_space,
+    every_seat_has_a_problem,
+    metrics_can_be_read_at_any_time,
 )
 
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -13,7 +14,6 @@ from counterplay.core import checks
 from counterplay.core.policies import PolicyLike
 from counterplay.core.problems import Problem
 from counterplay.envs.base import Step
-from counterplay.envs.multiagent import TurnGame
 from counterplay.play.naming import as_agent, make_agent
 from counterplay.play.seats import Seat
 from counterplay.play.trained import TrainedAgent
@@ -28,13 +28,18 @@ class SingleSeat(gymnasium.Env):
     reward is all that the seat was paid meanwhile. For a seat that acts only once, that step
     terminates the episode.
 
+    Where the game states the seat's problem, that is the `problem` here too, so that agents can be
+    built and evaluated in it. If the problem has a regret, `info["regret"]` is the step's share.
+
     Args:
         seat: The name of the seat.
         others: For each other seat: an agent with `act` and `observe`, of which every episode gets
             a copy as it was given; a trained model with `predict`; a function from the observation
-            to the action; or the name of an agent, for a seat that has a problem.
-            Seats left out act at random.
+            to the action; or the name of an agent, built at its first turn in each episode.
+            Seats left out act at random. None is told a reward that its problem hides.
     """
+
+    _regret = 0.0  # the seat's, as far as it has been reported
 
     def __init__(
         self,
@@ -55,17 +60,26 @@ class SingleSeat(gymnasium.Env):
         self.metadata, self.render_mode = dict(game.metadata), getattr(game, "render_mode", None)
         self._running = False
 
+    def __getattr__(self, name: str) -> Any:
+        # These two exist only if the game has them, which a property cannot express.
+        if name in ("problem", "instance") and hasattr(self.game.unwrapped, f"seat_{name}"):
+            return getattr(self.game.unwrapped, f"seat_{name}")(self.seat)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Start an episode, and let the others act until it is the seat's turn."""
         super().reset(seed=seed)
         shown = self.game.reset(seed=seed, options=options)
-        self._agents = {name: self._fresh(name, agent) for name, agent in self.others.items()}
+        self._seeds = {name: int(self.np_random.integers(2**63)) for name in self.others}
+        self._agents = {
+            name: self._fresh(name)
+            for name, agent in self.others.items()
+            if not isinstance(agent, str)
+        }
         self._actions: dict[str, object] = {}  # those whose outcome is still to be told
-        bare = self.game.unwrapped
-        hides = isinstance(bare, TurnGame) and bare.problem.reward_hidden
-        self._unpaid = bare.learner_seat if hides else None  # the seat whose reward is hidden
+        self._regret = 0.0
         self._running = self._first = True
         if isinstance(self.game, pettingzoo.ParallelEnv):
             self._observations, infos = shown
@@ -85,7 +99,20 @@ class SingleSeat(gymnasium.Env):
         if truncated and self._first:
             terminated, truncated = True, False
         self._running, self._first = not (terminated or truncated), False
+        if "regret" not in info and self._reckons_regret:
+            before, self._regret = self._regret, self.metrics()[f"regret_{self.seat}"]
+            info = info | {"regret": self._regret - before}
         return observation, float(reward), bool(terminated), bool(truncated), info
+
+    def metrics(self) -> dict[str, float]:
+        """The game's own figures, if it has any."""
+        return getattr(self.game.unwrapped, "metrics", dict)()
+
+    def score(self, recommendation: object) -> float:
+        """In the learner's seat, the game's score of what an agent's `recommend()` returned."""
+        bare = self.game.unwrapped
+        is_learner = self.seat == getattr(bare, "learner_seat", None)
+        return bare.score(recommendation) if is_learner else float("nan")
 
     def render(self) -> Any:
         """The game's picture."""
@@ -95,9 +122,25 @@ class SingleSeat(gymnasium.Env):
         """Close the game."""
         self.game.close()
 
+    @cached_property
+    def _unpaid_seats(self) -> set[str]:
+        """Those whose problem hides the reward."""
+        problem_of = getattr(self.game.unwrapped, "seat_problem", None)
+        return {name for name in self.others if problem_of and problem_of(name).reward_hidden}
+
+    @cached_property
+    def _reckons_regret(self) -> bool:
+        has_regret = hasattr(self, "problem") and self.problem.has_regret
+        return has_regret and f"regret_{self.seat}" in self.metrics()
+
+    def _act(self, name: str, observation: object) -> object:
+        if name not in self._agents:
+            self._agents[name] = self._fresh(name)
+        return self._agents[name].act(observation)
+
     def _step_together(self, action: object) -> list[Any]:
         present = [name for name in self.game.agents if name != self.seat]
-        self._actions = {name: self._agents[name].act(self._observations[name]) for name in present}
+        self._actions = {name: self._act(name, self._observations[name]) for name in present}
         outcome = self.game.step(self._actions | {self.seat: action})
         self._observations, rewards = outcome[:2]
         for name in present:
@@ -109,18 +152,18 @@ class SingleSeat(gymnasium.Env):
             observation, reward, terminated, truncated, _ = self.game.last()
             self._tell(name, reward, observation)
             if not (terminated or truncated):
-                self._actions[name] = self._agents[name].act(observation)
+                self._actions[name] = self._act(name, observation)
             self.game.step(self._actions.get(name))
         return self.game.last()
 
     def _tell(self, name: str, reward: float, observation: object) -> None:
         if name in self._actions:
-            told = None if name == self._unpaid else reward
+            told = None if name in self._unpaid_seats else reward
             self._agents[name].observe(self._actions.pop(name), told, observation)
 
-    def _fresh(self, name: str, agent: Player) -> Agent:
+    def _fresh(self, name: str) -> Agent:
         spaces = self.game.observation_space(name), self.game.action_space(name)
-        seed = int(self.np_random.integers(2**63))
+        agent, seed = self.others[name], self._seeds[name]
         if isinstance(agent, str):
             if agent == "random":
                 return RandomAgent(Problem(horizon=1, action_space=spaces[1]), seed)

@@ -1,5 +1,8 @@
 """Leaders who are given the truth."""
 
+from dataclasses import replace
+from typing import Any
+
 from numpy.typing import ArrayLike
 
 from counterplay.agents.cooperative.base import Leader
@@ -31,6 +34,8 @@ class AwarePlanner(Leader):
         search: Whether a local search follows Algorithm 2 or 3. A follower of the user's own
             needs it, as those know only the built-in models.
         evaluations: The most commitments that the search may evaluate.
+        follower, beta, epsilon: A `core.Follower` to plan for in place of the instance's. A game
+            in turns cannot know its follower, and tells of an optimal one.
 
     Attributes:
         plan: The commitment with its exact value, and why the planner stopped.
@@ -44,13 +49,18 @@ class AwarePlanner(Leader):
         *,
         search: bool = True,
         evaluations: int = EVALUATIONS,
+        follower: str | None = None,
+        beta: float | None = None,
+        epsilon: float | None = None,
     ) -> None:
         super().__init__(problem, seed)
+        given: dict[str, Any] = {"model": follower, "beta": beta, "epsilon": epsilon}
+        model = replace(instance.follower, **{k: v for k, v in given.items() if v is not None})
         evaluations = checks.integer("evaluations", evaluations)
         if checks.flag("search", search):
-            self.plan = plan_commitment(instance, instance.follower, evaluations)
+            self.plan = plan_commitment(instance, model, evaluations)
         else:
-            self.plan = approximate_value_iteration(instance, instance.follower)
+            self.plan = approximate_value_iteration(instance, model)
         self.rewards, self.commitment = instance.rewards, self.plan.commitment
 
     def observe(self, action: ArrayLike, reward: float | None, observation: ArrayLike) -> None:

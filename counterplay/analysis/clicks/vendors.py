@@ -4,7 +4,7 @@ A vendor here tries out rates of its own while the others stay as they are, and 
 that it gets.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,8 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.streams import MAX_SEED, Purpose, stream
 from counterplay.markets.clicks.market import Epoch, Market
-
-_COARSE = np.linspace(0, 1, 21)
-# A search goes on around its best rate: how far, in how many rates, for how many epochs each.
-_ZOOMS = ((0.04, 9, 4), (0.008, 5, 10))
+from counterplay.markets.clicks.search import best_rate, epoch_seeds, trial_clicks
 
 
 class Deviation(NamedTuple):
@@ -50,13 +46,13 @@ def gradient_ascent(
     the rate and then fall off a cliff, so a move is `width` at most.
     """
     step, width = checks.positive("step", step), checks.positive("width", width)
-    rates, seeds = market.profile(start), _seeds(seed)
+    rates, seeds = market.profile(start), epoch_seeds(seed)
     history = [market.epoch(rates, next(seeds))]
     for _ in range(checks.integer("epochs", epochs, 1) - 1):
         slopes = np.zeros(len(rates))
         for vendor, rate in enumerate(rates):
             sides = np.array([rate - width, rate + width]).clip(0, 1)
-            clicks = _clicks(market, rates, vendor, sides, seeds, 1)[:, 0]
+            clicks = trial_clicks(market, rates, vendor, sides, seeds, 1)[:, 0]
             slopes[vendor] = np.diff(np.log1p(clicks))[0] / np.ptp(sides)
         rates = (rates + (step * slopes).clip(-width, width)).clip(0, 1)
         history.append(market.epoch(rates, next(seeds)))
@@ -70,7 +66,7 @@ def best_responses(
 
     One moves only for a gain of two standard errors, and the history ends once none does.
     """
-    rates, seeds = market.profile(start), _seeds(seed)
+    rates, seeds = market.profile(start), epoch_seeds(seed)
     history = [market.epoch(rates, next(seeds))]
     for _ in range(checks.integer("epochs", epochs, 1) - 1):
         for vendor in range(len(rates)):
@@ -87,18 +83,18 @@ def deviations(
     market: Market, rates: ArrayLike, seed: int | None = None, repeats: int = 40
 ) -> list[Deviation]:
     """Each vendor's best deviation from a profile. The largest gain is ε of Definition E.1.2."""
-    rates, seeds = market.profile(rates), _seeds(seed)
+    rates, seeds = market.profile(rates), epoch_seeds(seed)
     repeats = checks.integer("repeats", repeats, 2)
     return [_deviation(market, rates, vendor, seeds, repeats) for vendor in range(len(rates))]
 
 
 def boldest_rate(market: Market, rates: ArrayLike, vendor: int, seed: int | None = None) -> float:
     """The highest rate that costs a vendor under 1% of the clicks that it gets now."""
-    rates, seeds = market.profile(rates), _seeds(seed)
+    rates, seeds = market.profile(rates), epoch_seeds(seed)
     shared = [next(seeds) for _ in range(20)]
 
     def clicks(rate: float) -> float:
-        return _clicks(market, rates, vendor, [rate], iter(shared), len(shared)).mean()
+        return trial_clicks(market, rates, vendor, [rate], iter(shared), len(shared)).mean()
 
     low, high, enough = rates[vendor], 1.0, 0.99 * clicks(rates[vendor])
     while high - low > 0.004:
@@ -109,44 +105,14 @@ def boldest_rate(market: Market, rates: ArrayLike, vendor: int, seed: int | None
 
 def regrets(market: Market, rates: ArrayLike, seed: int | None = None, repeats: int = 40) -> Floats:
     """`[repeats]`, the platform's regret in fresh epochs at one profile."""
-    rates, seeds = market.profile(rates), _seeds(seed)
+    rates, seeds = market.profile(rates), epoch_seeds(seed)
     return np.array([market.epoch(rates, next(seeds)).regret for _ in range(repeats)])
 
 
 def _deviation(
     market: Market, rates: Floats, vendor: int, seeds: Iterator[int], repeats: int
 ) -> Deviation:
-    scan = _clicks(market, rates, vendor, [*_COARSE, rates[vendor]], seeds, 2).mean(axis=1)
-    # Among equals the last one wins, which is the present rate.
-    best = np.append(_COARSE, rates[vendor])[len(_COARSE) - scan[::-1].argmax()]
-    for radius, count, epochs in _ZOOMS:
-        offsets = sorted(np.linspace(-radius, radius, count), key=abs)
-        tried = (best + np.array(offsets)).clip(0, 1)
-        best = tried[_clicks(market, rates, vendor, tried, seeds, epochs).mean(axis=1).argmax()]
-    new, old = _clicks(market, rates, vendor, [best, rates[vendor]], seeds, repeats)
+    best, scan = best_rate(market, rates, vendor, seeds)
+    new, old = trial_clicks(market, rates, vendor, [best, rates[vendor]], seeds, repeats)
     error = (new - old).std(ddof=1) / np.sqrt(repeats)
-    return Deviation(
-        float(best), float((new - old).mean()), float(error), np.c_[_COARSE, scan[:-1]]
-    )
-
-
-def _clicks(
-    market: Market,
-    rates: Floats,
-    vendor: int,
-    tried: Collection[float] | Floats,
-    seeds: Iterator[int],
-    epochs: int,
-) -> Floats:
-    """`[rate, epoch]`, one vendor's clicks. All rates meet the same chance events."""
-    shared, profile, found = [next(seeds) for _ in range(epochs)], rates.copy(), {}
-    for rate in set(tried):
-        profile[vendor] = rate
-        found[rate] = [market.epoch(profile, seed).clicks[vendor] for seed in shared]
-    return np.array([found[rate] for rate in tried])
-
-
-def _seeds(seed: int | None) -> Iterator[int]:
-    rng = stream(seed, Purpose.TRAINING)
-    while True:
-        yield int(rng.integers(MAX_SEED))
+    return Deviation(best, float((new - old).mean()), float(error), scan)

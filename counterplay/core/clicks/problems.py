@@ -11,6 +11,8 @@ from counterplay.core.clicks.catalogue import MAX_VENDORS
 from counterplay.core.clicks.utilities import Utility
 from counterplay.core.problems import Problem
 
+_PENALISED = Utility()
+
 
 @dataclass(frozen=True)
 class ClickProblem(Problem):
@@ -47,8 +49,23 @@ class ClickProblem(Problem):
 
 @dataclass(frozen=True)
 class VendorProblem(Problem):
-    """Choose a click rate for each epoch, and be paid the clicks. The horizon counts epochs."""
+    """Choose a click rate for each epoch, and be paid the clicks. The horizon counts epochs.
+
+    An observation starts with the vendor's own mean reward. It is told no other's mean or rate.
+
+    Attributes:
+        vendor: Its own arm.
+        rounds: The platform's, in an epoch.
+        utility: The platform's.
+        mechanism: What the platform has committed to (Model 14), named as for `make_agent`. None
+            where the platform is a player.
+    """
 
     kind = "vendor"
     has_regret = False
     secrets = ClickProblem.secrets
+
+    vendor: int = 0
+    rounds: int = 50_000
+    utility: Utility = _PENALISED
+    mechanism: Any = None

@@ -1,9 +1,9 @@
-"""What a leader is told."""
+"""What a leader and a follower are told."""
 
 from dataclasses import dataclass
 
 from counterplay.core import checks
-from counterplay.core.cooperative.game import Dynamics
+from counterplay.core.cooperative.game import Dynamics, Game
 from counterplay.core.problems import Problem
 
 
@@ -25,3 +25,38 @@ class CommitmentProblem(Problem):
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.choice("feedback", self.feedback, ("policy", "trajectory"))
+
+
+@dataclass(frozen=True)
+class FollowerProblem(Problem):
+    """See the state followed by the leader's commitment, and act, knowing the whole `game`.
+
+    The number of steps is random. The horizon is one that it exceeds with a chance below 10⁻¹².
+    """
+
+    kind = "follower"
+    rewards_known = instance_known = True
+
+    game: Game
+
+
+@dataclass(frozen=True)
+class MarkovLeaderProblem(Problem):
+    """See the state and act at once with the follower, knowing the `dynamics` but no rewards.
+
+    The follower's actions are not shown, so each reward is, once it has been paid.
+    """
+
+    kind = "markov-leader"
+
+    dynamics: Dynamics
+
+
+@dataclass(frozen=True)
+class MarkovFollowerProblem(Problem):
+    """See the state and act at once with the leader, knowing the whole `game`."""
+
+    kind = "markov-follower"
+    rewards_known = instance_known = True
+
+    game: Game

@@ -1,4 +1,4 @@
-"""What a designer is told, and how demonstrations travel in an observation."""
+"""What a designer and an expert are told, and how demonstrations travel in an observation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
-from counterplay.core.checks import Integers
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.families import Family, MazeFamily
 from counterplay.core.grids import successors
 from counterplay.core.irl.priors import MAX_BETA
@@ -95,3 +95,23 @@ class DesignProblem(Problem):
             steps.append((state, checks.index(with_place, move, len(MOVE_NAMES))))
             state = reached[steps[-1]]
         return Trajectory(*np.array(steps).T)
+
+
+@dataclass(frozen=True, eq=False)
+class ExpertProblem(Problem):
+    """See the state followed by the design, and act, knowing all but the test environments.
+
+    The horizon is the most steps that all demonstrations can have.
+
+    Attributes:
+        rewards: `[s]`, R*.
+        beta: The β that the designer assumes.
+    """
+
+    kind = "expert"
+    rewards_known = True
+
+    family: Family
+    rewards: Floats
+    discount: float = 0.9
+    beta: float = 30.0

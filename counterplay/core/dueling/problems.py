@@ -1,10 +1,11 @@
-"""What a dueling agent is told."""
+"""What a dueling agent and its adversary are told."""
 
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
+from counterplay.core.checks import Floats
 from counterplay.core.problems import MAX_ARMS, Problem
 
 
@@ -31,3 +32,24 @@ class DuelProblem(Problem):
             raise ValueError(f"action must be a pair of arms, got {checks.shown(action)}") from None
         name = "an arm of the action"
         return checks.index(name, first, self.arms), checks.index(name, second, self.arms)
+
+
+@dataclass(frozen=True, eq=False)
+class AdversaryProblem(Problem):
+    """Pick each round's preferences, and be paid the learner's regret.
+
+    An observation holds the latest outcome, its two arms, the pick in force and the switches left.
+
+    Attributes:
+        matrices: `[choice, a, b]`, the menu.
+        switches: How often the pick may change.
+        regret: Which regret the learner has.
+    """
+
+    kind = "adversary"
+    instance_known = True
+    has_regret = False
+
+    matrices: Floats
+    switches: int
+    regret: str = "condorcet"

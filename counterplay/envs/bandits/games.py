@@ -98,6 +98,7 @@ class MatrixGame(KernelGame[NormalForm]):
 
     source_type = PayoffSource
     source: PayoffSource
+    headline = "exploitability"
 
     def __init__(self, *, horizon: int = 1_000, render_mode: str | None = None, **game: Any):
         super().__init__(self.source_type(**game), horizon, render_mode)

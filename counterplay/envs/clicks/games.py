@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import Space, spaces
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import Catalogue
-from counterplay.core.clicks.problems import ClickProblem
+from counterplay.core.clicks.problems import ClickProblem, VendorProblem
 from counterplay.envs.canvas import Frame
 from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
 from counterplay.envs.multiagent import TurnGame
@@ -34,6 +34,13 @@ def chosen_rate(vendor: str, action: ArrayLike) -> float:
     return click_rate.item()
 
 
+def rate_metrics(catalogue: Catalogue) -> dict[str, float]:
+    """Each vendor's rate, and the mean distance from the desired ones."""
+    rates, desired = catalogue.click_rates, catalogue.utility.desired_rate(catalogue.means)
+    each = {f"rate_{arm}": rate for arm, rate in enumerate(rates.tolist())}
+    return {"rate_gap": float(abs(rates - desired).mean()), **each}
+
+
 class ClickGame(TurnGame[Catalogue]):
     """Each vendor picks its click rate once, unseen, and then `platform` plays every round.
 
@@ -54,6 +61,7 @@ class ClickGame(TurnGame[Catalogue]):
     source_type = ClickSource
     source: ClickSource
     learner_seat = "platform"
+    headline = "regret_platform"
 
     def __init__(
         self, *, horizon: int = 50_000, render_mode: str | None = None, **catalogue: Any
@@ -79,6 +87,24 @@ class ClickGame(TurnGame[Catalogue]):
         if agent == "platform":
             return np.array(self._outcome)
         return self.instance.means[[self.possible_agents.index(agent)]]
+
+    def _other_problem(self, agent: str) -> VendorProblem:
+        arm = self.possible_agents.index(agent)
+        return VendorProblem(arm, self.horizon, self.source.utility, **self._seat_fields(agent, 1))
+
+    def _instance_for(self, agent: str) -> Catalogue:
+        """The platform's has the chosen rates. Vendors choose unseen: theirs has the desired."""
+        return self._catalogue if agent == "platform" and self._instances else self.instance
+
+    def _metrics(self) -> dict[str, float]:
+        regret = float(self.world.tallies[0] @ self.world.regrets)
+        return {"regret_platform": regret, **rate_metrics(self.instance.with_rates(self._rates))}
+
+    def _state_spaces(self) -> list[Space]:
+        return [*super()._state_spaces(), spaces.Box(0, 1, (self.source.arms,), np.float64)]
+
+    def _state_members(self) -> list[Any]:
+        return [*super()._state_members(), self._rates]
 
     def _start(self) -> None:
         self._rates, self._outcome, self._regret = self.instance.click_rates.copy(), (0.0, 0.0), 0.0

@@ -1,5 +1,7 @@
 """The two-agent game in PettingZoo: in turns, with a commitment, or as a plain Markov game."""
 
+import math
+from functools import cached_property
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -7,8 +9,16 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
+from counterplay.core.cooperative.followers import Follower, Partnership
 from counterplay.core.cooperative.game import Game
-from counterplay.core.cooperative.problems import CommitmentProblem
+from counterplay.core.cooperative.joint import joint_q
+from counterplay.core.cooperative.problems import (
+    CommitmentProblem,
+    FollowerProblem,
+    MarkovFollowerProblem,
+    MarkovLeaderProblem,
+)
+from counterplay.core.problems import MAX_HORIZON, Problem
 from counterplay.core.trajectories import trajectory_length
 from counterplay.core.transitions import Rows, next_state
 from counterplay.envs.base import GRID_METADATA, Forecast
@@ -21,6 +31,7 @@ from counterplay.envs.cooperative.sources import (
     actions_taken,
 )
 from counterplay.envs.multiagent import SimultaneousGame, TurnGame
+from counterplay.envs.responses import Responses
 from counterplay.kernels.draws import KernelStream, categorical
 
 
@@ -51,6 +62,23 @@ class _Drive:
         return [state for state, _ in self.history] + [self.state]
 
 
+class _Shortfall:
+    """The discounted return of joint play, and its regret, which is reckoned only when asked."""
+
+    def __init__(self, game: Game, horizon: int) -> None:
+        self.game, self.horizon = game, horizon
+        self.earned = self.regret = 0.0
+        self.steps: list[tuple[int, int, int, int]] = []  # t, the state and both actions
+        self.lasts = math.log(1e-17) / math.log(max(game.discount, 1e-17))  # then γᵗ is rounding
+
+    def settle(self) -> None:
+        for t, state, action, move in self.steps:
+            q, weight = joint_q(self.game, self.horizon, t, state), self.game.discount**t
+            self.regret += weight * float(q.max() - q[action, move])
+            self.earned += weight * float(self.game.rewards[state])
+        self.steps.clear()
+
+
 class StackelbergTurns(TurnGame[Game]):
     """`leader` commits; then `follower`, who sees the commitment, acts until the trajectory ends.
 
@@ -72,6 +100,7 @@ class StackelbergTurns(TurnGame[Game]):
 
     source: GameSource
     learner_seat = "leader"
+    headline = "leader_loss"
 
     def __init__(self, *, horizon: int = 30, render_mode: str | None = None, **game: Any) -> None:
         super().__init__(self.source_type(**game), horizon, render_mode)
@@ -104,7 +133,32 @@ class StackelbergTurns(TurnGame[Game]):
             return None
         return self._drive.forecast(self._commitment[self._drive.state], action)
 
+    def _other_problem(self, agent: str) -> FollowerProblem:
+        # By Chernoff's bound the trajectories are longer in all with a chance below exp(−30).
+        steps = self.horizon + math.ceil(2 * (self.horizon + 30) / (1 - self.source.discount))
+        return FollowerProblem(self.instance, **self._seat_fields(agent, min(steps, MAX_HORIZON)))
+
+    def _instance_for(self, agent: str) -> Game:
+        """The game cannot know who follows, so the leader's oracle is told of an optimal one."""
+        return Partnership(self.instance, Follower()) if agent == "leader" else self.instance
+
+    def _metrics(self) -> dict[str, float]:
+        responses = self._responses
+        responses.settle()
+        committed = max(responses.choices * self.instance.optimal_value - responses.value, 0.0)
+        return {
+            "leader_loss": committed + responses.regret,
+            "commitment_loss": committed,
+            "regret_leader": committed + responses.regret,
+            "regret_follower": responses.regret,
+        }
+
+    @cached_property
+    def _responses(self) -> Responses:
+        return Responses(self.instance.follower_mdp)
+
     def _start(self) -> None:
+        vars(self).pop("_responses", None)
         self._drive = _Drive(self.instance, self._noise, keep_history=True)
         self._commitment = np.full(self.source.shape[0], -1)
         self._counts = np.zeros(self.source.shape[::2])
@@ -113,12 +167,16 @@ class StackelbergTurns(TurnGame[Game]):
         (states, actions, moves), drive = self.source.shape, self._drive
         if agent == "leader":
             self._commitment = checks.indices("the leader's action", action, actions, states)
+            self._responses.begin(self._commitment)
             self._counts[:] = 0
             self._length = trajectory_length(self.source.discount, self._noise)
             drive.restart()
             return {}, "follower"
         move = checks.index("the follower's action", action, moves)
         self._counts[drive.state, move] += 1
+        # Step k is reached with chance γᵏ, which discounts it, but step 1 is always reached.
+        weight = self.source.discount if len(drive.history) == 1 else 1.0
+        self._responses.add(drive.state, move, weight)
         rewards = dict.fromkeys(self.agents, drive.move(int(self._commitment[drive.state]), move))
         if len(drive.history) < self._length:
             return rewards, "follower"
@@ -148,6 +206,7 @@ class MarkovGame(SimultaneousGame[Game]):
     """
 
     source: GameSource
+    headline = "leader_loss"
 
     def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **game: Any) -> None:
         super().__init__(self.source_type(**game), horizon, render_mode)
@@ -161,12 +220,32 @@ class MarkovGame(SimultaneousGame[Game]):
         """The chances of the next states."""
         return self._drive.forecast(action["leader"], action["follower"])
 
+    def _problem_for(self, agent: str) -> Problem:
+        if agent == "leader":
+            return MarkovLeaderProblem(self.instance.dynamics, **self._seat_fields(agent))
+        return MarkovFollowerProblem(self.instance, **self._seat_fields(agent))
+
+    def _metrics(self) -> dict[str, float]:
+        shortfall = self._shortfall
+        shortfall.settle()
+        shared = dict.fromkeys(
+            ("leader_loss", "regret_leader", "regret_follower"), shortfall.regret
+        )
+        return shared | {"discounted_return": shortfall.earned}
+
+    @cached_property
+    def _shortfall(self) -> _Shortfall:
+        return _Shortfall(self.instance, self.horizon)
+
     def _start(self) -> None:
+        vars(self).pop("_shortfall", None)
         self._drive = _Drive(self.instance, self._noise, keep_history=bool(self.render_mode))
 
     def _round(self, actions: list[SupportsIndex]) -> list[float]:
         action = checks.index("the leader's action", actions[0], self.source.shape[1])
         move = checks.index("the follower's action", actions[1], self.source.shape[2])
+        if self.t <= (shortfall := self._shortfall).lasts:
+            shortfall.steps.append((self.t, self._drive.state, action, move))
         return [self._drive.move(action, move)] * 2
 
     def _observations(self) -> dict[str, np.int64]:

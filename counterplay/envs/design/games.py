@@ -1,5 +1,6 @@
 """The designer and the expert as two players in PettingZoo."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.design.problems import DesignProblem
+from counterplay.core.design.problems import DesignProblem, ExpertProblem
 from counterplay.core.design.tasks import Task
+from counterplay.core.problems import MAX_HORIZON
 from counterplay.envs.base import GRID_METADATA
 from counterplay.envs.canvas import Picture
 from counterplay.envs.design.rounds import Rounds
 from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
 from counterplay.envs.multiagent import TurnGame
+from counterplay.envs.responses import Responses
 
 
 class DesignTurns(TurnGame[Task]):
@@ -38,6 +41,10 @@ class DesignTurns(TurnGame[Task]):
 
     source: TaskSource
     learner_seat = "designer"
+    headline = "test_loss"
+    _regret = 0.0  # the sum of the fixed estimator's losses
+    _loss: float | None = None  # its latest
+    _scored: float | None = None  # the loss of the estimate scored since then
 
     def __init__(self, *, horizon: int = 10, render_mode: str | None = None, **task: Any) -> None:
         super().__init__(self.source_type(**task), horizon, render_mode)
@@ -63,20 +70,54 @@ class DesignTurns(TurnGame[Task]):
             return self._rounds.observation()
         return np.append(self._rounds.state, self._rounds.design)
 
+    def score(self, recommendation: ArrayLike) -> float:
+        """The test loss of the designer's estimate `[s]`: `test_loss`, until another round ends."""
+        self._scored = self.instance.test_loss(recommendation)
+        return self._scored
+
+    def _other_problem(self, agent: str) -> ExpertProblem:
+        task, told = self.instance, self.problem
+        steps = min(self.horizon * told.demonstrations * told.length, MAX_HORIZON)
+        terms = task.family, task.rewards, task.discount, told.beta
+        return ExpertProblem(*terms, **self._seat_fields(agent, steps))
+
+    def _metrics(self) -> dict[str, float]:
+        if self._loss is None:  # the fixed estimator starts from the middle of the range
+            middle = sum(self._rounds.problem.reward_range) / 2
+            self._loss = self.instance.test_loss(np.full(self.source.states, middle))
+        self._responses.settle()
+        return {
+            "test_loss": self._loss if self._scored is None else self._scored,
+            "last_regret": self._loss,
+            "regret_designer": self._regret,
+            "regret_expert": self._responses.regret,
+        }
+
+    @cached_property
+    def _responses(self) -> Responses:
+        return Responses(self.instance.mdp)
+
     def _start(self) -> None:
         self._rounds = Rounds(self.instance, self.problem, self._noise)
+        self._regret, self._loss, self._scored = 0.0, None, None
+        vars(self).pop("_responses", None)
 
     def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         rounds = self._rounds
         if agent == "designer":
             rounds.begin(action)
+            self._responses.begin(rounds.design)
             return {}, "expert"
         paid = {"expert": float(self.instance.rewards[rounds.state])}
-        rounds.move(checks.index("the expert's action", action, self.source.actions))
+        move = checks.index("the expert's action", action, self.source.actions)
+        self._responses.add(rounds.state, move)
+        rounds.move(move)
         if not rounds.complete:
             return paid, "expert"
         self.t += 1
-        return paid | {"designer": -rounds.finish()}, "designer"
+        self._loss, self._scored = rounds.finish(), None
+        self._regret += self._loss
+        return paid | {"designer": -self._loss}, "designer"
 
     def _render(self) -> Picture:
         title = f"Round {self.t + (self.agent_selection == 'expert')} of {self.horizon}"

@@ -1,6 +1,6 @@
 """The dueling bandit as a game against an adversary who chooses the preferences."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -10,7 +10,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.changes import Nonstationarity, nonstationarity
 from counterplay.core.dueling.preferences import Preferences, PreferencesLike, bradley_terry
-from counterplay.core.dueling.problems import DuelProblem
+from counterplay.core.dueling.problems import AdversaryProblem, DuelProblem
 from counterplay.core.dueling.schedules import Phases, matrix_stack, reference_utilities
 from counterplay.core.dueling.winners import REGRETS
 from counterplay.core.frozen import Frozen
@@ -104,6 +104,8 @@ class AdversaryDuels(TurnGame[Menu]):
     source_type = MenuSource
     source: MenuSource
     learner_seat = "learner"
+    headline = "regret_learner"
+    _total = 0.0  # the learner's regret so far
     _duel: tuple[int, int, int]  # the latest outcome, and its pair
 
     def __init__(
@@ -143,12 +145,39 @@ class AdversaryDuels(TurnGame[Menu]):
         """The preferences of the rounds played so far, which `DuelingBandit-v0` can replay."""
         if not self.t:
             raise ValueError("there is no schedule before the first duel")
-        starts, picks = zip(*(pick for pick in self._picks if pick[0] < self.t), strict=True)
-        return Phases(self.instance.matrices[list(picks)], self.t, starts[1:], self.instance.names)
+        return self._phases(self.t)
 
     def nonstationarity(self) -> Nonstationarity:
         """The five measures of the rounds played so far."""
         return nonstationarity(self.schedule())
+
+    def score(self, recommendation: SupportsIndex) -> float:
+        """The regret, in the latest round, of pairing an arm with itself."""
+        arm = checks.index("the recommended arm", recommendation, self.source.arms)
+        if not self.t:
+            return float("nan")
+        pick = next(pick for start, pick in reversed(self._picks) if start < self.t)
+        return self._world._replace(phase=np.array([pick])).score(arm)
+
+    def _phases(self, rounds: int) -> Phases:
+        starts, picks = zip(*(pick for pick in self._picks if pick[0] < rounds), strict=True)
+        return Phases(self.instance.matrices[list(picks)], rounds, starts[1:], self.instance.names)
+
+    def _other_problem(self, agent: str) -> AdversaryProblem:
+        terms = self.instance.matrices, self.switches, self.regret
+        return AdversaryProblem(*terms, **self._seat_fields(agent))
+
+    def _instance_for(self, agent: str) -> Menu | Phases:
+        """The learner's is the schedule that holds if the adversary switches no more."""
+        if agent == "adversary":
+            return self.instance
+        if not (self._instances and self._picks):
+            raise ValueError("the learner has no instance before the adversary's first pick")
+        return self._phases(self.horizon)
+
+    def _metrics(self) -> dict[str, float]:
+        used = self.switches - self._switches_left
+        return {"regret_learner": self._total, "switches": float(used)}
 
     @property
     def _switches_left(self) -> int:
@@ -159,7 +188,7 @@ class AdversaryDuels(TurnGame[Menu]):
         self._world = PhasedDuels.of(self.instance.matrices, never, self.regret, self._noise)
         self._step = Bound(self._world, "step")
         self._picks: list[tuple[int, int]] = []  # the first round and the index of each phase
-        self._duel, self._regret = (0, 0, 0), 0.0
+        self._duel, self._regret, self._total = (0, 0, 0), 0.0, 0.0
 
     def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         if agent == "adversary":
@@ -171,6 +200,7 @@ class AdversaryDuels(TurnGame[Menu]):
         pair = self._problem.pair(action)
         outcome, self._regret = self._step.call(self.t, pair)
         self._duel = outcome, *pair
+        self._total += self._regret
         self.t += 1
         return {"adversary": self._regret, "learner": -self._regret}, "adversary"
 

@@ -3,12 +3,17 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import Space, spaces
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
-from counterplay.core.minimax.finite.sets import MDPSet, MDPSetProblem, random_mdp_set
+from counterplay.core.minimax.finite.sets import (
+    MDPSet,
+    MDPSetProblem,
+    NatureProblem,
+    random_mdp_set,
+)
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.multiagent import TurnGame
@@ -143,6 +148,9 @@ class NatureGame(TurnGame[MDP]):
     source: SetSource
     terminates = True
     learner_seat = "agent"
+    headline = "regret_agent"
+    _member = -1  # the MDP that nature has drawn
+    _regret = 0.0
 
     def __init__(self, *, horizon: int = 5, render_mode: str | None = None, **models: Any) -> None:
         for name in ("prior", "instance_seed"):
@@ -167,8 +175,29 @@ class NatureGame(TurnGame[MDP]):
         """What an agent sees now."""
         return np.int64(self._path[-1] if agent == "agent" else 0)
 
+    def _other_problem(self, agent: str) -> NatureProblem:
+        return NatureProblem(self.source.mdps, **self._seat_fields(agent, 1))
+
+    def _instance_for(self, agent: str) -> MDP | MDPSet:
+        """Nature's is the set, and the agent's the MDP that nature has drawn."""
+        if agent == "nature":
+            return self.source.mdps
+        if self._member < 0:
+            raise ValueError("the agent has no instance before nature has moved")
+        return self.instance
+
+    def _metrics(self) -> dict[str, float]:
+        return {"regret_agent": float(self._regret)}
+
+    def _state_spaces(self) -> list[Space]:
+        return [*super()._state_spaces(), spaces.Discrete(len(self.source.prior) + 1, start=-1)]
+
+    def _state_members(self) -> list[Any]:
+        return [*super()._state_members(), self._member]
+
     def _start(self) -> None:
         self._path = [categorical(self._noise, self.source.mdps.start)]
+        self._member, self._regret = -1, 0.0
 
     def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         mdps, state = self.source.mdps, self._path[-1]
@@ -181,6 +210,7 @@ class NatureGame(TurnGame[MDP]):
         action = checks.index("the agent's action", action, mdps.shape[2])
         self._path.append(categorical(self._noise, mdps.transitions[self._member, state, action]))
         regret, self.t = mdps.gaps[self.t, state, action, self._member], self.t + 1
+        self._regret += regret
         return {"nature": float(regret), "agent": float(mdps.rewards[state, action])}, "agent"
 
     def _render(self) -> Frame:

@@ -13,7 +13,7 @@ from counterplay.core.clicks.problems import VendorProblem
 from counterplay.core.streams import MAX_SEED
 from counterplay.envs.base import Env, Episodic, Step
 from counterplay.envs.canvas import Frame
-from counterplay.envs.clicks.games import chosen_rate, rate_space, vendor_names
+from counterplay.envs.clicks.games import chosen_rate, rate_metrics, rate_space, vendor_names
 from counterplay.envs.clicks.worlds import ClickSource, pixels
 from counterplay.envs.multiagent import SimultaneousGame
 from counterplay.kernels.draws import uniform
@@ -38,14 +38,21 @@ class _Epochs(Episodic[Catalogue]):
     def _trade(self, rates: ArrayLike) -> None:
         self.latest = self.market.epoch(rates, int(uniform(self._noise) * MAX_SEED))
 
+    def _vendor_problem(self, arm: int, fields: dict[str, Any]) -> VendorProblem:
+        market = self.market
+        return VendorProblem(arm, market.horizon, self.source.utility, market.mechanism, **fields)
+
+    def _traded(self) -> Catalogue:
+        """The arms at the latest epoch's rates."""
+        return self.instance.with_rates(self.latest.rates) if self.t else self.instance
+
     def _view(self, arm: int) -> Floats:
         rates, pulls, clicks, _ = self.latest
         shares = np.array([pulls[arm], clicks[arm]]) / self.market.horizon
         return np.array([self.instance.means[arm], rates[arm], *shares])
 
     def _render(self) -> Frame:
-        catalogue = self.instance.with_rates(self.latest.rates) if self.t else self.instance
-        return pixels(catalogue, np.array(self.latest[1:3]), f"After {self.t} epochs")
+        return pixels(self._traded(), np.array(self.latest[1:3]), f"After {self.t} epochs")
 
 
 class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
@@ -64,8 +71,11 @@ class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
         rounds in which it was shown and clicked. It sees nothing of the others.
 
     Reward:
-        Its clicks. The platform's regret is in `env.unwrapped.latest`.
+        Its clicks. The platform's regret is in `env.unwrapped.metrics()`.
     """
+
+    headline = "regret_platform"
+    _regret = 0.0
 
     def __init__(
         self,
@@ -86,11 +96,20 @@ class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
             actions={vendor: rate_space() for vendor in vendors},
         )
 
+    def _problem_for(self, agent: str) -> VendorProblem:
+        return self._vendor_problem(self.possible_agents.index(agent), self._seat_fields(agent))
+
+    def _metrics(self) -> dict[str, float]:
+        regrets = {"regret_platform": self._regret, "last_regret": self.latest.regret}
+        return regrets | rate_metrics(self._traded())
+
     def _start(self) -> None:
         self._clear()
+        self._regret = 0.0
 
     def _round(self, actions: list[ArrayLike]) -> list[float]:
         self._trade(list(map(chosen_rate, self.possible_agents, actions)))
+        self._regret += self.latest.regret
         return self.latest.clicks.tolist()
 
     def _observations(self) -> dict[str, Floats]:
@@ -133,8 +152,8 @@ class ClickVendorEnv(_Epochs, Env[Catalogue]):
 
     @property
     def problem(self) -> VendorProblem:
-        """The number of epochs."""
-        return VendorProblem(**self._problem_fields())
+        """The number of epochs, and the platform's terms."""
+        return self._vendor_problem(self.vendor, self._problem_fields())
 
     def step(self, action: ArrayLike) -> Step:
         """Offer a rate for one epoch."""

@@ -47,6 +47,11 @@ class Market:
         agent = self.spec.build(self._env, 0)
         self._trained = agent if isinstance(agent, TrainedAgent) else None
 
+    @property
+    def mechanism(self) -> AgentLike:
+        """What gives another market this mechanism, with no second training."""
+        return self._trained.model if self._trained else self.spec.text or self.spec.target
+
     def profile(self, rates: ArrayLike) -> Floats:
         """A fresh rate for each vendor, from one for all, one for each, or `"desired"`."""
         means = self.catalogue.means

@@ -118,6 +118,17 @@ class MDPSetProblem(Problem):
         return self.mdps.discount
 
 
+@dataclass(frozen=True, eq=False)
+class NatureProblem(Problem):
+    """Choose a prior over a known set of MDPs, once, and be paid the agent's regret."""
+
+    kind = "nature"
+    rewards_known = instance_known = True
+    has_regret = False
+
+    mdps: MDPSet
+
+
 def random_mdp_set(
     mdps: int = 16,
     states: int = 5,
