@@ -107,7 +107,7 @@ def test_the_state_shows_the_moves_that_no_seat_sees():
     game.reset(seed=0)
     for action in ([0.125], [0.0], 1):
         game.step(action)
-    assert game.state().tolist() == [1, 0.5, 0.25, 0, 0, 3, 0.125, 0]
+    assert game.state().tolist() == [2, 0.5, 0.25, 0, 0, 3, 0.125, 0]
     game = make("NatureGame", mdps=3)
     game.reset(seed=0)
     game.step([0, 0, 1])
@@ -178,7 +178,8 @@ def test_the_leaders_loss_is_the_regret_of_the_gymnasium_id(follower, terms):
         assert found["commitment_loss"] / 300 == pytest.approx(least)
         losses.append(found["leader_loss"] / 300)
     if follower == "optimal":
-        assert losses == pytest.approx([regret] * 12) and regret > 1e-3
+        assert losses == pytest.approx([regret] * 12)
+        assert regret > 1e-3
     else:
         assert_mean(np.subtract(losses, least), regret - least)
 
@@ -250,9 +251,16 @@ def test_the_worst_case_prior_reaches_the_minimax_value_against_its_best_respons
 
     assert value(prior) >= max(value([p, 1 - p]) for p in np.linspace(0, 1, 101)) - 1e-7
     assert value(prior) == pytest.approx(core.solve_minimax(mdps).regret, abs=1e-6)
-    agent = f"bayes-optimal(prior={prior.tolist()})"
-    runs = [match(game, seed, nature="worst-case", agent=agent) for seed in range(1500)]
-    assert_mean([run["regret_agent"] for run in runs], value(prior))
+    env, regrets = SingleSeat(game, "agent", {"nature": "worst-case"}), []
+    agent = make_agent("bayes-optimal", env, 0, prior=prior)
+    for seed in range(3500):
+        observation, _ = env.reset(seed=seed)
+        agent.reset()
+        while game.unwrapped.running:
+            observation, *_ = env.step(action := agent.act(observation))
+            agent.observe(action, None, observation)
+        regrets.append(env.metrics()["regret_agent"])
+    assert_mean(regrets, value(prior))
 
 
 def test_vendors_rates_and_the_platforms_regret():

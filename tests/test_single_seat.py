@@ -73,8 +73,9 @@ def test_the_learners_seat_takes_a_name_and_is_told_only_what_its_paper_allows(
         while not any(env.step(env.action_space.sample())[2:4]):
             pass
     assert {reward is None for reward in told} == {game.unwrapped.problem.reward_hidden}
+    env = SingleSeat(game, learner, {own: agent})
     with pytest.raises(ValueError, match="does not fit"):
-        SingleSeat(game, learner, {own: agent}).reset()
+        play(env, make_agent("random", env, 0), env.reset(seed=0)[0], compiled=False)
 
 
 def test_an_oracle_is_built_at_its_first_turn_and_so_knows_the_chosen_rates():
@@ -86,7 +87,8 @@ def test_an_oracle_is_built_at_its_first_turn_and_so_knows_the_chosen_rates():
     for rate in (0.66, 1):
         env.reset(seed=0)
         clicks.append(env.step([rate])[1])
-    assert clicks[0] > 100 and clicks[1] == 0
+    assert clicks[0] > 100
+    assert clicks[1] == 0
 
 
 @pytest.mark.parametrize("case", GAMES, ids=str)
@@ -112,4 +114,5 @@ def test_a_game_that_states_no_problem_gives_its_seat_none():
         observation_space = action_space
 
     env = SingleSeat(Foreign(), "one")
-    assert not hasattr(env, "problem") and not hasattr(env, "instance") and env.metrics() == {}
+    assert not any(hasattr(env, name) for name in ("problem", "instance"))
+    assert env.metrics() == {}

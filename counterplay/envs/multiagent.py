@@ -64,12 +64,12 @@ class _Seats(Episodic[Instance]):
     def state(self) -> Floats:
         """One vector, for centralised training, which does not hold the instance.
 
-        It has the number of rounds played, each seat's observation and, in a game in turns, the
-        number from 1 of the seat to move. Last come any moves that no seat sees.
+        It has the round, each seat's observation and, in a game in turns, the seat to move. Rounds
+        and seats count from 1. Last come any moves that no seat sees.
         """
         if self._instances is None:
             raise self.out_of_turn()
-        return states.vector(self._state_parts, [self.t, *self._state_members()])
+        return states.vector(self._state_parts, [self.t + 1, *self._state_members()])
 
     def close(self) -> None:
         """There is nothing to release, but PettingZoo wants this beside `render`."""
@@ -96,7 +96,7 @@ class _Seats(Episodic[Instance]):
 
     @cached_property
     def _state_parts(self) -> list[Space]:
-        return [spaces.Discrete(self.horizon + 1), *self._state_spaces()]
+        return [spaces.Discrete(self.horizon + 1, start=1), *self._state_spaces()]
 
     def _state_spaces(self) -> list[Space]:
         """The spaces of `_state_members`. A game with unseen moves extends both."""

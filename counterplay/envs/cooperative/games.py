@@ -158,7 +158,7 @@ class StackelbergTurns(TurnGame[Game]):
         return Responses(self.instance.follower_mdp)
 
     def _start(self) -> None:
-        vars(self).pop("_responses", None)
+        self.__dict__.pop("_responses", None)
         self._drive = _Drive(self.instance, self._noise, keep_history=True)
         self._commitment = np.full(self.source.shape[0], -1)
         self._counts = np.zeros(self.source.shape[::2])
@@ -238,7 +238,7 @@ class MarkovGame(SimultaneousGame[Game]):
         return _Shortfall(self.instance, self.horizon)
 
     def _start(self) -> None:
-        vars(self).pop("_shortfall", None)
+        self.__dict__.pop("_shortfall", None)
         self._drive = _Drive(self.instance, self._noise, keep_history=bool(self.render_mode))
 
     def _round(self, actions: list[SupportsIndex]) -> list[float]:

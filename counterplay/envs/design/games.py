@@ -100,7 +100,7 @@ class DesignTurns(TurnGame[Task]):
     def _start(self) -> None:
         self._rounds = Rounds(self.instance, self.problem, self._noise)
         self._regret, self._loss, self._scored = 0.0, None, None
-        vars(self).pop("_responses", None)
+        self.__dict__.pop("_responses", None)
 
     def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         rounds = self._rounds
