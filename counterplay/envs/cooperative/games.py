@@ -154,11 +154,11 @@ class StackelbergTurns(TurnGame[Game]):
         }
 
     @cached_property
-    def _responses(self) -> Responses:
+    def _responses(self) -> Responses:  # set by `_start`, except in a pickle of version 0.1.0
         return Responses(self.instance.follower_mdp)
 
     def _start(self) -> None:
-        self.__dict__.pop("_responses", None)
+        self._responses = Responses(self.instance.follower_mdp)
         self._drive = _Drive(self.instance, self._noise, keep_history=True)
         self._commitment = np.full(self.source.shape[0], -1)
         self._counts = np.zeros(self.source.shape[::2])
@@ -234,11 +234,11 @@ class MarkovGame(SimultaneousGame[Game]):
         return shared | {"discounted_return": shortfall.earned}
 
     @cached_property
-    def _shortfall(self) -> _Shortfall:
+    def _shortfall(self) -> _Shortfall:  # set by `_start`, except in a pickle of version 0.1.0
         return _Shortfall(self.instance, self.horizon)
 
     def _start(self) -> None:
-        self.__dict__.pop("_shortfall", None)
+        self._shortfall = _Shortfall(self.instance, self.horizon)
         self._drive = _Drive(self.instance, self._noise, keep_history=bool(self.render_mode))
 
     def _round(self, actions: list[SupportsIndex]) -> list[float]:

@@ -94,13 +94,13 @@ class DesignTurns(TurnGame[Task]):
         }
 
     @cached_property
-    def _responses(self) -> Responses:
+    def _responses(self) -> Responses:  # set by `_start`, except in a pickle of version 0.1.0
         return Responses(self.instance.mdp)
 
     def _start(self) -> None:
         self._rounds = Rounds(self.instance, self.problem, self._noise)
         self._regret, self._loss, self._scored = 0.0, None, None
-        self.__dict__.pop("_responses", None)
+        self._responses = Responses(self.instance.mdp)
 
     def _turn(self, agent: str, action: ArrayLike) -> tuple[dict[str, float], str]:
         rounds = self._rounds
