@@ -28,7 +28,7 @@ class AgentSeed(int):
     So a generator or a simulator that the agent seeds with it shares no draws with the environment.
 
     Attributes:
-        run_seed: The run's own seed. `stream` spawns the agent's streams from that, as it does ours.
+        run_seed: The run's own seed. `stream` spawns the agent's streams from that.
     """
 
     run_seed: int

@@ -1,7 +1,7 @@
 """What all environments share: where instances come from, seeding, and the order of calls."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import gymnasium
@@ -69,11 +69,15 @@ class Episodic(Generic[Instance]):
         horizon: The number of steps in an episode.
         t: The number of steps taken in this one.
         source_type: The class of the source, whose keyword arguments the environment takes too.
+        headline: The metric that reports rank by. By default the regret, or else the return.
+        directions: Whether `"lower"` or `"higher"` is better, for metrics whose names do not say.
         terminates: Whether the horizon is part of the task. Otherwise it truncates the episode.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
     source_type: ClassVar[Callable[..., Any]] = Source
+    headline: ClassVar[str] = ""
+    directions: ClassVar[Mapping[str, str]] = {}
     terminates: ClassVar[bool] = False
     render_mode: str | None
 

@@ -39,7 +39,7 @@ class WithWorld:
         """The world, for the compiled loop to step."""
         return self.world
 
-    def catch_up(self, world: World, rounds: int) -> None:
+    def catch_up(self, world: Any, rounds: int) -> None:
         """Take in the rounds that the compiled loop has played in the world."""
         self.t += rounds
 
@@ -87,7 +87,7 @@ class KernelGame(WithWorld, SimultaneousGame[Instance]):
     Its world takes a tuple of actions, and gives a tuple of one array, the seats' rewards.
     """
 
-    def catch_up(self, world: World, rounds: int) -> None:
+    def catch_up(self, world: Any, rounds: int) -> None:
         """All agents leave at the horizon."""
         super().catch_up(world, rounds)
         if not self.running:

@@ -15,13 +15,8 @@ from counterplay.envs.base import Episodic, Instance
 
 
 class _Seats(Episodic[Instance]):
-    """What all games have.
+    """What all games have."""
 
-    Attributes:
-        headline: The one of its `metrics` that a report shows first.
-    """
-
-    headline: ClassVar[str]
     possible_agents: list[str]
     agents: list[str]
 

@@ -1,7 +1,7 @@
 """Calls with a time limit. They are made in a process of their own, which ends itself at the limit.
 
 Nothing less stops a loop in compiled code. It is a plain subprocess, as a Dask worker may start no
-other kind. Run as a script, this module is that process.
+other kind.
 """
 
 import faulthandler
@@ -65,7 +65,7 @@ class Watched:
 
 
 class _Alarm:
-    """Writes each thread's stack to a file and ends the process. Compiling kernels stops its clock."""
+    """Writes each thread's stack to a file, and ends the process."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file, self.left, self.since = file, 0.0, 0.0
@@ -80,7 +80,7 @@ class _Alarm:
 
 
 def serve(parent: int) -> None:
-    """Answer the calls on standard input. What they print goes to standard error."""
+    """Answer the calls on standard input. They print to standard error, and compile for free."""
     end_with_parent(parent)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

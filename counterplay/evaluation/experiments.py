@@ -61,11 +61,11 @@ class Experiment:
         self.setting = self._describe(label, checks.integer("episodes", episodes, 1))
 
     def entries(self, agents: Any) -> list[Any]:
-        """What a run can be played by: here, each agent."""
-        return agent_specs(agents)
+        """What a run can be played by: here each agent, with its files as they now are."""
+        return [spec.with_files() for spec in agent_specs(agents)]
 
     def check(self, specs: list[Any], seed: int) -> list[str]:
-        """Raise now whatever is wrong with it or with an agent in it. Give its metrics, if known."""
+        """Raise now whatever is wrong with it, or with an agent. Give its metrics, if known."""
         with self.opened() as env:
             env.reset(seed=seed)
             for spec in specs:

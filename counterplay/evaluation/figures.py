@@ -103,14 +103,15 @@ def cross_play(results: GameResults) -> Figure:
         axes.set(title=plotting.plain(name), ylim=(len(table), 0))
         axes.set(ylabel=plotting.plain(table.index.name), xlabel=plotting.plain(table.columns.name))
         for axis, agents in (axes.yaxis, table.index), (axes.xaxis, table.columns):
-            axis.set_ticks(np.arange(len(agents)) + 0.5, map(plotting.plain, agents))  # type: ignore[arg-type]
+            axis.set_ticks(np.arange(len(agents)) + 0.5, list(map(plotting.plain, agents)))
         for label in axes.get_xticklabels():
             label.set(rotation=30, horizontalalignment="right", rotation_mode="anchor")
         if max(table.shape) > _MAX_ANNOTATED:
             figure.colorbar(cells, ax=axes)
             continue
+        shades = np.ma.filled(cells.norm(means), 0.0)
         for (row, column), mean in np.ndenumerate(means):
-            ink = "white" if np.isfinite(mean) and cells.norm(mean) > 0.55 else "#22303c"
+            ink = "white" if shades[row, column] > 0.55 else "#22303c"
             place = column + 0.5, row + 0.5
             axes.text(*place, number(mean), color=ink, ha="center", va="center", fontsize=9)
     return figure

@@ -33,7 +33,7 @@ class GameResults(Outcomes):
 
     @cached_property
     def final(self) -> pd.DataFrame:
-        """A row a match: each seat's agent, the seed, each seat's return, and the game's metrics."""
+        """A row a match: each seat's agent and return, the seed, and the game's metrics."""
         rows = [
             {
                 **dict(zip(self.seats, (each.agent for each in run.seats.values()), strict=True)),
@@ -53,7 +53,7 @@ class GameResults(Outcomes):
         Args:
             metric: A column of `final`, or a function from `final` to one. By default the game's
                 headline.
-            better: `"lower"` or `"higher"`. Rows are sorted by it, or by the metric's own direction.
+            better: `"lower"` or `"higher"`. Rows are sorted by it, or by the metric's direction.
         """
         found, values = self.measure(metric, better)
         rows, metrics = [], self.metrics

@@ -14,7 +14,7 @@ from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.evaluation.experiments import Experiment, Played
 from counterplay.evaluation.recipes import GAME_APIS, EnvLike, Wrappers
-from counterplay.play.episodes import mean_record, metrics_of
+from counterplay.play.episodes import Record, mean_record, metrics_of
 from counterplay.play.fallbacks import explaining_once
 from counterplay.play.matches import Game, Table, play_match
 from counterplay.play.naming import Agents, AgentSpec, agent_specs
@@ -59,7 +59,7 @@ class GameExperiment(Experiment):
         with self.opened() as game:
             names = [str(seat) for seat in game.possible_agents]
         groups = _groups([str(key) for key in agents], names)
-        choices = [agent_specs(each) for each in agents.values()]
+        choices = [[spec.with_files() for spec in agent_specs(each)] for each in agents.values()]
         checks.integer("the number of line-ups", math.prod(map(len, choices)), 1, MAX_LINEUPS)
         random = AgentSpec.of("random")
         return [
@@ -68,7 +68,7 @@ class GameExperiment(Experiment):
         ]
 
     def check(self, specs: list[Lineup], seed: int) -> list[str]:
-        """Raise now whatever is wrong with it or with an agent's seat. Give its metrics, if known."""
+        """Raise now whatever is wrong with it, or with a seat. Give its metrics, if known."""
         seated = {(name, spec.label): spec for each in specs for name, spec in each.seats.items()}
         with self.opened() as game:
             game.reset(seed=seed)
@@ -87,20 +87,20 @@ class GameExperiment(Experiment):
 
     def play(self, spec: Lineup, seed: int, compiled: bool) -> Played:
         """Play one match. A seat's agent has the same seed whoever sits in the others."""
-        roles, built, records = {}, {}, []
+        roles: dict[str, str] = {}
+        built: dict[str, Agent] = {}
+        records: list[Record] = []
 
-        def build(seat: Hashable) -> Agent:
+        def build(seat: Any) -> Agent:
             if (own := spec.seats.get(str(seat))) is None:
                 raise ValueError(f"the game has a seat {seat!r} that is not in its possible_agents")
-            place, view = list(spec.seats).index(str(seat)), Seat(game, seat)
+            place = list(spec.seats).index(str(seat))
+            view: Any = Seat(game, seat)
             own_seed = int(
                 np.random.SeedSequence([seed, len(records), place, 1]).generate_state(1)[0]
             )
-            if own.trains:
-                agent = self._train(spec, seat, own_seed)
-            else:
-                agent = own.build(view, own_seed)  # type: ignore[arg-type]
-            roles[str(seat)], built[str(seat)] = own.role(agent, view), agent  # type: ignore[arg-type]
+            agent = self._train(spec, seat, own_seed) if own.trains else own.build(view, own_seed)
+            roles[str(seat)], built[str(seat)] = own.role(agent, view), agent
             return agent
 
         with self.opened() as game, explaining_once():
@@ -110,8 +110,8 @@ class GameExperiment(Experiment):
                 records.append(play_match(table, None if episode else seed, compiled))
         return Played(mean_record(records), roles, built)
 
-    def _train(self, lineup: Lineup, seat: Hashable, seed: int) -> Agent:
-        """Against the others of its line-up. Those that are also trained act at random meanwhile."""
+    def _train(self, lineup: Lineup, seat: Any, seed: int) -> Agent:
+        """Against the others of its line-up. Any that is also trained acts at random meanwhile."""
         with self.opened() as game:
             rivals = {
                 each: lineup.seats[str(each)] for each in game.possible_agents if each != seat

@@ -1,4 +1,4 @@
-"""Every combination of some lists of values, for an environment's arguments or an agent's options."""
+"""Every combination of some values, for an environment's arguments or an agent's options."""
 
 import ast
 import itertools

@@ -25,7 +25,7 @@ class Metric(NamedTuple):
 
     @classmethod
     def parse(cls, text: object, declared: Mapping[str, str] | None = None) -> "Metric":
-        """From `name:lower` or `name:higher`; or else as declared; or else by a word of the name."""
+        """From `name:lower` or `name:higher`; else as declared; else by a word of the name."""
         if not isinstance(text, str):
             raise ValueError(f"metric must be the name of a column, got {checks.shown(text)}")
         name, colon, better = text.rpartition(":")

@@ -79,7 +79,7 @@ def png(figure: Figure, dpi: int = 150) -> bytes:
 
 
 def vector(figure: Figure, kind: str) -> bytes:
-    """The figure as a `"pdf"` or an `"svg"` file, with the TrueType fonts that publishers ask for."""
+    """The figure as a `"pdf"`, with the TrueType fonts that publishers ask for, or an `"svg"`."""
     date = {"CreationDate" if kind == "pdf" else "Date": None}
     with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "counterplay"}):
         return _saved(figure, format=kind, metadata=date)

@@ -1,12 +1,13 @@
 """Whose code a run depends on, so that an edit to it never returns stale results."""
 
 import ast
+import functools
 import hashlib
 import inspect
 import sys
 import sysconfig
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from importlib import util
 from pathlib import Path
@@ -55,7 +56,9 @@ def named_code(value: object) -> list[Code]:
         return [code for part in value if not isinstance(part, float) for code in named_code(part)]
     if isinstance(value, str):
         with suppress(ValueError):
-            return [code for code in agent_code(AgentSpec.of(value)) if _exists(code.module)]
+            spec = AgentSpec.of(value)
+            saved = [Code(None, checksum) for checksum in spec.checksums]
+            return saved + [code for code in agent_code(spec) if _exists(code.module)]
     return []
 
 
@@ -136,19 +139,22 @@ def _sources(top: str, seen: set[str]) -> list[Path]:
     seen.add(top)
     files = _files(top)
     for file in [file for file in files if not _is_installed(file)]:
-        for name in _imports(file):
+        for name in _imports(file.read_bytes()):
             if name not in seen and name != registry.NAMESPACE and _is_local(name):
                 files += _sources(name, seen)
     return files
 
 
-def _imports(file: Path) -> Iterator[str]:
+@functools.lru_cache(maxsize=4096)
+def _imports(source: bytes) -> list[str]:
+    found = []
     with suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(file.read_bytes())):
+        for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
+                found += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+                found.append(node.module)
+    return list(dict.fromkeys(name.partition(".")[0] for name in found))
 
 
 def _is_local(top: str) -> bool:

@@ -45,14 +45,14 @@ def load_results(folder: str | os.PathLike[str], latest: Sequence[Outcomes] = ()
     """
     store, current = Store(folder), [run for results in latest for run in results.runs]
     runs, failures = store.load(known=current), list(store.failures())
-    meant = {name: each for run in [*failures, *runs] for name, each in revisions(run).items()}  # type: ignore[arg-type]
-    meant |= store.declared()
-    order = {_identity(run): place for place, run in enumerate(current)}
-    groups: dict[str, list[Run | Failure]] = {results.setting.key: [] for results in latest}
     made = {_identity(run) for run in runs}
-    for outcome in [*runs, *(each for each in failures if _identity(each) not in made)]:
-        if revisions(outcome).items() <= meant.items() or _identity(outcome) in order:  # type: ignore[arg-type]
-            groups.setdefault(outcome.setting.key, []).append(outcome)  # type: ignore[attr-defined]
+    outcomes: list[Run | Failure] = [*(f for f in failures if _identity(f) not in made), *runs]
+    meant = {name: each for outcome in outcomes for name, each in revisions(outcome).items()}
+    meant |= store.declared() | {name: each for r in current for name, each in revisions(r).items()}
+    groups: dict[str, list[Run | Failure]] = {results.setting.key: [] for results in latest}
+    for outcome in outcomes:
+        if outcome.setting and revisions(outcome).items() <= meant.items():
+            groups.setdefault(outcome.setting.key, []).append(outcome)
     metrics = {results.setting.key: results.metric for results in latest}
     found = []
     for key, group in groups.items():
@@ -122,7 +122,7 @@ def describe(results: Outcomes) -> str:
     return results.setting.describe()
 
 
-def _identity(outcome: Any) -> tuple[object, ...]:
+def _identity(outcome: Run | Failure) -> tuple[object, ...]:
     return outcome.seed, *revisions(outcome).items()
 
 
@@ -140,7 +140,7 @@ def _section(results: Outcomes, palette: figures.Palette, folder: Path) -> dict[
         pictures["cross-play"] = figures.cross_play(results)
     (folder / "tables").mkdir(exist_ok=True)
     write_atomically(folder / "tables" / f"{stem}.tex", results.to_latex().encode())
-    players = [player for run in runs for player in run.seats.values() or [run]]  # type: ignore[attr-defined]
+    players = [player for run in runs for player in run.seats.values() or [run]]
     return section | {
         "is_game": isinstance(results, GameResults),
         "metric": results.measure()[0],

@@ -159,7 +159,7 @@ def compare(
     if store:
         store.create()
     outcomes: dict[str, dict[tuple[str, int], Run | Failure | None]] = {}
-    missing, resumed, current = [], [], {}
+    missing, resumed, current = [], [], dict[tuple[str, str], str]()
     for comparison in comparisons:
         setting = comparison.experiment.setting
         own = outcomes[setting.key] = {}
@@ -212,9 +212,9 @@ def _seeds(seeds: int | Iterable[int]) -> list[int]:
 
 
 def _identify(spec: AgentSpec) -> tuple[Seated, list[Code]]:
-    """With what must be the same for a stored run to count. A label vouches for unversioned code."""
+    """With what must be the same for a stored run to count. A label vouches for other code."""
     code, contents = agent_code(spec), Contents()
-    contents.of(spec.options)
+    contents.of({} if spec.is_saved else spec.options)
     versions = [*(each.version for each in code), *contents.files.values(), *spec.checksums]
     if None in versions and not spec.named:
         revision = fresh_token()

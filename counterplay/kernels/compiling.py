@@ -13,12 +13,12 @@ from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
 
 from counterplay.kernels.cache import KernelCache
+from counterplay.kernels.errors import CompilationError
 from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.interpreting import INTERPRETED, interpreted
 from counterplay.kernels.methods import LEAN, expose, layout
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-CompilationError = NumbaError
 
 
 class Kernel(CPUDispatcher):
@@ -91,7 +91,10 @@ def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]
         return function
     if is_ours(function) and not all(map(is_ours, classes := layout(*arguments))):
         function = specialised(function.py_func, classes)
-    return function.compile(tuple(map(numba.typeof, arguments)))
+    try:
+        return function.compile(tuple(map(numba.typeof, arguments)))
+    except NumbaError as error:
+        raise CompilationError.of(error) from error
 
 
 class _Compiling(event.Listener):

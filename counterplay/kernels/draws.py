@@ -77,7 +77,21 @@ def normal(rng: KernelStream) -> float:
 
 @lean_kernel
 def gamma(rng: KernelStream, shape: float) -> float:
-    """A Gamma(shape ≥ 1) draw, by the method of Marsaglia and Tsang (2000)."""
+    """A Gamma(shape) draw. NaN unless the shape is positive."""
+    return _gamma_from_one(rng, shape) if shape >= 1 else math.exp(_log_gamma(rng, shape))
+
+
+@lean_kernel
+def _log_gamma(rng: KernelStream, shape: float) -> float:
+    """The logarithm of a draw, which for a small shape is all that a float can hold."""
+    if not 0 < shape < math.inf:
+        return math.nan
+    return math.log(_gamma_from_one(rng, shape + 1)) + math.log(1 - uniform(rng)) / shape
+
+
+@lean_kernel
+def _gamma_from_one(rng: KernelStream, shape: float) -> float:
+    """For a shape of at least 1, by the method of Marsaglia and Tsang (2000)."""
     d = shape - 1 / 3
     c = 1 / math.sqrt(9 * d)
     while True:
@@ -93,6 +107,8 @@ def gamma(rng: KernelStream, shape: float) -> float:
 
 @lean_kernel
 def beta(rng: KernelStream, a: float, b: float) -> float:
-    """A Beta(a ≥ 1, b ≥ 1) draw."""
-    first = gamma(rng, a)
-    return first / (first + gamma(rng, b))
+    """A Beta(a, b) draw. NaN unless both are positive."""
+    if a >= 1 and b >= 1:
+        first = _gamma_from_one(rng, a)
+        return first / (first + _gamma_from_one(rng, b))
+    return 1 / (1 + np.exp(_log_gamma(rng, b) - _log_gamma(rng, a)))

@@ -6,8 +6,12 @@ A value of the wrong type altogether, such as a float for an index, does not com
 import math
 from typing import Any, NamedTuple, Protocol
 
+from numba import types
+from numba.extending import overload
+
 from counterplay.kernels.arrays import Floats
 from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.methods import LEAN
 
 LARGEST = 1e100
 
@@ -81,3 +85,16 @@ class Interval(NamedTuple):
     def allows(self, value: float) -> bool:
         """Whether it is one."""
         return self.low <= value <= self.high and math.isfinite(value)
+
+
+def of_one_type(action: Any) -> Any:
+    """The action. In a kernel a pair of integers gets one type, so that it can be indexed."""
+    return action
+
+
+@overload(of_one_type, jit_options=LEAN)
+def _typed_of_one_type(action):  # type: ignore[no-untyped-def]
+    is_pair = isinstance(action, types.Tuple) and len(action) == 2
+    if is_pair and all(isinstance(entry, types.Integer) for entry in action):
+        return lambda action: (types.int64(action[0]), types.int64(action[1]))
+    return lambda action: action

@@ -99,7 +99,7 @@ def metrics_of(env: object) -> dict[str, float]:
 
 def ranking_of(env: object, usual: str) -> tuple[str, dict[str, str]]:
     """The `headline` and the `directions` that it declares. A wrapper's come first."""
-    headline, directions = usual, {}
+    headline, directions = usual, dict[str, str]()
     for layer in _layers(env):
         headline = getattr(layer, "headline", None) or headline
         directions |= getattr(layer, "directions", {})

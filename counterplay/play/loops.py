@@ -1,6 +1,5 @@
 """The stepped loop, its compiled twin, and the one test of which applies."""
 
-import re
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -10,9 +9,10 @@ from counterplay.agents.base import Agent, KernelAgent
 from counterplay.core.problems import Problem
 from counterplay.core.spaces import from_kernels
 from counterplay.envs.compiled import WithWorld
-from counterplay.kernels.compiling import CompilationError, entry_point, loop_kernel
+from counterplay.kernels.compiling import entry_point, loop_kernel
+from counterplay.kernels.errors import CompilationError
 from counterplay.kernels.interpreting import INTERPRETED
-from counterplay.kernels.limits import Limit
+from counterplay.kernels.limits import Limit, of_one_type
 from counterplay.kernels.methods import Algorithm, World
 from counterplay.play.fallbacks import explain
 
@@ -95,7 +95,7 @@ def play_rounds(
 ) -> tuple[int, float, Any, Any]:
     """Return the rounds completed, the regret, and the action and the feedback of a refused one."""
     for n in range(count):
-        action = algorithm.act(observed + n)
+        action = of_one_type(algorithm.act(observed + n))
         if not actions.allows(action):
             return n, regret, action, None
         feedback, loss = world.step(played + n, action)
@@ -126,7 +126,7 @@ def compiled_loop(
         try:
             return CompiledLoop(env, together(*with_kernels), present)
         except CompilationError as error:
-            reason = f"its kernels and the environment's do not compile together ({_gist(error)})"
+            reason = str(error)
     explain({f"{type(agent).__name__} takes the stepped loop: {reason}" for agent in with_kernels})
     return None
 
@@ -146,10 +146,3 @@ def _why_stepped(env: Any, players: list[tuple[Agent, Problem]]) -> str | None:
         if not agent.problem.fits(problem):
             return "an agent was built for another problem than the environment's"
     return env.why_stepped()
-
-
-def _gist(error: Exception) -> str:
-    """The line of numba's long message that names the cause."""
-    lines = [line.strip() for line in re.sub(r"\x1b\[\d*m", "", str(error)).splitlines()]
-    causes = [line for line in lines if line and not line.startswith("Failed in")]
-    return " ".join(causes[:2])[:200]

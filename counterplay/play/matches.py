@@ -1,7 +1,7 @@
 """One episode of any PettingZoo game, with an agent in each seat."""
 
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from pettingzoo import AECEnv, ParallelEnv
@@ -12,7 +12,7 @@ from counterplay.play.episodes import Record, metrics_of, ranking_of
 from counterplay.play.pairs import Pair
 from counterplay.play.problems import UNLIMITED, seat_problem_of
 
-Game = AECEnv | ParallelEnv
+Game: TypeAlias = AECEnv | ParallelEnv
 
 
 class Table:
@@ -103,6 +103,9 @@ def play_match(table: Table, seed: int | None, compiled: bool = True) -> Record:
     table.run_until(np.inf if has_end else UNLIMITED)
     if game.agents:
         raise ValueError(f"no end after {UNLIMITED:,} steps: give the game max_cycles")
+    learner = table.agents.get(getattr(game.unwrapped, "learner_seat", None))
+    if (guess := getattr(learner, "recommend", lambda: None)()) is not None:
+        game.unwrapped.score(guess)
     metrics = {f"return_{seat}": total for seat, total in table.returns.items()}
     steps, nothing = np.array([table.steps]), np.full(1, np.nan)
     ranking = ranking_of(game, next(iter(metrics)))

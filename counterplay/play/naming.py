@@ -5,7 +5,7 @@ import inspect
 import os
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from counterplay.play.parsing import SB3, parse
 from counterplay.play.problems import problem_of
 from counterplay.play.seats import Seat
 from counterplay.play.trained import PLAY_OPTIONS, Sampled, TrainedAgent
-from counterplay.registry.rows import cannot_import
+from counterplay.registry.rows import cannot_import, import_users
 
 AgentLike = str | os.PathLike | AgentFactory | Model | Sampled
 Agents = AgentLike | Mapping[str, AgentLike] | Iterable[AgentLike | Mapping[str, AgentLike]]
@@ -55,7 +55,7 @@ class AgentSpec:
         if isinstance(agent, str | os.PathLike):
             text = os.fsdecode(agent)
             name, options = parse(text) if isinstance(agent, str) else (SB3, {"load": text})
-            spec = cls(label or text, name, options, text=text, named=named)
+            spec = cls(label or text, _registered_by_module(name), options, text=text, named=named)
             return replace(spec, options=options | spec._paths())  # refuses a missing file
         if isinstance(agent, Sampled):
             label = label or f"{type(agent.model).__name__}(deterministic=False)"
@@ -123,18 +123,14 @@ class AgentSpec:
         elif self.is_registered:
             row = self._row(problem_of(env).kind)
             checks.options(row.name, self.options, factory := row.load(), 2 + row.oracle)
-            if not row.is_users:
+            if row.is_users:
+                self._check_call(factory, ["problem", "seed", *["instance"] * row.oracle])
+            else:
                 self.build(env, 0, **getattr(factory, "untrained", {}))
         elif _is_played(factory := self._resolve()):
             self.build(env, 0)
         else:
-            try:
-                inspect.signature(factory).bind(None, 0, **self.options)
-            except TypeError as error:
-                raise ValueError(
-                    f"agent {self.label!r} cannot be called with (problem, seed) and its "
-                    f"options: {error}"
-                ) from None
+            self._check_call(factory, ["problem", "seed"])
 
     def build(self, env: gymnasium.Env, seed: int | None, **overrides: Any) -> Agent:
         """Build the agent from the environment's problem. Only oracles get the instance."""
@@ -174,6 +170,15 @@ class AgentSpec:
     @property
     def _is_sb3(self) -> bool:
         return self.text is not None and self.target.startswith(SB3)
+
+    def _check_call(self, factory: AgentFactory, arguments: list[str]) -> None:
+        try:
+            inspect.signature(factory).bind(*arguments, **self.options)
+        except TypeError as error:
+            raise ValueError(
+                f"agent {self.label!r} cannot be called with ({', '.join(arguments)}) and its "
+                f"options: {error}"
+            ) from None
 
     def _paths(self) -> dict[str, Path]:
         """Each file by the option that names it. They must exist, unless they are carried."""
@@ -266,6 +271,18 @@ def agent_specs(agents: Agents) -> list[AgentSpec]:
     if not specs:
         raise ValueError(f"agents must hold at least one agent, got {checks.shown(agents)}")
     return list(specs.values())
+
+
+def _registered_by_module(name: str) -> str:
+    """The bare name, where `module:name` is one that the module registers and does not hold."""
+    module, _, bare = name.partition(":")
+    if not bare or name.startswith(SB3):
+        return name
+    with suppress(ValueError):  # what cannot be imported is named when it is built
+        is_held = hasattr(import_users("agent", name, module), bare)
+        if not is_held and any(row.is_users and row.name == bare for row in registry.agents()):
+            return bare
+    return name
 
 
 def _is_played(target: object) -> bool:

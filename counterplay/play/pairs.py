@@ -102,7 +102,7 @@ class Pair(NamedTuple):
         loop = compiled_loop(
             game, list(players.values()), _Both, lambda pair: dict(zip(seats, pair, strict=True))
         )
-        return loop and cls(loop, seats)
+        return cls(loop, seats) if loop else None
 
     def run_until(self, stop: float) -> tuple[int, dict[Hashable, float]]:
         """Play on to that round, or to the end, and give the rounds and the returns so far."""

@@ -58,6 +58,11 @@ def agents_for(kind: str) -> dict[str, AgentRow]:
     return {row.name: row for fit in (ANY, kind) for row in rows if row.kind == fit}
 
 
+def full_id(name: str) -> str:
+    """The ID with its namespace, if it is one of ours without."""
+    return next((row.id for row in ENVIRONMENTS if row.name == name), name)
+
+
 def declared_headline(env_id: str) -> str | None:
     """The `headline` of the class behind a Gymnasium ID of ours."""
     rows = [row for row in ENVIRONMENTS if (row.id, row.api) == (env_id, "gymnasium")]

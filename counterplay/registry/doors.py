@@ -25,6 +25,7 @@ def register_agent(
     kind: str | Iterable[str],
     summary: str = "",
     oracle: bool = False,
+    replace: bool = False,
 ) -> None:
     """Let a name stand for your agent wherever ours do.
 
@@ -34,6 +35,7 @@ def register_agent(
         kind: The `Problem.kind` that it solves, a list of them, or `"any"`.
         summary: A line for `counterplay list`.
         oracle: Whether it is also passed the true instance, after the seed.
+        replace: Whether it may take the place of one of yours, as after an edit in a notebook.
     """
     _check_text("name", name, *_NAME)
     _check_code("factory", factory)
@@ -43,7 +45,9 @@ def register_agent(
     _check_text("summary", summary)
     if not isinstance(oracle, bool):
         raise ValueError(f"oracle must be True or False, got {oracle!r}")
-    _check_free("agent", name, added.is_open(AgentRow, name), any(r.name == name for r in AGENTS))
+    _check_free(
+        "agent", name, added.is_open(AgentRow, name), name in (r.name for r in AGENTS), replace
+    )
     added.add(*(AgentRow(name, each, factory, summary, oracle, is_users=True) for each in kinds))
 
 
@@ -54,6 +58,7 @@ def register_environment(
     api: str = "gymnasium",
     summary: str = "",
     vector: bool = False,
+    replace: bool = False,
 ) -> None:
     """Register an environment with Gymnasium or PettingZoo, and list it beside ours.
 
@@ -63,6 +68,7 @@ def register_environment(
         api: `"gymnasium"`, or PettingZoo's `"aec"` or `"parallel"`.
         summary: A line for `counterplay list`.
         vector: Whether `make_vec` is to use the class's `vector_adapter`.
+        replace: As for `register_agent`.
     """
     _check_text("id", id, r"([\w-]+/)?\w[\w.-]*", "of the form 'namespace/Name-v0'")
     _check_code("entry_point", entry_point)
@@ -72,7 +78,7 @@ def register_environment(
         gymnasium.registry if api == "gymnasium" else getattr(registration, f"{api}_registry")
     )
     taken = id in known or any(row.name == id for row in ENVIRONMENTS)
-    _check_free("environment", id, added.is_open(EnvRow, id, api), taken)
+    _check_free("environment", id, added.is_open(EnvRow, id, api), taken, replace)
     row = EnvRow(id, api, entry_point, summary, vector=vector, is_users=True)
     known.pop(id, None)
     try:
@@ -82,7 +88,9 @@ def register_environment(
     added.add(row)
 
 
-def register_study(name: str, module: ModuleType | str, *, title: str) -> None:
+def register_study(
+    name: str, module: ModuleType | str, *, title: str, replace: bool = False
+) -> None:
     """Let `counterplay reproduce` run your study.
 
     Args:
@@ -90,13 +98,14 @@ def register_study(name: str, module: ModuleType | str, *, title: str) -> None:
         module: A module or its name. Its `run(lab)` returns `Findings`, and its docstring, after
             the first paragraph, is the method.
         title: A line for the report and for `counterplay list`.
+        replace: As for `register_agent`.
     """
     _check_text("name", name, *_NAME)
     path = module.__name__ if isinstance(module, ModuleType) else module
     _check_text("module", path, *_MODULE)
     _check_text("title", title)
     beside = ["runs", "claims.json", "report.html", *(row.name for row in STUDIES)]
-    _check_free("study", name, added.is_open(StudyRow, name), name in beside)
+    _check_free("study", name, added.is_open(StudyRow, name), name in beside, replace)
     added.add(StudyRow(name, path, title, is_users=True))
 
 
@@ -110,6 +119,8 @@ def _check_code(name: str, value: object) -> None:
         _check_text(name, value, *_PATH)
 
 
-def _check_free(what: str, name: str, is_open: bool | None, taken: bool) -> None:
-    if is_open is False or (is_open is None and taken):
+def _check_free(what: str, name: str, is_open: bool | None, taken: bool, replace: bool) -> None:
+    if is_open is False and not replace:
+        raise ValueError(f"the {what} name {name!r} is taken: choose another, or pass replace=True")
+    if is_open is None and taken:
         raise ValueError(f"the {what} name {name!r} is taken: choose another")

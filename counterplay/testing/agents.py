@@ -145,7 +145,9 @@ def treats_arms_alike(case: AgentCase, runs: int = 150) -> None:
             pulls[reverse, run, int(t > 0) :, labels[action]] += 1
     error = np.sqrt(pulls.var(axis=1).sum(axis=0) / runs)
     shift = abs(pulls[0].mean(axis=0) - pulls[1].mean(axis=0))
-    require((shift <= 5 * error).all(), "the labels of the arms must not matter")
+    require(
+        (shift <= 5 * error).all(), "the labels of the arms must not matter: break ties at random"
+    )
 
 
 AGENT_CHECKS: tuple[Callable[[AgentCase], None], ...] = (
@@ -183,7 +185,7 @@ def agent_cases() -> list[AgentCase]:
 def check_agent(agent: AgentLike, env_id: str, **env_kwargs: Any) -> None:
     """Run every check on an agent, named as for `make_agent`, in one environment."""
     for check in AGENT_CHECKS:
-        check(AgentCase(agent, EnvCase(env_id, arguments=env_kwargs)))
+        check(AgentCase(agent, EnvCase(registry.full_id(env_id), arguments=env_kwargs)))
 
 
 def check_seat(agent: AgentLike, game_id: str, api: str, seat: str, **env_kwargs: Any) -> None:

@@ -168,7 +168,7 @@ def check_environment(
 ) -> None:
     """Run every check on a registered environment, made with the given arguments."""
     for check in ENV_CHECKS:
-        check(EnvCase(env_id, api, arguments, deterministic))
+        check(EnvCase(registry.full_id(env_id), api, arguments, deterministic))
 
 
 def _overwrite(data: object) -> None:

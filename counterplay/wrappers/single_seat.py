@@ -14,11 +14,11 @@ from counterplay.core import checks
 from counterplay.core.policies import PolicyLike
 from counterplay.core.problems import Problem
 from counterplay.envs.base import Step
-from counterplay.play.naming import as_agent, make_agent
+from counterplay.play.naming import AgentSpec, as_agent
 from counterplay.play.seats import Seat
 from counterplay.play.trained import TrainedAgent
 
-Player = str | Agent | PolicyLike  # what can fill another seat
+Player = str | AgentSpec | Agent | PolicyLike  # what can fill another seat
 
 
 class SingleSeat(gymnasium.Env):
@@ -61,7 +61,9 @@ class SingleSeat(gymnasium.Env):
         self._running = False
 
     def __getattr__(self, name: str) -> Any:
-        # These two exist only if the game has them, which a property cannot express.
+        # These exist only if the game has them, which a property cannot express.
+        if name == "source":  # which tells whether the instance is fixed
+            return self.game.unwrapped.source
         if name in ("problem", "instance") and hasattr(self.game.unwrapped, f"seat_{name}"):
             return getattr(self.game.unwrapped, f"seat_{name}")(self.seat)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
@@ -76,7 +78,7 @@ class SingleSeat(gymnasium.Env):
         self._agents = {
             name: self._fresh(name)
             for name, agent in self.others.items()
-            if not isinstance(agent, str)
+            if not isinstance(agent, str | AgentSpec)
         }
         self._actions: dict[str, object] = {}  # those whose outcome is still to be told
         self._regret = 0.0
@@ -164,10 +166,11 @@ class SingleSeat(gymnasium.Env):
     def _fresh(self, name: str) -> Agent:
         spaces = self.game.observation_space(name), self.game.action_space(name)
         agent, seed = self.others[name], self._seeds[name]
-        if isinstance(agent, str):
-            if agent == "random":
-                return RandomAgent(Problem(horizon=1, action_space=spaces[1]), seed)
-            return make_agent(agent, Seat(self.game, name), seed)
+        if agent == "random":
+            return RandomAgent(Problem(horizon=1, action_space=spaces[1]), seed)
+        if isinstance(agent, str | AgentSpec):
+            spec = AgentSpec.of(agent) if isinstance(agent, str) else agent
+            return spec.build(Seat(self.game, name), seed)  # type: ignore[arg-type]
         if hasattr(agent, "act"):
             agent = copy.deepcopy(agent)
         elif callable(agent):

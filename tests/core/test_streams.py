@@ -27,6 +27,8 @@ def test_purposes_and_gymnasiums_stream_differ():
     ("draw", "arguments", "law"),
     [
         (draws.normal, (), stats.norm()),
+        (draws.gamma, (0.1,), stats.gamma(0.1)),
+        (draws.beta, (0.3, 2.0), stats.beta(0.3, 2)),
         (draws.gamma, (1.0,), stats.gamma(1)),
         (draws.gamma, (40.0,), stats.gamma(40)),
         (draws.beta, (1.0, 3.0), stats.beta(1, 3)),

@@ -24,7 +24,7 @@ def no_report(monkeypatch):
 def stubborn(arm, fails_on=()):
     class Stubborn:
         def __init__(self, problem, seed):
-            self.seed = seed
+            self.seed = seed.run_seed
 
         def act(self, observation):
             if self.seed in fails_on:

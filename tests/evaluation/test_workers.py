@@ -21,13 +21,13 @@ from counterplay.agents.baselines import RandomAgent
 
 
 def fatal(problem, seed):
-    if seed == 1:
+    if seed.run_seed == 1:
         os._exit(1)
     return RandomAgent(problem, seed)
 
 
 def unlucky(problem, seed, mark):
-    if seed == 2 and not Path(mark).exists():
+    if seed.run_seed == 2 and not Path(mark).exists():
         Path(mark).touch()
         os._exit(1)
     return RandomAgent(problem, seed)

@@ -1,7 +1,7 @@
 """The adversarial bandit as a Gymnasium environment."""
 
 from collections.abc import Callable
-from typing import Any, SupportsIndex
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -42,6 +42,7 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
     """
 
     source_type = AdversarySource
+    directions: ClassVar = {"earned": "higher"}
     source: AdversarySource
     _history: Integers
 

@@ -83,6 +83,7 @@ class BanditEnv(KernelEnv[Arms]):
 
     source_type: ClassVar[Callable[..., ArmSource]] = ArmSource
     vector_adapter = ArmsAdapter
+    directions: ClassVar = {"earned": "higher", "best_share": "higher"}
     source: ArmSource
 
     def __init__(self, *, horizon: int = 10_000, render_mode: str | None = None, **arms: Any):

@@ -1,6 +1,6 @@
 """The leader's view of the Stackelberg game: one step is one commitment."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -42,6 +42,7 @@ class CommitmentEnv(Env[Game]):
     """
 
     source: GameSource
+    directions: ClassVar = {"last_value": "higher"}
     trajectory: Trajectory | None
     _commitment: Integers
     _path: StatePath
