@@ -146,7 +146,7 @@ class Results(Outcomes):
         The difference is from the leading learner, paired on the seeds that both ran. It is
         `significant` if its interval leaves out 0, and the leader's lead is if every other
         learner's difference is. Learners come first, best to worst. Oracles and pretrained agents
-        follow, and are never the `best`. Nor is a learner that has only them beside it.
+        follow, and are never the `best`. Nor is a lone learner that a pretrained agent beats.
 
         Args:
             metric: A column of `final`, or a function from `final` to one. By default the
@@ -162,7 +162,9 @@ class Results(Outcomes):
         order = sorted(groups, key=lambda agent: (roles[agent] != "learner", losses[agent]))
         learners = [agent for agent in order if roles[agent] == "learner" and len(scores[agent])]
         leader = learners[0] if learners and found.better else None
-        best = leader if len(learners) > 1 or len(order) == 1 else None
+        trained = [losses[agent] for agent in order if roles[agent] == "pretrained"]
+        is_outdone = len(learners) == 1 and min(trained, default=np.inf) < losses[learners[0]]
+        best = None if is_outdone else leader
         paired = {
             agent: estimate([] if leader is None else (scores[agent] - scores[leader]).dropna())
             for agent in order
@@ -190,12 +192,13 @@ class Results(Outcomes):
         title = self.measure(metric)[0].title
         rows = [["Agent", "Runs", title, "95% interval", "From the leader", "95% interval", ""]]
         summary = self.summary(metric)
+        has_rivals = (summary["role"] == "learner").sum() > 1
         for row in summary.itertuples():
             name = row.agent if row.role == "learner" else f"{row.agent} ({row.role})"
             paired = [number(row.difference), interval(row.difference_low, row.difference_high)]
             remark = "" if row.significant or np.isnan(row.difference) else "not significant"
             if row.Index == 0 and row.role == "learner" and row.difference == 0:
-                paired, remark = ["", ""], _standing(row.best and len(summary) > 1, row.significant)
+                paired, remark = ["", ""], _standing(row.best and has_rivals, row.significant)
             own = number(row.mean), interval(row.low, row.high)
             rows.append([name, str(row.runs), *own, *paired, remark])
         return rows
@@ -207,10 +210,11 @@ class Results(Outcomes):
         """
         summary, title = self.summary(metric, better), self.measure(metric)[0].title
         rows = [["Agent", "Runs", latex_text(title), "Paired difference"]]
+        has_rivals = (summary["role"] == "learner").sum() > 1
         for row in summary.itertuples():
             name = latex_text(row.agent if row.role == "learner" else f"{row.agent} ({row.role})")
             is_level = row.role == "learner" and not (row.significant or np.isnan(row.difference))
-            if summary["best"].any() and len(summary) > 1 and (row.best or is_level):
+            if summary["best"].any() and has_rivals and (row.best or is_level):
                 name = rf"\textbf{{{name}}}"
             paired = latex_estimate(row.difference, row.difference_high) if row.Index else "--"
             rows.append([name, str(row.runs), latex_estimate(row.mean, row.high), paired])

@@ -156,7 +156,7 @@ def test_a_real_model_is_scored_by_its_deterministic_actions(env):
 def test_a_pretrained_agent_is_never_the_best():
     summary = evaluate(DUEL, [Model(), Stubborn], 2, GIVEN).summary()
     assert summary[["agent", "role", "best", "difference"]].values.tolist() == [
-        ["Stubborn", "learner", True, 0],
+        ["Stubborn", "learner", False, 0],
         ["Model", "pretrained", False, -2],
     ]
     assert not evaluate(DUEL, Model(), 2, GIVEN).summary()["best"].any()
