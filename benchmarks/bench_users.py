@@ -1,4 +1,4 @@
-"""A user's compiled agent against the same algorithm built in, through `evaluate`."""
+"""A user's compiled agent against the same algorithm built in, and a game against a bandit."""
 
 import math
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from benchmarks.measuring import Row, cpu_seconds, duration
 from counterplay.extend import BanditAgent, agent_stream, argmax, lean_kernel
 
 SEEDS, HORIZON = 10, 10**6
+PAYOFFS = np.random.default_rng(0).random((10, 10))
 
 
 class Indices(NamedTuple):
@@ -54,3 +55,14 @@ def measure():
     theirs, ours = cpu_seconds(lambda: regrets("users-ucb"), lambda: regrets("ucb"))
     detail = " against ".join(duration(each / SEEDS / HORIZON) for each in (theirs, ours))
     yield Row("Time of a user's compiled UCB, × `ucb`'s", theirs / ours, at_most=1.5, detail=detail)
+
+    seats, long = {"player_*": "exp3"}, {"horizon": HORIZON}
+    game, bandit = cpu_seconds(
+        lambda: counterplay.evaluate_game(
+            "MatrixGame-v0", seats, SEEDS, long | {"payoffs": PAYOFFS}
+        ),
+        lambda: counterplay.evaluate("Bandit-v0", "exp3", SEEDS, long | {"arms": len(PAYOFFS)}),
+    )
+    detail = " against ".join(duration(each / SEEDS / HORIZON) for each in (game, bandit))
+    name = "A round of two `exp3` in a 10×10 `MatrixGame-v0`, × one in `Bandit-v0`"
+    yield Row(name, game / bandit, at_most=3, detail=detail)

@@ -16,6 +16,8 @@ FOLDER = Path(__file__).with_name("api")
 MODULES = [
     "counterplay",
     "counterplay.evaluation.results",
+    "counterplay.evaluation.game_results",
+    "counterplay.evaluation.tuning",
     "counterplay.core",
     "counterplay.core.irl",
     "counterplay.core.readers",

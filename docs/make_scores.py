@@ -8,7 +8,7 @@ from counterplay.evaluation.report import describe, interval, number
 
 PAGE, HEADER = (
     Path(__file__).with_name("sweeps.md"),
-    "| Setting | Agent | Regret | 95% interval |\n",
+    "| Setting | Agent | Score | 95% interval |\n",
 )
 
 rows = [HEADER, "|---|---|---|---|\n"]
@@ -17,6 +17,7 @@ for results in counterplay.sweep(out=sys.argv[1], n_jobs=-1, progress=True):
     setting = ", ".join(
         filter(None, [f"`{name}`", describe(results), f"{results.final['seed'].nunique()} seeds"])
     )
+    setting += f": {results.measure()[0].name}"
     for row in results.summary().itertuples():
         agent = f"`{row.agent}`" + ("" if row.role == "learner" else f" ({row.role})")
         rows.append(

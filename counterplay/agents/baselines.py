@@ -12,7 +12,13 @@ from counterplay.core.streams import Purpose, stream
 
 
 class RandomAgent:
-    """Samples the action space."""
+    """Samples the action space.
+
+    Attributes:
+        action_mask: The legal actions, where a game gives them in its `info`.
+    """
+
+    action_mask: Any = None
 
     def __init__(self, problem: Problem, seed: int | None = None) -> None:
         if problem.action_space is None:
@@ -21,10 +27,11 @@ class RandomAgent:
         self.space.seed(int(stream(seed, Purpose.AGENT).integers(2**63)))
 
     def act(self, observation: object = None) -> Any:
-        """A random action, among those that the observation's `action_mask` allows."""
-        if isinstance(observation, dict) and "action_mask" in observation:
-            return self.space.sample(np.asarray(observation["action_mask"], np.int8))
-        return self.space.sample()
+        """A random action, among those that an `action_mask` allows."""
+        mask = self.action_mask
+        if isinstance(observation, dict):
+            mask = observation.get("action_mask", mask)
+        return self.space.sample(None if mask is None else np.asarray(mask, np.int8))
 
     def observe(self, action: object, reward: float | None, observation: object) -> None:
         """Learn nothing."""

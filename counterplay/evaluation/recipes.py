@@ -1,6 +1,7 @@
 """The ways of naming an environment, a game or a wrapper, and making one from its name."""
 
 import pkgutil
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -101,6 +102,8 @@ def _of_callable(factory: Factory) -> Recipe:
 
 def _registered(name: str, api: str) -> Any:
     known = _REGISTRIES[api]
+    if api in GAME_APIS and name not in known:
+        name = re.sub(r"_v(?=\d+$)", "-v", name)  # as `pettingzoo.make` reads `classic/rps_v2`
     rows = [row for row in registry.environments() if row.api == api]
     ours = [row.id for row in rows if not row.is_users and name == row.name]
     theirs = [each for each in known if each.rpartition("/")[2] == name]

@@ -1,6 +1,6 @@
 """One episode of any PettingZoo game, with an agent in each seat."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,7 +31,7 @@ class Table:
     def reset(self, seed: int | None) -> None:
         """Start an episode."""
         shown = self.game.reset(seed=seed)
-        self._observations = shown[0] if isinstance(self.game, ParallelEnv) else {}
+        self._observations, self._infos = shown if isinstance(self.game, ParallelEnv) else ({}, {})
         self._problems: dict[Hashable, Problem] = {}
         self._awaiting: dict[Hashable, object] = {}  # the actions whose outcome is still to be told
         self.returns, self.steps = dict.fromkeys(self.game.possible_agents, 0.0), 0
@@ -61,21 +61,28 @@ class Table:
             step()
 
     def _round(self) -> None:
-        actions = {seat: self._act(seat, self._observations[seat]) for seat in self.game.agents}
-        self._observations, rewards, *_ = self.game.step(actions)
+        actions = {
+            seat: self._act(seat, self._observations[seat], self._infos.get(seat, {}))
+            for seat in self.game.agents
+        }
+        self._observations, rewards, _, _, self._infos = self.game.step(actions)
         for seat in {**actions, **rewards}:
             self._pay(seat, rewards.get(seat, 0.0), self._observations.get(seat))
         self.steps += 1
 
     def _turn(self) -> None:
         seat = self.game.agent_selection
-        observation, reward, terminated, truncated, _ = self.game.last()
+        observation, reward, terminated, truncated, info = self.game.last()
         self._pay(seat, reward, observation)
-        self.game.step(None if terminated or truncated else self._act(seat, observation))
+        self.game.step(None if terminated or truncated else self._act(seat, observation, info))
         self.steps += not (terminated or truncated)
 
-    def _act(self, seat: Hashable, observation: object) -> Any:
-        self._awaiting[seat] = self._agent(seat).act(observation)
+    def _act(self, seat: Hashable, observation: object, info: Mapping[str, Any]) -> Any:
+        """Of the info, which may hold the truth, an agent is given only the legal actions."""
+        agent = self._agent(seat)
+        if hasattr(agent, "action_mask"):
+            agent.action_mask = info.get("action_mask")
+        self._awaiting[seat] = agent.act(observation)
         return self._awaiting[seat]
 
     def _pay(self, seat: Hashable, reward: float, observation: object) -> None:

@@ -204,7 +204,11 @@ def _reachable(pending: list[object]) -> Iterator[object]:
     seen = {}
     while pending:
         held = pending.pop()
-        if id(held) not in seen and not isinstance(held, type | types.ModuleType):
+        try:
+            is_code = isinstance(held, type | types.ModuleType)
+        except ReferenceError:  # a weak proxy, whose object is gone
+            continue
+        if id(held) not in seen and not is_code:
             seen[id(held)] = held
             yield held
             if isinstance(held, types.FunctionType):

@@ -7,18 +7,13 @@ import pandas as pd
 import pytest
 
 from counterplay import evaluate
-from counterplay.evaluation import report
 from counterplay.evaluation.report import load_results
 
 DUEL = "counterplay/DuelingBandit-v0"
 SMALL = {"arms": 3, "horizon": 20}
 MATRIX = [[0.5, 0.75], [0.25, 0.5]]
 
-
-@pytest.fixture(autouse=True)
-def no_report(monkeypatch):
-    """Drawing takes longer than these runs do."""
-    monkeypatch.setattr(report, "write_report", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("no_report")
 
 
 def stubborn(arm, fails_on=()):

@@ -33,6 +33,10 @@ def unlucky(problem, seed, mark):
     return RandomAgent(problem, seed)
 
 
+def hanging(problem, seed):
+    time.sleep(1000)
+
+
 def slow(problem, seed):
     time.sleep(0.05)
     return RandomAgent(problem, seed)
@@ -117,3 +121,12 @@ def test_a_killed_command_loses_no_finished_run_and_two_may_share_a_folder(home)
         ID, {"mine": "counterplay.agents.baselines:RandomAgent"}, 40, {"horizon": 50}
     )
     assert load_results(home / "out")[0].final.equals(fresh.final)
+
+
+def test_a_game_is_played_on_a_cluster_where_a_hung_match_alone_is_stopped(cluster, home):
+    seats = {"player_1": ["random", "mortal_agents:hanging"]}
+    where = {"scheduler": cluster.scheduler_address, "timeout": 5}
+    with pytest.warns(RuntimeWarning, match="first on seed 0: .*stopped after 5 s"):
+        final = counterplay.evaluate_game("classic/tictactoe-v3", seats, 1, **where).final
+    serial = counterplay.evaluate_game("classic/tictactoe-v3", {"player_1": "random"}, 1).final
+    assert final.equals(serial)

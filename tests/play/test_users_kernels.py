@@ -195,3 +195,26 @@ def test_every_export_and_every_kind_of_problem_is_there():
     exported = [getattr(extend, name) for name in extend.__all__]
     kinds = {getattr(each, "kind", None) for each in exported if isinstance(each, type)}
     assert {row.kind for row in counterplay.registry.AGENTS} - kinds == {"any"}
+
+
+def allocating(decorator):
+    class Allocating(NamedTuple):
+        sums: np.ndarray
+
+        @decorator
+        def act(self, t):
+            return np.argmax(self.sums + np.arange(3))
+
+        @lean_kernel
+        def observe(self, t, arm, reward):
+            pass
+
+    return lambda problem, seed: extend.BanditAgent(problem, Allocating(np.zeros(3)))
+
+
+def test_only_a_full_kernel_may_allocate_and_a_lean_one_is_told_so():
+    setting = {"means": [0.0, 0.5, 1.0], "horizon": 5}
+    final = counterplay.evaluate("Bandit-v0", allocating(extend.kernel), 1, setting).final
+    assert final[["regret", "compiled"]].to_numpy().tolist() == [[0, True]]
+    with pytest.warns(RuntimeWarning, match=r"test_users_kernels.py, line \d+.*may not allocate"):
+        counterplay.evaluate("Bandit-v0", allocating(lean_kernel), 1, setting)

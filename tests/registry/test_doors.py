@@ -195,3 +195,27 @@ def test_a_broken_plug_in_is_named_and_stops_nothing(tmp_path):
     assert "lab-fixed" in done.stdout
     assert "'absent' (nowhere) of lab cannot be loaded" in done.stderr
     assert "SystemExit: no licence" in done.stderr
+
+
+def test_replace_takes_the_place_of_a_name_of_yours_but_not_of_ours():
+    fixed = fixed_factory()
+    register_agent("mine", fixed, kind="bandit")
+    register_agent("mine", lambda *given: fixed(*given, arm=2), kind="bandit", replace=True)
+    assert counterplay.evaluate("Bandit-v0", "mine", 1, MEANS).final["regret"].tolist() == [10]
+    with pytest.raises(ValueError, match="'ucb' is taken"):
+        register_agent("ucb", fixed, kind="bandit", replace=True)
+
+
+def test_a_module_edited_after_its_import_stores_nothing_under_its_new_source(
+    tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(tmp_path)
+    (source := tmp_path / "edited_lab.py").write_text(LAB.format(arm=1))
+    job = "edited_lab:lab/Steps-v0", "edited_lab:lab-fixed", 1, None, tmp_path / "out"
+    counterplay.evaluate(*job, report=False)
+    source.write_text(LAB.format(arm=2))
+    assert counterplay.evaluate(*job, report=False).final["regret"].tolist() == [5]
+    call = f"counterplay.evaluate(*{job[:4]}, 'out', report=False)"
+    code = f"import counterplay; print({call}.final.regret[0])"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert float(done.stdout) == 10

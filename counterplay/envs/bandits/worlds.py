@@ -186,11 +186,12 @@ class RepeatedGame(NamedTuple):
             joint += actions[player] * self.strides[player]
         self.counts[joint] += 1
         for player in range(len(actions)):
-            self.latest[player], best = self.payoffs[player, joint], -math.inf
+            paid, stride, best = self.payoffs[player, joint], self.strides[player], -math.inf
+            first = joint - actions[player] * stride
             for other in range(self.actions[player]):
-                instead = joint + (other - actions[player]) * self.strides[player]
-                self.gains[player, other] += self.payoffs[player, instead] - self.latest[player]
-                best = max(best, self.gains[player, other])
+                instead = self.payoffs[player, np.uintp(first + other * stride)]
+                gain = self.gains[player, other] + (instead - paid)
+                self.gains[player, other], best = gain, max(best, gain)
             rise += best - self.regrets[player]
-            self.regrets[player] = best
+            self.latest[player], self.regrets[player] = paid, best
         return (self.latest,), rise
