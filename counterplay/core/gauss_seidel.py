@@ -63,6 +63,19 @@ class Equations(NamedTuple):
             *_schedule(sources, ends, states),
         )
 
+    def moves(self) -> Floats:
+        """`[s, a, s']`, γ times the transitions that these equations stand for."""
+        states, every = len(self.order), np.arange(len(self.order))
+        shared, own = (
+            sparse.csr_array(
+                (rows.weights, rows.columns, rows.starts), (len(rows.starts) - 1, states)
+            ).toarray()
+            for rows in (self.shared, self.own)
+        )
+        moves = shared[:, None] + own.reshape(states, self.actions, states)
+        moves[every, :, every] = (1 - 1 / self.scales).reshape(states, self.actions)
+        return moves
+
 
 @lean_kernel
 def weigh(rows: Rows, row: int, values: Floats, total: Lanes) -> Lanes:

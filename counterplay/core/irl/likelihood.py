@@ -7,7 +7,7 @@ and stays, though section I.5.1 of the thesis drops it.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -89,6 +89,23 @@ class Likelihood:
             equations = Equations.of(sketch, self.discount)
             self._sketches[key] = self._evidence[key]._replace(equations=equations)
 
+    @property
+    def steps(self) -> float:
+        """How many steps the demonstrations hold."""
+        return sum(evidence.counts.sum() for evidence in self._evidence.values())
+
+    @property
+    def actions(self) -> list[int]:
+        """How many actions each distinct environment has."""
+        return [evidence.equations.actions for evidence in self._evidence.values()]
+
+    def environments(self) -> Iterator[tuple[Floats, Floats]]:
+        """γ times the transitions `[s, a, s']`, and the counts `[s, a]`, of each distinct one."""
+        for evidence in self._evidence.values():
+            counts = np.zeros((self.states, evidence.equations.actions))
+            counts[evidence.states] = evidence.counts
+            yield evidence.equations.moves(), counts
+
     def __call__(self, scaled_rewards: ArrayLike) -> float | Floats:
         """The log-likelihood of βR `[s]`, or of each row of `[n, s]`."""
         return self._by_rows(scaled_rewards, self.log_likelihoods)
@@ -99,9 +116,8 @@ class Likelihood:
 
     def log_likelihoods(self, table: Floats) -> Floats:
         """`[lane]`, for an unchecked table `[s, lane]` of βR."""
-        steps = sum(evidence.counts.sum() for evidence in self._evidence.values())
         # An error of e in every value moves the log-chance of a step by 2e at most.
-        tolerance = ACCURACY * (1 - self.discount) / (2 * max(steps, 1))
+        tolerance = ACCURACY * (1 - self.discount) / (2 * max(self.steps, 1))
         return self._evaluate(self._evidence, table, tolerance, 0.0)[0]
 
     def gradients(self, table: Floats, error: float) -> Floats:

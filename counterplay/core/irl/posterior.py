@@ -7,17 +7,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.irl import diagnostics
 from counterplay.core.irl.demonstrations import Demonstration
+from counterplay.core.irl.experts import MAX_STATES, Expert, softened
 from counterplay.core.irl.hamiltonian import Hamiltonian
 from counterplay.core.irl.likelihood import Likelihood
-from counterplay.core.irl.priors import Prior, PriorLike
+from counterplay.core.irl.preconditioned import Preconditioned
+from counterplay.core.irl.priors import Prior, PriorLike, StandardNormal
+from counterplay.core.irl.reward_models import RewardModel
+from counterplay.core.irl.scaled_priors import MIN_BETA, ScaledPrior
 from counterplay.core.irl.simplex_walk import SimplexWalk, TunedSimplexWalk
+from counterplay.core.mdp import solve_mdp
 from counterplay.core.streams import Purpose, stream
+from counterplay.core.transitions import TransitionsLike, dense, transition_matrix
 from counterplay.kernels.lanes import WIDTH
 
 METHODS: dict[str, type[Hamiltonian | SimplexWalk]] = {
@@ -27,6 +34,7 @@ METHODS: dict[str, type[Hamiltonian | SimplexWalk]] = {
 }
 MAX_NUMBERS = 50_000_000  # samples × states
 MAX_WARM_UP = 10**6
+MANY_STEPS = 10  # a state: from here on the data shape the posterior more than the prior does
 
 _thread_pools = functools.cache(ThreadpoolController)
 
@@ -36,15 +44,21 @@ class Posterior:
     """Samples from eight chains, which take turns: sample n is from chain n mod 8.
 
     Attributes:
-        rewards: `[sample, s]`.
+        rewards: `[sample, s]`, or `[sample, s, a]` for rewards on state and action.
         beta: `[sample]`, constant where β was given.
-        effective_sample_sizes, r_hats: One for each state, and then one for β if it was inferred.
+        effective_sample_sizes, r_hats: One for each weight, or else for each entry of a reward,
+            and then one for β if it was inferred.
+        weights: `[sample, k]`, those of the features, if there were any.
+        discount, expert: As they were given.
     """
 
     rewards: Floats
     beta: Floats
     effective_sample_sizes: Floats
     r_hats: Floats
+    weights: Floats | None = None
+    discount: float | None = None
+    expert: str = "boltzmann"
 
     @property
     def effective_sample_size(self) -> float:
@@ -62,6 +76,32 @@ class Posterior:
         enough = self.effective_sample_size >= diagnostics.MIN_EFFECTIVE_SAMPLES
         return enough and self.r_hat <= diagnostics.MAX_R_HAT
 
+    def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
+        """The ends of the central credible interval of each entry of the reward."""
+        tail = (1 - checks.number("level", level, 0, 1)) / 2
+        low, high = np.quantile(self.rewards, [tail, 1 - tail], axis=0)
+        return low, high
+
+    def policy(self, transitions: TransitionsLike, samples: int = 200) -> Floats:
+        """`[s, a]`, the chance that the expert takes each action, in any environment.
+
+        It is the mean of the expert's policy over the last `samples` samples.
+        """
+        discount, (matrix, shape) = checks.discount(self.discount), transition_matrix(transitions)
+        if shape[: self.rewards.ndim - 1] != self.rewards.shape[1:]:
+            raise ValueError(
+                f"transitions must suit rewards of shape {self.rewards.shape[1:]}, "
+                f"got {shape[0]} states and {shape[1]} actions"
+            )
+        last = slice(-checks.integer("samples", samples, 1), None)
+        scaled = (self.rewards[last].T * self.beta[last]).T
+        if self.expert == "soft":
+            expert = Expert(discount * dense(matrix, shape), np.zeros(shape), soft=True)
+            qs = (expert.solve(each.reshape(1, shape[0], -1))[0][0] for each in scaled)
+        else:
+            qs = (solve_mdp(matrix, each, discount).q for each in scaled)
+        return sum((softened(q)[1] for q in qs), np.zeros(shape)) / len(scaled)
+
     def __repr__(self) -> str:
         return (
             f"Posterior(samples={len(self.beta)}, states={self.rewards.shape[1]}, "
@@ -75,21 +115,35 @@ class RewardSampler:
     Arguments as for `sample_rewards`. It never warns: ask each `Posterior` whether it has mixed.
     """
 
+    model = RewardModel()
+
     def __init__(
         self,
         discount: float,
         beta: float | None = None,
         seed: int | None = None,
         method: str = "hamiltonian",
-        prior: PriorLike = "simplex",
+        prior: PriorLike | None = None,
         beta_mean: float | None = None,
+        *,
+        expert: str = "boltzmann",
+        features: ArrayLike | None = None,
+        reward_on: str | None = None,
     ) -> None:
+        self.model = RewardModel.of(expert, features, reward_on)
+        if prior is None:
+            prior = "simplex" if self.model.plain else StandardNormal()
         self.likelihood, self.prior = Likelihood([], discount), Prior(prior, beta, beta_mean)
         self.method = checks.choice("method", method, METHODS)
+        if method != "hamiltonian" and not self.model.plain:
+            raise ValueError(
+                f"a soft expert, features and rewards on actions need method='hamiltonian', "
+                f"got {method!r}"
+            )
         if method != "hamiltonian" and not self.prior.on_simplex:
             raise ValueError(f"Simplex Walk needs prior='simplex', got {checks.shown(prior)}")
         self._rng = stream(seed, Purpose.AGENT)
-        self._chains: Hamiltonian | SimplexWalk | None = None
+        self._chains: Hamiltonian | Preconditioned | SimplexWalk | None = None
 
     def add(self, demonstration: Demonstration) -> None:
         """Take in one more demonstration."""
@@ -99,17 +153,43 @@ class RewardSampler:
         """Tune for `warm_up` draws a chain, and then draw `samples` in all."""
         if not self.likelihood.states:
             raise ValueError("demonstrations must hold at least one demonstration, got none")
-        samples = checks.integer("samples", samples, 1, MAX_NUMBERS // self.likelihood.states)
+        shape = self.model.shape(self.likelihood)
+        width = max(math.prod(shape), self.model.parameters(self.likelihood))
+        samples = checks.integer("samples", samples, 1, MAX_NUMBERS // width)
         warm_up = checks.integer("warm_up", warm_up, 0, MAX_WARM_UP)
         if self._chains is None:
-            self._chains = METHODS[self.method](self.likelihood, self.prior, self._rng)
+            self._chains = self._new_chains()
         with _thread_pools().limit(limits=1):  # so that a seed means the same on any core count
             self._chains.warm_up(warm_up)
             count = max(math.ceil(samples / WIDTH), 4)
             draws = np.array([np.vstack(self._chains.draw()).T for _ in range(count)])
         flat = draws.reshape(count * WIDTH, -1)[:samples]
         free = draws if self.prior.beta is None else draws[..., :-1]
-        return Posterior(flat[:, :-1].copy(), flat[:, -1].copy(), *diagnostics.mixing(free))
+        found, features = flat[:, :-1].copy(), self.model.features
+        rewards = found if features is None else np.inner(found, features)
+        return Posterior(
+            rewards.reshape(samples, *shape),
+            flat[:, -1].copy(),
+            *diagnostics.mixing(free),
+            weights=None if features is None else found,
+            discount=self.likelihood.discount,
+            expert="soft" if self.model.soft else "boltzmann",
+        )
+
+    def _new_chains(self) -> Hamiltonian | Preconditioned | SimplexWalk:
+        likelihood, beta = self.likelihood, self.prior.beta
+        narrow = (
+            self.method == "hamiltonian"
+            and likelihood.steps >= MANY_STEPS * likelihood.states
+            and 1 < likelihood.states <= MAX_STATES
+            and (beta is None or beta >= MIN_BETA)
+        )
+        if self.model.plain and not narrow:
+            return METHODS[self.method](likelihood, self.prior, self._rng)
+        self.model.check_size(likelihood)
+        prior = ScaledPrior(self.prior, self.model.parameters(likelihood))
+        chart = functools.partial(self.model.chart, likelihood, prior.bounded)
+        return Preconditioned(chart, prior, self._rng)
 
 
 def sample_rewards(
@@ -120,11 +200,14 @@ def sample_rewards(
     seed: int | None = None,
     method: str = "hamiltonian",
     *,
-    prior: PriorLike = "simplex",
+    prior: PriorLike | None = None,
     beta_mean: float | None = None,
     warm_up: int | None = None,
+    expert: str = "boltzmann",
+    features: ArrayLike | None = None,
+    reward_on: str | None = None,
 ) -> Posterior:
-    """Sample P(R, β | demonstrations) for an expert with π(a | s) ∝ exp(β Q*(s, a)).
+    """Sample P(R, β | demonstrations) for an expert with π(a | s) ∝ exp(β Q(s, a)).
 
     Args:
         demonstrations: Each is `(transitions, states, actions)`, or `(transitions, weights[s, a])`
@@ -137,13 +220,29 @@ def sample_rewards(
             step; or `"tuned-simplex-walk"`.
         prior: `"simplex"`, uniform on it; a range `(low, high)`, uniform in each state; or a
             frozen continuous SciPy distribution, with parameters for all states or for each.
+            It is on the weights if there are features. The default is the simplex for a Boltzmann
+            expert with a free reward in each state, and else the standard normal.
         beta_mean: The mean of the exponential prior on β: 500 on the simplex, and else 10.
         warm_up: The draws that each chain discards: by default half as many as it keeps, or 100.
+        expert: `"boltzmann"`, whose Q is the optimal Q*, or `"soft"`, the expert of maximum causal
+            entropy, whose V is log Σ exp(βQ) / β: it plans for its own noise.
+        features: `[s, k]` or `[s, a, k]`, for a reward that is `features @ weights`.
+        reward_on: `"state"` or `"state-action"`. By default as the features are, or on states.
 
     Warns:
         MixingWarning: Unless the result has `mixed`.
     """
-    sampler = RewardSampler(discount, beta, seed, method, prior, beta_mean)
+    sampler = RewardSampler(
+        discount,
+        beta,
+        seed,
+        method,
+        prior,
+        beta_mean,
+        expert=expert,
+        features=features,
+        reward_on=reward_on,
+    )
     sampler.likelihood = Likelihood(demonstrations, discount)
     if warm_up is None:
         warm_up = max(checks.integer("samples", samples, 1) // (2 * WIDTH), 100)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -28,6 +28,18 @@ class Distribution(Protocol):
 
     def pdf(self, values: Floats, /) -> Floats:
         """The density."""
+
+
+class StandardNormal:
+    """SciPy's `norm()`, without the 100 µs that it takes a call."""
+
+    def ppf(self, quantiles: Floats, /) -> Floats:
+        """The inverse of the distribution function."""
+        return ndtri(quantiles)
+
+    def pdf(self, values: Floats, /) -> Floats:
+        """The density."""
+        return _density(values)
 
 
 # A prior on the reward: `"simplex"`, a range (low, high), or a distribution.
