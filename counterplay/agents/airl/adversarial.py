@@ -1,8 +1,9 @@
 """Algorithm 9: adversarial inverse RL (Fu, Luo and Levine, 2018) with multiple environments."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from gymnasium import spaces
 from counterplay import moves
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
+    Demonstrations,
     Environment,
-    EpisodeLike,
     Optimiser,
     Reward,
     Steps,
@@ -20,7 +21,9 @@ from counterplay.agents.airl.interfaces import (
     listed,
     read_environments,
 )
+from counterplay.agents.airl.logs import Expert, read_expert
 from counterplay.agents.airl.optimisers import read_optimiser
+from counterplay.agents.progress import bar
 from counterplay.agents.torch_support import draw_seed, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
 _BATCH = 256  # steps of the expert, and as many of the policy, in each environment and round
 _UPDATES = 5  # of the discriminators in a round
 _MEMORY = 20  # rounds for which a policy's steps are kept
-_PARTS = ("observations", "actions", "observations after the first")
+_SHUFFLED = 100_000  # the most steps that are drawn without replacement
 
 
 class AirlFit(NamedTuple):
@@ -69,7 +72,7 @@ class Settings(NamedTuple):
 
 def airl(
     environments: Iterable[Environment],
-    demonstrations: Iterable[Iterable[EpisodeLike]],
+    demonstrations: Iterable[Demonstrations],
     discount: float,
     optimiser: str | Optimiser = "exact",
     seed: int | None = None,
@@ -77,23 +80,35 @@ def airl(
     iterations: int = 40,
     learning_rate: float | None = None,
     penalty: float = 0.1,
+    callback: Callable[[AirlFit], object] | None = None,
+    progress: bool | None = None,
 ) -> AirlFit:
     """Algorithm 9: learn one state-only reward from demonstrations in several environments.
 
     Args:
         environments: Functions that build Gymnasium environments, or `MDP`s, with one
             observation space.
-        demonstrations: For each environment a list of `(observations, actions)`. Without the
-            observation that it leads to, the last action is left out.
+        demonstrations: For each environment a list of `(observations, actions, terminated)`.
+            Without `terminated` it is read off the environment. Where that shows a tabular model,
+            an array of counts `[s, a]` may stand for the list.
         discount: γ.
         optimiser: `"exact"`, `"ppo"` or a `PPOOptimiser`.
         iterations: The rounds of collecting, discriminating and improving.
         learning_rate: Adam's, for the discriminators: 0.05 for Discrete states, and else 0.003.
         penalty: The weight of |parameters|² / 2 beside the cross-entropy summed over the expert's
             steps.
+        callback: Called after each round with the fit so far. It ends the run by returning False.
+        progress: Whether to show a progress bar. By default, on a terminal.
     """
     environments = read_environments(environments)
-    episodes = _read_episodes(demonstrations, len(environments))
+    groups = listed("demonstrations", demonstrations)
+    if len(groups) != len(environments):
+        raise ValueError(
+            f"demonstrations must hold a list for each of {len(environments)} environments, "
+            f"got {len(groups)}"
+        )
+    if not (callback is None or callable(callback)):
+        raise ValueError(f"callback must be a function, got {checks.shown(callback)}")
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
     new_policy = moves.member(read_optimiser(optimiser, "new_policy"), "new_policy")
     settings = Settings.of(iterations=iterations, learning_rate=learning_rate, penalty=penalty)
@@ -101,12 +116,14 @@ def airl(
 
     with seeded(draw_seed(rng)), ExitStack() as cleanup:
         sides = []
-        for number, (environment, shown) in enumerate(zip(environments, episodes, strict=True)):
-            policy = new_policy(environment, _lengths(shown), discount, draw_seed(rng))
+        for number, (environment, shown) in enumerate(zip(environments, groups, strict=True)):
+            expert = read_expert(f"demonstrations[{number}]", shown, environment, discount, rng)
+            policy = new_policy(environment, expert.lengths, discount, draw_seed(rng))
             cleanup.callback(getattr(policy, "close", lambda: None))
-            sides.append(_Side(policy, shown, f"demonstrations[{number}]"))
+            sides.append(_Side(policy, expert))
         discriminators, losses = None, []
-        for _ in range(settings.iterations):
+        rounds = bar(range(settings.iterations), "AIRL", settings.iterations, "round", progress)
+        for _ in cleanup.enter_context(rounds):
             batches = [side.collect(rng) for side in sides]  # line 4
             discriminators = discriminators or _discriminators(sides, batches, discount, settings)
             chances = [
@@ -117,28 +134,44 @@ def airl(
             reward = discriminators.current_reward()  # line 6
             for side in sides:
                 side.policy.improve(reward)  # line 7
+            rounds.set_postfix(loss=losses[-1], refresh=False)
+            if callback is not None:
+                answer = callback(AirlFit(deepcopy(reward), np.array(losses)))
+                if isinstance(answer, bool | np.bool_) and not answer:
+                    break
     return AirlFit(reward, np.array(losses))
 
 
 class _Side:
     """One environment: its policy, the expert's steps, and the policy's recent steps."""
 
-    def __init__(self, policy: TrainablePolicy, episodes: list[Steps], name: str) -> None:
-        self.policy = policy
-        part_spaces = policy.observation_space, policy.action_space, policy.observation_space
-        self.expert = Steps.join(
-            Steps(*map(_in_space, [f"{name}[{n}]: {part}" for part in _PARTS], steps, part_spaces))
-            for n, steps in enumerate(episodes)
-        )
+    def __init__(self, policy: TrainablePolicy, expert: Expert) -> None:
+        self.policy, self.expert = policy, expert
+        self._totals = expert.weights.cumsum()
         self._recent: deque[Steps] = deque(maxlen=_MEMORY)
 
     def collect(self, rng: np.random.Generator) -> Steps:
         """Run the policy, and draw a batch: the expert's steps, and then as many of its own."""
         self._recent.append(self.policy.collect())
-        halves = self.expert, Steps.join(self._recent)
-        return Steps.join(
-            half.take(np.resize(rng.permutation(len(half.actions)), _BATCH)) for half in halves
-        )
+        own = Steps.join(self._recent)
+        return Steps.join([self._shown(rng), own.take(_shuffled(len(own.actions), rng))])
+
+    def _shown(self, rng: np.random.Generator) -> Steps:
+        """A batch of the expert's steps. After termination its actions are the policy's."""
+        total = self._totals[-1]
+        if total == len(self._totals) <= _SHUFFLED and (self.expert.weights == 1).all():
+            rows = _shuffled(len(self._totals), rng)
+        else:
+            evenly = (np.arange(_BATCH) + rng.random(_BATCH)) / _BATCH
+            rows = np.searchsorted(self._totals, total * evenly)
+        steps, after = self.expert.steps.take(rows), rows >= self.expert.logged
+        if after.any() and (choose := getattr(self.policy, "choose", None)):
+            steps.actions[after] = choose(steps.observations[after])
+        return steps
+
+
+def _shuffled(count: int, rng: np.random.Generator) -> Integers:
+    return np.resize(rng.permutation(count), _BATCH)
 
 
 def _discriminators(
@@ -155,7 +188,7 @@ def _discriminators(
                 f"environments[{number}] must observe {checks.shown(space)} as the first does, "
                 f"got {checks.shown(own)}"
             )
-    steps = np.array([len(side.expert.actions) for side in sides])
+    steps = np.array([side.expert.evidence for side in sides])
     return Discriminators(
         space,
         steps / steps.sum(),
@@ -164,47 +197,3 @@ def _discriminators(
         settings.learning_rate or (0.05 if tabular else 0.003),
         settings.penalty / steps.sum(),
     )
-
-
-def _read_episodes(
-    demonstrations: Iterable[Iterable[EpisodeLike]], count: int
-) -> list[list[Steps]]:
-    groups = listed("demonstrations", demonstrations)
-    if len(groups) != count:
-        raise ValueError(
-            f"demonstrations must hold a list for each of {count} environments, got {len(groups)}"
-        )
-    return [_read_group(f"demonstrations[{n}]", group) for n, group in enumerate(groups)]
-
-
-def _read_group(name: str, episodes: Iterable[EpisodeLike]) -> list[Steps]:
-    """Validate a list of `(observations, actions)`, as far as that needs no environment."""
-    found = []
-    for number, episode in enumerate(listed(name, episodes)):
-        where = f"{name}[{number}]"
-        if not (isinstance(episode, list | tuple) and len(episode) == 2):
-            raise ValueError(
-                f"{where} must be (observations, actions), got {checks.shown(episode)}"
-            )
-        seen, taken = (
-            np.atleast_1d(checks.array(f"{where}: {part}", values))
-            for part, values in zip(_PARTS, episode, strict=False)
-        )
-        if len(seen) < 2 or len(seen) - len(taken) not in (0, 1):
-            raise ValueError(
-                f"{where} must have two observations or more, and as many actions or one fewer, "
-                f"got {len(seen)} and {len(taken)}"
-            )
-        found.append(Steps(seen[:-1], taken[: len(seen) - 1], seen[1:]))
-    return found
-
-
-def _lengths(episodes: list[Steps]) -> Integers:
-    return np.array([len(steps.actions) for steps in episodes])
-
-
-def _in_space(name: str, values: Floats, space: spaces.Space) -> np.ndarray:
-    if isinstance(space, spaces.Discrete):
-        return checks.indices(name, values, int(space.n))
-    assert space.shape is not None
-    return checks.array(name, values, (None, *space.shape)).astype(space.dtype)

@@ -71,6 +71,7 @@ class Estimates:
                 self._discount,
                 self._optimiser,
                 self._seed,
+                progress=False,
                 **self._settings,
             )
         return self._fits[keys]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Env, RewardWrapper, spaces, wrappers
+from numpy.typing import NDArray
 from scipy import sparse
 
 from counterplay.agents.airl.interfaces import Environment, Reward, Steps, Visits, running
@@ -15,6 +16,7 @@ from counterplay.core.mdp import MDP
 
 _SAMPLES = 256  # steps that a policy collects in a round
 _TOLERANCE = 1e-4  # on the spread of one sweep's changes to the soft values
+_SETTLED = 1e-14  # the change in a distribution of states that rounding alone can make
 _HARMLESS = (
     RewardWrapper,
     wrappers.OrderEnforcing,
@@ -58,16 +60,12 @@ class SoftPlanner:
         self.action_space = spaces.Discrete(mdp.actions)
         self.log_policy = np.full((mdp.states, mdp.actions), -np.log(mdp.actions))
         self._mdp, self._shares, self._discount = mdp, running(lengths), discount
-        self._entries, self._inflow = mdp.transitions.tocoo(), mdp.transitions.T
+        self._entries = mdp.transitions.tocoo()
         self._values, self._rng = np.zeros(mdp.states), np.random.default_rng(seed)
 
     def collect(self) -> Steps:
         """Independent draws from the exact distribution of the policy's steps."""
-        policy, mass, flows = np.exp(self.log_policy), self._mdp.start, 0.0
-        for share in self._shares:
-            flow = (mass[:, None] * policy).ravel()
-            flows, mass = flows + share * flow, self._inflow @ flow
-        totals = np.cumsum(np.asarray(flows)[self._entries.row] * self._entries.data)
+        totals = np.cumsum(step_chances(self._mdp, np.exp(self.log_policy), self._shares))
         drawn = np.searchsorted(totals, totals[-1] * self._rng.random(_SAMPLES), side="right")
         states, actions = np.divmod(self._entries.row[drawn], self._mdp.actions)
         return Steps(states, actions, self._entries.col[drawn])
@@ -87,6 +85,33 @@ class SoftPlanner:
         self.log_policy = q - values[:, None]
 
 
+def step_chances(mdp: MDP, policy: Floats, shares: Floats) -> Floats:
+    """The weight of each stored transition among a policy's steps, given that of each time."""
+    mass, inflow, flows = mdp.start, mdp.transitions.T, np.zeros(policy.size)
+    for time, share in enumerate(shares):
+        flow = (mass[:, None] * policy).ravel()
+        before, mass = mass, inflow @ flow
+        if abs(mass - before).sum() < _SETTLED:
+            flows += shares[time:].sum() * flow
+            break
+        flows += share * flow
+    return np.repeat(flows, np.diff(mdp.transitions.indptr)) * mdp.transitions.data
+
+
+def absorbing(mdp: MDP) -> NDArray[np.bool_]:
+    """`[s]`, whether no action leaves a state."""
+    entries = mdp.transitions.tocoo()
+    states = entries.row // mdp.actions
+    return np.bincount(states, entries.data * (entries.col != states), mdp.states) == 0
+
+
+def shows_model(env: Env) -> bool:
+    """Whether `model_of` can read an environment."""
+    inner: Any = env.unwrapped
+    ours = isinstance(getattr(getattr(inner, "source", None), "fixed", None), MDP)
+    return _keeps_dynamics(env) and (ours or _is_toy_text(inner))
+
+
 def model_of(environment: Environment, seed: int) -> MDP:
     """The model of an environment, of which only the transitions and the start are used."""
     if isinstance(environment, MDP):
@@ -101,12 +126,16 @@ def model_of(environment: Environment, seed: int) -> MDP:
                     "a factory must fix its MDP, by arrays or instance_seed, got neither"
                 )
             return inner.instance
-        if same and hasattr(inner, "P") and hasattr(inner, "initial_state_distrib"):
+        if same and _is_toy_text(inner):
             return _toy_text(inner)
         raise ValueError(
             f"optimiser must be 'ppo' for {checks.shown(str(env))}, which shows no tabular model "
             "or has a wrapper that may change it, got 'exact'"
         )
+
+
+def _is_toy_text(env: Env) -> bool:
+    return hasattr(env, "P") and hasattr(env, "initial_state_distrib")
 
 
 def _keeps_dynamics(env: Env) -> bool:

@@ -20,9 +20,11 @@ Environment = Callable[[], gymnasium.Env] | MDP
 Reward = Callable[[np.ndarray], Floats]
 # A reward as a user gives it: such a function, or a table `[s]`.
 RewardLike: TypeAlias = Callable[[np.ndarray], ArrayLike] | ArrayLike
-# The observations and the actions of an episode: as recorded, and as a user gives them.
+# The observations and the actions of an episode. A user may add whether it terminated.
 Episode: TypeAlias = tuple[np.ndarray, np.ndarray]
-EpisodeLike: TypeAlias = tuple[ArrayLike, ArrayLike]
+EpisodeLike: TypeAlias = tuple[ArrayLike, ArrayLike] | tuple[ArrayLike, ArrayLike, bool]
+# The expert in one environment: episodes, or an array of counts `[s, a]`.
+Demonstrations: TypeAlias = Iterable[EpisodeLike] | np.ndarray
 
 Item = TypeVar("Item")
 
@@ -56,7 +58,11 @@ class Visits(NamedTuple):
 
 
 class TrainablePolicy(Protocol):
-    """A policy π_i in its environment P_i, as Algorithm 9 improves it."""
+    """A policy π_i in its environment P_i, as Algorithm 9 improves it.
+
+    If its choices in a terminal state are not uniform, it also has `choose(observations)`, which
+    draws its actions. They stand in for the expert's after termination.
+    """
 
     @property
     def observation_space(self) -> gymnasium.Space:
@@ -132,4 +138,4 @@ def read_reward(name: str, reward: RewardLike) -> Reward:
 
 def running(lengths: Integers) -> Floats:
     """`[t]`, the share of all the demonstrations' steps that were taken at each time."""
-    return (np.arange(lengths.max())[:, None] < lengths).sum(axis=1) / lengths.sum()
+    return (len(lengths) - np.bincount(lengths).cumsum()[:-1]) / lengths.sum()

@@ -154,6 +154,10 @@ class PPOPolicy:
             distribution = policy.get_distribution(policy.obs_to_tensor(steps.observations)[0])
             return distribution.log_prob(actions).numpy()
 
+    def choose(self, observations: np.ndarray) -> np.ndarray:
+        """Draw an action for each observation."""
+        return self.model.predict(observations)[0]
+
     def improve(self, reward: Reward) -> None:
         """Pay the episodes just collected, and make one update."""
         torch, buffer, count = require(), self.model.rollout_buffer, len(self._envs)

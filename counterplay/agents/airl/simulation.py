@@ -143,11 +143,17 @@ class Trainer:
         return found
 
 
+def time_limit(env: gymnasium.Env) -> int | None:
+    """The steps after which an environment cuts an episode, if it says."""
+    limits = getattr(env.spec, "max_episode_steps", None), getattr(env.unwrapped, "horizon", 0)
+    return min(filter(None, limits), default=None)
+
+
 def default_horizon(environment: Environment, discount: float, episodes: int) -> int:
     """The steps until γᵗ is 0.01, or the environment's time limit if that comes first."""
     with closing(build(environment)) as env:
-        limits = getattr(env.spec, "max_episode_steps", None), getattr(env.unwrapped, "horizon", 0)
-    steps = min(filter(None, [math.ceil(math.log(0.01) / math.log(max(discount, 0.01))), *limits]))
+        limit = time_limit(env)
+    steps = min(filter(None, [math.ceil(math.log(0.01) / math.log(max(discount, 0.01))), limit]))
     given = {"discount": discount, "episodes": episodes}
     checks.at_most("the default horizon × episodes", steps * episodes, MAX_STEPS, **given)
     return steps

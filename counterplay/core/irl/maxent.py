@@ -4,9 +4,10 @@
 
 Z sums over the trajectories of `horizon` steps from τ's first state. A shorter demonstration is
 the beginning of such a trajectory, so the place where its recording stops says nothing.
+The model favours lucky transitions, which the causal one of `causal.py` does not.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy import optimize, sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.irl.causal import CausalLikelihood
 from counterplay.core.irl.demonstrations import Demonstration, read_demonstration
 from counterplay.core.mdp import MAX_REWARD
 from counterplay.core.transitions import MAX_ENTRIES, average_out, fingerprint, start_distribution
@@ -27,7 +29,8 @@ class MaxEntFit(NamedTuple):
         rewards: `[s]`.
         parameters: θ. Without features, the rewards again.
         log_likelihood: That of the demonstrations, without the penalty.
-        residual: The largest entry of the penalised gradient, over the number of trajectories.
+        residual: The largest entry of the penalised gradient, over the number of trajectories,
+            or of steps if the fit is causal.
         converged: Whether that is within the tolerance.
     """
 
@@ -43,6 +46,7 @@ def maxent_irl(
     demonstrations: Iterable[Demonstration],
     discount: float = 1.0,
     *,
+    causal: bool = False,
     horizon: int | None = None,
     start: ArrayLike = 0,
     features: ArrayLike | None = None,
@@ -56,12 +60,21 @@ def maxent_irl(
         demonstrations: As for `sample_rewards`. Weights `[s, a]` stand for the policy they show
             (uniform where they show none), followed from `start` Σ weights / `horizon` times.
         discount: γ.
+        causal: Maximise Σ log π(a | s) instead, for the π of `soft_policy`: the right model where
+            transitions are random. With γ < 1 and no `horizon` that expert has no last step, and
+            weights are plain counts.
         horizon: The steps of a whole trajectory: by default those of the longest. Weights need it.
         start: A state or a distribution, for weights only.
         features: `[s, feature]`, so that R = features · θ. By default each state has its own.
         penalty: Without one, the reward of a state that is never visited has no maximum.
     """
-    likelihood = MaxEntLikelihood(demonstrations, discount, horizon, start)
+    likelihood: CausalLikelihood | MaxEntLikelihood
+    if checks.flag("causal", causal):
+        likelihood = causal_likelihood(demonstrations, discount, horizon, start)
+        count = max(likelihood.steps, 1)
+    else:
+        likelihood = MaxEntLikelihood(demonstrations, discount, horizon, start)
+        count = max(likelihood.trajectories, 1)
     penalty = checks.number("penalty", penalty, 0)
     tolerance = checks.positive("tolerance", tolerance)
     limit = checks.integer("iterations", iterations, 1)
@@ -69,7 +82,6 @@ def maxent_irl(
     if features is not None:
         basis = checks.array("features", features, (likelihood.states, None))
         checks.integer("the number of features", basis.shape[1], 1)
-    count = max(likelihood.trajectories, 1)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         value, gradient = likelihood.with_gradient(basis @ parameters)
@@ -84,6 +96,29 @@ def maxent_irl(
     return MaxEntFit(
         rewards, found.x, likelihood(rewards), residual, residual <= tolerance, found.nit
     )
+
+
+def causal_likelihood(
+    demonstrations: Iterable[Demonstration],
+    discount: float = 1.0,
+    horizon: int | None = None,
+    start: ArrayLike = 0,
+) -> CausalLikelihood:
+    """The objective of `maxent_irl` with `causal=True`, as a function of the rewards."""
+    discount = checks.number("discount", discount, 0, 1)
+    read, steps = _read_each(demonstrations), None
+    if horizon is not None or discount == 1:
+        held = list(read)
+        read, steps = iter(held), _horizon(held, horizon)
+        size = sum({shown.key: shown.counts.size for shown in held}.values())
+        checks.integer("horizon", steps, 1, MAX_ENTRIES // 10 // size)
+    totals: dict[bytes, tuple[sparse.csr_array, Floats]] = {}
+    for shown in read:
+        if (key := shown.key) not in totals:
+            shape = shown.counts.shape if steps is None else (steps, *shown.counts.shape)
+            totals[key] = shown.matrix, np.zeros(shape)
+        shown.add_to(totals[key][1], start)
+    return CausalLikelihood(list(totals.values()), discount)
 
 
 class MaxEntLikelihood:
@@ -103,7 +138,7 @@ class MaxEntLikelihood:
         start: ArrayLike = 0,
     ) -> None:
         discount = checks.number("discount", discount, 0, 1)
-        read = _read_all(demonstrations)
+        read = list(_read_each(demonstrations))
         self.states = len(read[0].counts)
         self.horizon = _horizon(read, horizon)
         chains = {shown.key: shown.chain(np.ones(shown.counts.shape)) for shown in read}
@@ -192,13 +227,18 @@ class MaxEntLikelihood:
             self._ends.append((steps, offset + possible, np.log(chances[possible])))
 
     def _add_policy(self, shown: "_Shown", offset: int, start: Floats) -> None:
-        counts = shown.counts + ~shown.counts.any(axis=1, keepdims=True)
-        chain = shown.chain(counts / counts.sum(axis=1, keepdims=True))
+        chain = shown.chain(shown_policy(shown.counts))
         mass = start * shown.counts.sum() / self.horizon
         self._starts[offset : offset + self.states] += mass
         for weight in self._weights:
             self._visits += weight * mass
             mass = mass @ chain
+
+
+def shown_policy(counts: Floats) -> Floats:
+    """`[s, a]`, the share of each action in the counts: uniform in a state that has none."""
+    counts = counts + ~counts.any(axis=1, keepdims=True)
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 class _Shown(NamedTuple):
@@ -216,25 +256,38 @@ class _Shown(NamedTuple):
     def chain(self, weights: Floats) -> sparse.csr_array:
         return average_out(self.matrix, self.counts.shape, 1, weights)
 
+    def add_to(self, counts: Floats, start: ArrayLike) -> None:
+        """Add its steps to counts `[s, a]` or `[t, s, a]`."""
+        if counts.ndim == 2:
+            counts += self.counts
+        elif self.states is not None and self.actions is not None:
+            times = np.arange(len(self.actions))
+            counts[times, self.states[times], self.actions] += 1
+        else:
+            policy = shown_policy(self.counts)
+            mass = start_distribution(start, len(policy)) * self.counts.sum() / len(counts)
+            chain = self.chain(policy)
+            for step in counts:
+                step += mass[:, None] * policy
+                mass = mass @ chain
 
-def _read_all(demonstrations: Iterable[Demonstration]) -> list[_Shown]:
+
+def _read_each(demonstrations: Iterable[Demonstration]) -> Iterator[_Shown]:
     if not isinstance(demonstrations, Iterable):
         raise ValueError(f"demonstrations must be a list, got {checks.shown(demonstrations)}")
-    read: list[_Shown] = []
+    states = 0
     for number, demonstration in enumerate(demonstrations):
         try:
             matrix, counts = read_demonstration(demonstration)
-            if read and len(counts) != len(read[0].counts):
-                raise ValueError(
-                    f"it has {len(counts)} states, and those before {len(read[0].counts)}"
-                )
+            if states and len(counts) != states:
+                raise ValueError(f"it has {len(counts)} states, and those before {states}")
         except ValueError as error:
             raise ValueError(f"demonstration {number}: {error}") from None
         steps = [np.array(part, np.int64) for part in demonstration[1:] if len(demonstration) == 3]
-        read.append(_Shown(matrix, counts, *steps))
-    if not read:
+        states = len(counts)
+        yield _Shown(matrix, counts, *steps)
+    if not states:
         raise ValueError("demonstrations must hold at least one demonstration, got none")
-    return read
 
 
 def _horizon(read: list[_Shown], horizon: int | None) -> int:
