@@ -31,7 +31,8 @@ class Table:
     def reset(self, seed: int | None) -> None:
         """Start an episode."""
         shown = self.game.reset(seed=seed)
-        self._observations, self._infos = shown if isinstance(self.game, ParallelEnv) else ({}, {})
+        self._observations = shown[0] if isinstance(self.game, ParallelEnv) else {}
+        self._infos = shown[1] if isinstance(self.game, ParallelEnv) else {}
         self._problems: dict[Hashable, Problem] = {}
         self._awaiting: dict[Hashable, object] = {}  # the actions whose outcome is still to be told
         self.returns, self.steps = dict.fromkeys(self.game.possible_agents, 0.0), 0

@@ -8,10 +8,14 @@ _FEW_SAMPLES = "(samples=8, warm_up=0)"
 
 # fmt: off
 ENVIRONMENTS = (
-    EnvRow("DesignMaze-v0", "gymnasium", "design.designer:DesignMazeEnv",
+    EnvRow("DesignMaze-v1", "gymnasium", "design.designer:DesignMazeV1Env",
            "Add walls to a lava maze, see how the expert walks it", _TINY_MAZE),
-    EnvRow("DesignMaze-v0", "aec", "design.games:DesignMazeTurns",
+    EnvRow("DesignMaze-v1", "aec", "design.games:DesignMazeV1Turns",
            "The designer adds walls, then the expert walks", _TINY_MAZE),
+    EnvRow("DesignMaze-v0", "gymnasium", "design.designer:DesignMazeEnv",
+           "Add walls to a lava maze whose recordings stop in lava", _TINY_MAZE),
+    EnvRow("DesignMaze-v0", "aec", "design.games:DesignMazeTurns",
+           "The designer adds walls, then the expert walks up to a goal or lava", _TINY_MAZE),
     EnvRow("DesignMDP-v0", "gymnasium", "design.designer:DesignMDPEnv",
            "Choose each state's transitions, see how the expert acts", _TINY_FAMILY),
     EnvRow("DesignMDP-v0", "aec", "design.games:DesignMDPTurns",

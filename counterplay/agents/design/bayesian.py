@@ -15,9 +15,21 @@ from counterplay.core.design.walls import maximin_walls
 from counterplay.core.irl import Posterior, RewardSampler
 from counterplay.core.irl.posterior import MAX_NUMBERS
 from counterplay.core.irl.priors import PriorLike
+from counterplay.core.irl.sparse_prior import SparsePrior
 from counterplay.core.trajectories import Trajectory
 
 SEARCHES = ("local", "paper")
+
+
+def _prior(problem: DesignProblem, prior: PriorLike | None) -> PriorLike:
+    if prior is None:
+        prior = "sparse" if problem.sparse_rewards else problem.reward_range
+    if not (isinstance(prior, str) and prior == "sparse"):
+        return prior
+    low, high = problem.reward_range
+    if not low <= 0 <= high:
+        raise ValueError(f"prior='sparse' needs a reward_range that holds 0, got {(low, high)}")
+    return SparsePrior(low, high)
 
 
 class FixedEnvironment(Designer):
@@ -50,7 +62,7 @@ class FixedEnvironment(Designer):
             problem.discount,
             None if inferred else problem.beta,
             int(self.rng.integers(2**63)),
-            prior=problem.reward_range if prior is None else prior,
+            prior=_prior(problem, prior),
             beta_mean=problem.beta if inferred else None,
         )
         self.posterior: Posterior | None = None

@@ -32,6 +32,7 @@ class DesignProblem(Problem):
         reward_range: Bounds on the reward of a state, on the scale to which β belongs.
         demonstrations: How many are shown a round.
         length: The most steps that one has.
+        sparse_rewards: Whether most states pay exactly 0.
     """
 
     kind = "design"
@@ -43,6 +44,7 @@ class DesignProblem(Problem):
     reward_range: tuple[float, float] = (-1.0, 1.0)
     demonstrations: int = 1
     length: int = 18
+    sparse_rewards: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,6 +56,7 @@ class DesignProblem(Problem):
         self._check_count("length", 1, 1000)
         checks.number("discount", self.discount, 0, MAX_DISCOUNT)
         checks.number("beta", self.beta, 0, MAX_BETA)
+        checks.flag("sparse_rewards", self.sparse_rewards)
         low, high = checks.array("reward_range", self.reward_range, (2,), -1e6, 1e6).tolist()
         if low >= high:
             raise ValueError(f"reward_range must be a range (low, high), got {(low, high)}")

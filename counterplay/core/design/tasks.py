@@ -55,16 +55,25 @@ class Task(Frozen):
 
 
 class MazeTask(Task):
-    """A lava maze, tested among random walls that leave a way to a goal."""
+    """A lava maze, tested among random walls that leave a way to a goal.
+
+    A recording stops at a goal, and if `stop_in_lava` there too.
+    """
 
     layout: Layout
     lava_reward: float
 
     def __init__(
-        self, layout: Layout, lava_reward: float, discount: float, tests: int, test_seed: int
+        self,
+        layout: Layout,
+        lava_reward: float,
+        discount: float,
+        tests: int,
+        test_seed: int,
+        stop_in_lava: bool = True,
     ) -> None:
         self._set(layout=layout, lava_reward=lava_reward, rewards=layout.rewards(lava_reward))
-        self._set(family=layout.family, stops=(layout.goals | layout.lava).ravel())
+        self._set(family=layout.family, stops=(layout.goals | layout.lava & stop_in_lava).ravel())
         self._set(discount=discount, tests=tests, test_seed=test_seed)
 
     def test_transitions(self) -> sparse.csr_array:
@@ -75,7 +84,7 @@ class MazeTask(Task):
         )
 
     def to_arrays(self) -> dict[str, Any]:
-        """What gives `DesignMaze-v0` or `LavaMaze-v0` this maze, without the terms of design."""
+        """What gives `DesignMaze` or `LavaMaze-v0` this maze, without the terms of design."""
         numbers = {"lava_reward": self.lava_reward, "discount": self.discount}
         return self.layout.to_arrays() | numbers
 

@@ -126,6 +126,10 @@ class Likelihood:
         evidence = self._sketches if error >= _ROUGH else self._evidence
         return self._evaluate(evidence, table, tolerance, tolerance / 30)[1]
 
+    def evidence(self) -> list[tuple[Equations, Integers, Floats]]:
+        """For each distinct environment: its equations, the states seen, and their counts."""
+        return [(own.equations, own.states, own.counts) for own in self._evidence.values()]
+
     def _evaluate(
         self, seen: dict[bytes, _Evidence], table: Floats, on_values: float, on_slopes: float
     ) -> tuple[Floats, Floats]:

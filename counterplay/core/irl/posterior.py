@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,8 @@ from counterplay.core.irl.demonstrations import Demonstration
 from counterplay.core.irl.experts import MAX_STATES, Expert, softened
 from counterplay.core.irl.hamiltonian import Hamiltonian
 from counterplay.core.irl.likelihood import Likelihood
+from counterplay.core.irl.mazes import are_mazes
+from counterplay.core.irl.metropolis import Metropolis
 from counterplay.core.irl.preconditioned import Preconditioned
 from counterplay.core.irl.priors import Prior, PriorLike, StandardNormal
 from counterplay.core.irl.reward_models import RewardModel
@@ -27,11 +30,13 @@ from counterplay.core.streams import Purpose, stream
 from counterplay.core.transitions import TransitionsLike, dense, transition_matrix
 from counterplay.kernels.lanes import WIDTH
 
-METHODS: dict[str, type[Hamiltonian | SimplexWalk]] = {
+METHODS: dict[str, type[Hamiltonian | Metropolis | SimplexWalk]] = {
     "hamiltonian": Hamiltonian,
+    "metropolis": Metropolis,
     "simplex-walk": SimplexWalk,
     "tuned-simplex-walk": TunedSimplexWalk,
 }
+Chains: TypeAlias = Hamiltonian | Metropolis | Preconditioned | SimplexWalk
 MAX_NUMBERS = 50_000_000  # samples × states
 MAX_WARM_UP = 10**6
 MANY_STEPS = 10  # a state: from here on the data shape the posterior more than the prior does
@@ -122,7 +127,7 @@ class RewardSampler:
         discount: float,
         beta: float | None = None,
         seed: int | None = None,
-        method: str = "hamiltonian",
+        method: str = "auto",
         prior: PriorLike | None = None,
         beta_mean: float | None = None,
         *,
@@ -134,16 +139,16 @@ class RewardSampler:
         if prior is None:
             prior = "simplex" if self.model.plain else StandardNormal()
         self.likelihood, self.prior = Likelihood([], discount), Prior(prior, beta, beta_mean)
-        self.method = checks.choice("method", method, METHODS)
-        if method != "hamiltonian" and not self.model.plain:
+        self.method = checks.choice("method", method, ["auto", *METHODS])
+        if not self.model.plain and (method not in ("auto", "hamiltonian") or self.prior.sparse):
             raise ValueError(
-                f"a soft expert, features and rewards on actions need method='hamiltonian', "
-                f"got {method!r}"
+                "a soft expert, features and rewards on actions need method='hamiltonian' and a "
+                f"continuous prior, got method={method!r} and prior={checks.shown(prior)}"
             )
-        if method != "hamiltonian" and not self.prior.on_simplex:
+        if method.endswith("simplex-walk") and not self.prior.on_simplex:
             raise ValueError(f"Simplex Walk needs prior='simplex', got {checks.shown(prior)}")
         self._rng = stream(seed, Purpose.AGENT)
-        self._chains: Hamiltonian | Preconditioned | SimplexWalk | None = None
+        self._chains: Chains | None = None
 
     def add(self, demonstration: Demonstration) -> None:
         """Take in one more demonstration."""
@@ -157,7 +162,8 @@ class RewardSampler:
         width = max(math.prod(shape), self.model.parameters(self.likelihood))
         samples = checks.integer("samples", samples, 1, MAX_NUMBERS // width)
         warm_up = checks.integer("warm_up", warm_up, 0, MAX_WARM_UP)
-        if self._chains is None:
+        has_left_mazes = isinstance(self._chains, Metropolis) and not are_mazes(self.likelihood)
+        if self._chains is None or (has_left_mazes and self.method == "auto"):
             self._chains = self._new_chains()
         with _thread_pools().limit(limits=1):  # so that a seed means the same on any core count
             self._chains.warm_up(warm_up)
@@ -176,16 +182,20 @@ class RewardSampler:
             expert="soft" if self.model.soft else "boltzmann",
         )
 
-    def _new_chains(self) -> Hamiltonian | Preconditioned | SimplexWalk:
-        likelihood, beta = self.likelihood, self.prior.beta
+    def _new_chains(self) -> Chains:
+        likelihood, beta, method = self.likelihood, self.prior.beta, self.method
+        if method == "auto":
+            in_mazes = self.model.plain and Metropolis.suits(likelihood, self.prior)
+            method = "metropolis" if in_mazes else "hamiltonian"
         narrow = (
-            self.method == "hamiltonian"
+            method == "hamiltonian"
+            and not self.prior.sparse
             and likelihood.steps >= MANY_STEPS * likelihood.states
             and 1 < likelihood.states <= MAX_STATES
             and (beta is None or beta >= MIN_BETA)
         )
         if self.model.plain and not narrow:
-            return METHODS[self.method](likelihood, self.prior, self._rng)
+            return METHODS[method](likelihood, self.prior, self._rng)
         self.model.check_size(likelihood)
         prior = ScaledPrior(self.prior, self.model.parameters(likelihood))
         chart = functools.partial(self.model.chart, likelihood, prior.bounded)
@@ -198,7 +208,7 @@ def sample_rewards(
     beta: float | None = None,
     samples: int = 2000,
     seed: int | None = None,
-    method: str = "hamiltonian",
+    method: str = "auto",
     *,
     prior: PriorLike | None = None,
     beta_mean: float | None = None,
@@ -216,10 +226,12 @@ def sample_rewards(
         discount: γ.
         beta: β, on the scale of the prior's rewards. None infers it.
         samples: How many to return.
-        method: `"hamiltonian"`; `"simplex-walk"`, the sampler of Algorithm 4 with its authors'
-            step; or `"tuned-simplex-walk"`.
-        prior: `"simplex"`, uniform on it; a range `(low, high)`, uniform in each state; or a
-            frozen continuous SciPy distribution, with parameters for all states or for each.
+        method: `"hamiltonian"`; `"metropolis"`, for a few paths through mazes; `"auto"`, whichever
+            of those suits; `"simplex-walk"`, the sampler of Algorithm 4 with its authors' step; or
+            `"tuned-simplex-walk"`.
+        prior: `"simplex"`, uniform on it; a range `(low, high)`, uniform in each state; `"sparse"`
+            or another `SparsePrior`; or a frozen continuous SciPy distribution, with parameters
+            for all states or for each.
             It is on the weights if there are features. The default is the simplex for a Boltzmann
             expert with a free reward in each state, and else the standard normal.
         beta_mean: The mean of the exponential prior on β: 500 on the simplex, and else 10.

@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
+from counterplay.core.irl.sparse_prior import SparsePrior
 
 MAX_BETA = 1e6
 
@@ -42,7 +43,7 @@ class StandardNormal:
         return _density(values)
 
 
-# A prior on the reward: `"simplex"`, a range (low, high), or a distribution.
+# A prior on the reward: `"simplex"`, `"sparse"`, a range (low, high), or a distribution.
 PriorLike: TypeAlias = str | ArrayLike | Distribution
 
 
@@ -59,10 +60,12 @@ class Prior:
     """A prior on the reward and on β. Arguments as for `sample_rewards`."""
 
     def __init__(self, prior: PriorLike, beta: float | None, beta_mean: float | None) -> None:
+        if isinstance(prior, str) and prior == "sparse":
+            prior = SparsePrior()
         self.on_simplex = isinstance(prior, str)
         self.distribution = prior if _is_distribution(prior) else None
         if self.on_simplex:
-            checks.choice("prior", prior, ["simplex"])
+            checks.choice("prior", prior, ["simplex", "sparse"])
         elif self.distribution is None:
             self.low, self.high = checks.array("prior", prior, (2,), -MAX_BETA, MAX_BETA)
             if self.low >= self.high:
@@ -71,6 +74,11 @@ class Prior:
         if beta_mean is None:
             beta_mean = 500 if self.on_simplex else 10
         self.beta_mean = checks.number("beta_mean", beta_mean, 1e-6, MAX_BETA)
+
+    @property
+    def sparse(self) -> SparsePrior | None:
+        """The distribution, if it puts mass on exactly 0."""
+        return self.distribution if isinstance(self.distribution, SparsePrior) else None
 
     def point(self, coordinates: Floats) -> Point:
         """The point at `coordinates[s + 1, chain]`, whose last row is that of β."""

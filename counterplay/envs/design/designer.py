@@ -12,7 +12,7 @@ from counterplay.core.design.tasks import Task
 from counterplay.envs.base import GRID_METADATA, Env, Step
 from counterplay.envs.canvas import Picture
 from counterplay.envs.design.rounds import Rounds
-from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
+from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, MazeTasksV1, TaskSource
 from counterplay.kernels.draws import categorical
 
 
@@ -89,6 +89,10 @@ class DesignMazeEnv(DesignEnv):
 
     metadata = GRID_METADATA
     source_type = MazeTasks
+
+
+class DesignMazeV1Env(DesignMazeEnv):
+    source_type = MazeTasksV1
 
 
 class DesignMDPEnv(DesignEnv):

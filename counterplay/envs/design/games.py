@@ -15,7 +15,7 @@ from counterplay.core.problems import MAX_HORIZON
 from counterplay.envs.base import GRID_METADATA
 from counterplay.envs.canvas import Picture
 from counterplay.envs.design.rounds import Rounds
-from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, TaskSource
+from counterplay.envs.design.sources import ChoiceTasks, MazeTasks, MazeTasksV1, TaskSource
 from counterplay.envs.multiagent import TurnGame
 from counterplay.envs.responses import Responses
 
@@ -130,6 +130,12 @@ class DesignMazeTurns(DesignTurns):
 
     metadata = GRID_METADATA
     source_type = MazeTasks
+
+
+class DesignMazeV1Turns(DesignMazeTurns):
+    """`DesignTurns` in a lava maze, with the recordings and the estimator of `DesignMaze-v1`."""
+
+    source_type = MazeTasksV1
 
 
 class DesignMDPTurns(DesignTurns):

@@ -108,6 +108,8 @@ class MazeTasks(TaskSource):
         instance_seed: Fixes them, to those that this seed draws at a reset.
     """
 
+    stop_in_lava = True
+
     def __init__(
         self,
         *,
@@ -144,7 +146,9 @@ class MazeTasks(TaskSource):
     def draw(self, rng: np.random.Generator) -> MazeTask:
         """The maze, with new test environments."""
         seed = int(rng.integers(2**63))
-        return MazeTask(self.layout, self.lava_reward, self.discount, self.tests, seed)
+        return MazeTask(
+            self.layout, self.lava_reward, self.discount, self.tests, seed, self.stop_in_lava
+        )
 
     def action_space(self) -> Space:
         """A flag a cell."""
@@ -155,6 +159,15 @@ class MazeTasks(TaskSource):
     ) -> Picture:
         """The walls, the lava, the goals and the paths."""
         return pictures.maze(mode, self.layout, self.layout.family.walls(design), paths, title)
+
+
+class MazeTasksV1(MazeTasks):
+    """`MazeTasks` whose recordings stop only at a goal, and whose designers expect a floor of 0."""
+
+    stop_in_lava = False
+
+    def _agree(self, tests: int, **terms: Any) -> None:
+        super()._agree(tests, **terms, sparse_rewards=True)
 
 
 class ChoiceTasks(TaskSource):
