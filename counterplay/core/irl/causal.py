@@ -19,7 +19,7 @@ _NEWTON_STEPS = 1000
 
 
 def soft_policy(transitions: TransitionsLike, rewards: ArrayLike, discount: float) -> Floats:
-    """`[s, a]`, the policy that maximises discounted reward plus entropy. Arguments as for `MDP`."""
+    """`[s, a]`, the policy of most discounted reward plus entropy. Arguments as for `MDP`."""
     matrix, (states, actions) = transition_matrix(transitions)
     table = reward_table(rewards, states, actions).reshape(states, -1)
     return np.exp(_stationary(matrix, table, checks.discount(discount), np.zeros(states))[0])
