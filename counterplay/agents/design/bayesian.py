@@ -37,7 +37,8 @@ class FixedEnvironment(Designer):
 
     Args:
         samples, warm_up: The samples kept in each round, and the draws that each chain discards.
-        prior: See `core.sample_rewards`. By default uniform on the problem's `reward_range`.
+        prior: See `core.sample_rewards`. By default it is on the problem's `reward_range`:
+            `"sparse"` if the problem has `sparse_rewards`, and else uniform.
         infer_beta: Infer β, under a prior whose mean is the problem's, in place of trusting it.
 
     Attributes:

@@ -89,6 +89,7 @@ class ValueChart:
 
     def __init__(self, expert: Expert, per_action: bool) -> None:
         self.expert, self.per_action, self.smooth = expert, per_action, expert.soft
+        self._returns = np.zeros(expert.counts.shape)
 
     def locate(self, scaled: Floats) -> Floats:
         """The position of θ."""
@@ -120,7 +121,10 @@ class ValueChart:
             jacobian = np.eye(size) - (expert.moves[..., None] * plan).reshape(size, size)
         else:
             slopes, jacobian = expert.moves, expert.system(plan[None])[0]
-        return sum(expert.information(q, slopes) for q in qs) / len(qs), jacobian
+        if self.smooth:
+            visits = np.linalg.inv(expert.system(plan[None])[0])
+            self._returns = np.einsum("sat,ts->sa", expert.moves, visits)
+        return np.mean([expert.information(q, slopes) for q in qs], axis=0), jacobian
 
     def _q(self, position: Floats) -> Floats:
         """Q, less the state's own reward where that is the same for all actions."""
@@ -132,9 +136,8 @@ class ValueChart:
         return slopes.reshape(len(slopes), -1) if self.per_action else self.expert.behind(slopes)
 
     def _volume_slopes(self, plan: Floats) -> Floats:
-        """The derivative of `log_volume` by Q: an action counts by how often it leads back."""
-        if not self.smooth:
-            return 0 * plan
-        visits = np.linalg.inv(self.expert.system(plan))
-        returns = (self.expert.moves @ visits.transpose(2, 1, 0)).transpose(2, 0, 1)
-        return plan * ((plan * returns).sum(axis=2, keepdims=True) - returns)
+        """About the derivative of `log_volume` by Q: an action counts by how often it leads back.
+
+        That is taken from the last `curvature`, which saves an inverse at every step of a path.
+        """
+        return plan * ((plan * self._returns).sum(axis=2, keepdims=True) - self._returns)

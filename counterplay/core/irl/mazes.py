@@ -6,7 +6,7 @@ twice before it stays. Sweeps that start from the value of staying reach V* exac
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.lanes import WIDTH, any_above, load, spread, store, where_above
 
 Indices = NDArray[np.uint32]
+_Entry = TypeVar("_Entry", bound=np.generic)
 
 
 def are_mazes(likelihood: Likelihood) -> bool:
@@ -108,7 +109,7 @@ def _reachable(successors: Integers, roots: Integers) -> Integers:
     return breadth_first_order(graph, states, return_predecessors=False)[1:]
 
 
-def _stacked(tables: Sequence[NDArray[np.generic]], width: int, fill: int) -> NDArray[np.generic]:
+def _stacked(tables: Sequence[NDArray[_Entry]], width: int, fill: int) -> NDArray[_Entry]:
     return np.vstack(
         [np.pad(own, ((0, 0), (0, width - own.shape[1])), constant_values=fill) for own in tables]
     )

@@ -30,9 +30,9 @@ from counterplay.core.streams import Purpose, stream
 from counterplay.core.transitions import TransitionsLike, dense, transition_matrix
 from counterplay.kernels.lanes import WIDTH
 
-METHODS: dict[str, type[Hamiltonian | Metropolis | SimplexWalk]] = {
+# These suit any environment, which `Metropolis` does not.
+METHODS: dict[str, type[Hamiltonian | SimplexWalk]] = {
     "hamiltonian": Hamiltonian,
-    "metropolis": Metropolis,
     "simplex-walk": SimplexWalk,
     "tuned-simplex-walk": TunedSimplexWalk,
 }
@@ -139,7 +139,7 @@ class RewardSampler:
         if prior is None:
             prior = "simplex" if self.model.plain else StandardNormal()
         self.likelihood, self.prior = Likelihood([], discount), Prior(prior, beta, beta_mean)
-        self.method = checks.choice("method", method, ["auto", *METHODS])
+        self.method = checks.choice("method", method, ["auto", "metropolis", *METHODS])
         if not self.model.plain and (method not in ("auto", "hamiltonian") or self.prior.sparse):
             raise ValueError(
                 "a soft expert, features and rewards on actions need method='hamiltonian' and a "
@@ -184,9 +184,12 @@ class RewardSampler:
 
     def _new_chains(self) -> Chains:
         likelihood, beta, method = self.likelihood, self.prior.beta, self.method
-        if method == "auto":
-            in_mazes = self.model.plain and Metropolis.suits(likelihood, self.prior)
-            method = "metropolis" if in_mazes else "hamiltonian"
+        in_mazes = (
+            method == "auto" and self.model.plain and Metropolis.suits(likelihood, self.prior)
+        )
+        if in_mazes or method == "metropolis":
+            return Metropolis(likelihood, self.prior, self._rng)
+        method = "hamiltonian" if method == "auto" else method
         narrow = (
             method == "hamiltonian"
             and not self.prior.sparse

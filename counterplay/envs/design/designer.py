@@ -70,7 +70,7 @@ class DesignEnv(Env[Task]):
 
 
 class DesignMazeEnv(DesignEnv):
-    """Add walls to a maze, so that the expert's way through it shows where goals and lava are.
+    """`DesignMaze-v1`, but a recording also stops in lava, and so may never show the goal beyond.
 
     Args:
         horizon: The number of rounds.
@@ -92,6 +92,26 @@ class DesignMazeEnv(DesignEnv):
 
 
 class DesignMazeV1Env(DesignMazeEnv):
+    """Add walls to a maze, so that the expert's way through it shows where goals and lava are.
+
+    A recording goes on through lava, which the expert may cross on its way to a goal. Designers are
+    told that most cells pay nothing.
+
+    Args:
+        horizon: The number of rounds.
+        layout, beta, …: See `MazeTasks`.
+
+    Action:
+        `MultiBinary`: the walls, row by row. One on the start is ignored.
+
+    Observation:
+        `MultiDiscrete`: the round's demonstrations. `problem.trajectories` reads them.
+
+    Reward:
+        Minus the regret: the test loss of a fixed estimator on all demonstrations so far. Hidden
+        in evaluation.
+    """
+
     source_type = MazeTasksV1
 
 

@@ -133,7 +133,7 @@ class DesignMazeTurns(DesignTurns):
 
 
 class DesignMazeV1Turns(DesignMazeTurns):
-    """`DesignTurns` in a lava maze, with the recordings and the estimator of `DesignMaze-v1`."""
+    """`DesignTurns` in a lava maze, whose recordings stop only at a goal."""
 
     source_type = MazeTasksV1
 

@@ -38,7 +38,7 @@ class Rounds:
         self._rows, self.state = Rows.of(self.mdp.transitions), self._first_state()
 
     def move(self, action: int) -> None:
-        """Record the expert's action. One in a goal or in lava is the demonstration's last."""
+        """Record the expert's action. One in a state where the task stops is the last."""
         self._steps.append((self.state, action))
         if self.task.stops[self.state] or len(self._steps) == self.problem.length:
             self.trajectories.append(Trajectory(*np.array(self._steps).T))
