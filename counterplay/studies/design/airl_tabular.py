@@ -18,7 +18,7 @@ from counterplay.studies.claims import Claim, all_of, lower
 from counterplay.studies.design.episodes import design_env
 from counterplay.studies.lab import Findings, Lab
 
-FAMILIES = {"perturbed MDPs": ("DesignMDP-v0", 10), "mazes": ("DesignMaze-v0", 2)}
+FAMILIES = {"perturbed MDPs": ("DesignMDP-v0", 10), "mazes": ("DesignMaze-v1", 2)}
 AGENTS = {
     "airl-me, fixed": "airl-me(designs='fixed')",
     "airl-me": "airl-me",

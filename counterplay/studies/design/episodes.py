@@ -1,5 +1,7 @@
 """One designer's episode, with all that the figures of Paper II show of it."""
 
+import math
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -20,6 +22,7 @@ class Round(NamedTuple):
     estimate: Floats
     test_loss: float
     r_hat: float
+    regret: float = math.nan  # the environment's own
 
 
 def design_env(env_id: str, **arguments: Any) -> DesignEnv:
@@ -31,30 +34,31 @@ def design_env(env_id: str, **arguments: Any) -> DesignEnv:
 
 def episode(
     env_id: str,
-    agent: str,
+    agent: str | Callable[..., FixedEnvironment],
     seed: int,
     last_draws: tuple[int, int] | None = None,
+    options: Mapping[str, int] | None = None,
     **arguments: object,
 ) -> list[Round]:
     """Play a Bayesian designer to the horizon.
 
     Args:
-        last_draws: The samples and the warm-up of a longer run of the sampler after the last round.
+        last_draws: The samples and the warm-up of a longer run of the sampler, for the last R-hat.
+        options: The agent's.
     """
     env = design_env(env_id, **arguments)
     observation, _ = env.reset(seed=seed)
-    designer = counterplay.make_agent(agent, env, seed)
+    designer = counterplay.make_agent(agent, env, seed, **options or {})
     assert isinstance(designer, FixedEnvironment)
     rounds = []
     while env.running:
         design = designer.act(observation)
-        observation = env.step(design)[0]
+        observation, reward, *_ = env.step(design)
         designer.observe(design, None, observation)
         paths = [shown.states for shown in env.problem.trajectories(observation)]
         estimate, posterior = designer.recommend(), designer.posterior
         if last_draws and not env.running:
             posterior = designer.sampler.sample(*last_draws)
-            estimate = posterior.rewards.mean(axis=0)
         assert posterior is not None
-        rounds.append(Round(design, paths, estimate, env.score(estimate), posterior.r_hat))
+        rounds.append(Round(design, paths, estimate, env.score(estimate), posterior.r_hat, -reward))
     return rounds
