@@ -13,6 +13,7 @@ from counterplay.registry import register_agent, register_environment, register_
 if TYPE_CHECKING:
     from counterplay.analysis.clicks.auditing import audit
     from counterplay.analysis.minimax.robustness import worst_case
+    from counterplay.analysis.rewards.inferring import infer
     from counterplay.evaluation.runner import evaluate, evaluate_game
     from counterplay.evaluation.sweeps import sweep
     from counterplay.evaluation.tuning import tune
@@ -22,6 +23,7 @@ __all__ = [
     "audit",
     "evaluate",
     "evaluate_game",
+    "infer",
     "make_agent",
     "register_agent",
     "register_environment",
@@ -36,6 +38,7 @@ _HOMES = {
     "audit": "analysis.clicks.auditing",
     "evaluate": "evaluation.runner",
     "evaluate_game": "evaluation.runner",
+    "infer": "analysis.rewards.inferring",
     "make_agent": "play.naming",
     "sweep": "evaluation.sweeps",
     "tune": "evaluation.tuning",

@@ -29,6 +29,14 @@ metric_option = click.option(
 timeout_option = click.option(
     "--timeout", type=float, metavar="SECONDS", help="Stop a run that takes longer."
 )
+columns_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=NAME",
+    callback=lambda _, __, texts: _columns(texts),
+    help="The name of the column that has a role. Repeatable.",
+)
 _EVALUATION_OPTIONS = (
     click.option(
         "--seeds", default="10", show_default=True, help="A count, or a list such as 3,5,8."
@@ -74,6 +82,13 @@ def assignment(text: str) -> tuple[str, Any]:
     if not equals:
         raise ValueError(f"--set takes KEY=VALUE, got {text!r}")
     return name.strip(), literal(value)
+
+
+def _columns(texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise ValueError(f"--column takes ROLE=NAME, got {text!r}")
+    return {role.strip(): name.strip() for role, name in (text.split("=", 1) for text in texts)}
 
 
 def labelled_agent(text: str) -> str | dict[str, str]:

@@ -49,7 +49,9 @@ from counterplay.core.dueling.winners import (
     von_neumann_winner,
 )
 from counterplay.core.irl import Likelihood, MixingWarning, Posterior, RewardSampler, sample_rewards
+from counterplay.core.irl.causal import soft_policy
 from counterplay.core.irl.maxent import MaxEntFit, maxent_irl
+from counterplay.core.irl.sparse_prior import SparsePrior
 from counterplay.core.mdp import MDP, evaluate_policy, solve_mdp
 from counterplay.core.minimax.bernoulli.gittins import gittins_index
 from counterplay.core.minimax.bernoulli.priors import BetaBanditProblem
@@ -125,6 +127,7 @@ __all__ = [
     "Preferences",
     "Problem",
     "RewardSampler",
+    "SparsePrior",
     "TreePolicy",
     "Utility",
     "VendorProblem",
@@ -168,6 +171,7 @@ __all__ = [
     "satisfies_sst",
     "satisfies_sti",
     "simulated_regret",
+    "soft_policy",
     "solve_mdp",
     "solve_minimax",
     "two_armed_regret",

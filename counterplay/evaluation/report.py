@@ -183,6 +183,11 @@ def _csv(finished: list[Outcomes]) -> bytes:
     ]
     last = pd.DataFrame(about, columns=["environment", "settings", "key"])
     table = pd.concat([pd.concat(tables, ignore_index=True), last], axis=1)
+    return spreadsheet(table)
+
+
+def spreadsheet(table: pd.DataFrame) -> bytes:
+    """A table as a CSV file, in which no text is read as a formula."""
     return table.map(_as_text).rename(columns=_as_text).to_csv(index=False).encode()
 
 

@@ -2,6 +2,7 @@
 
 import gymnasium
 import numpy as np
+import pandas as pd
 
 from tests.reference.mdps import optimal_q
 
@@ -52,3 +53,15 @@ def counts(episodes):
     for states, actions, *_ in episodes:
         np.add.at(found, (states[: len(actions)], actions), 1)
     return found
+
+
+def table(episodes):
+    """A row a step, with every column that `infer` reads."""
+    return pd.DataFrame(
+        [
+            (number, step, states[step], action, states[step + 1], ended and step == len(taken) - 1)
+            for number, (states, taken, ended) in enumerate(episodes)
+            for step, action in enumerate(taken)
+        ],
+        columns=["episode", "step", "state", "action", "next_state", "terminated"],
+    )

@@ -112,22 +112,29 @@ def shows_model(env: Env) -> bool:
     return _keeps_dynamics(env) and (ours or _is_toy_text(inner))
 
 
+def present_model(env: Env) -> MDP | None:
+    """The model in which an environment now is, if it shows one."""
+    inner: Any = env.unwrapped
+    if not _keeps_dynamics(env):
+        return None
+    if _is_toy_text(inner):
+        return _toy_text(inner)
+    instance = getattr(inner, "instance", None)
+    return instance if isinstance(instance, MDP) else None
+
+
 def model_of(environment: Environment, seed: int) -> MDP:
     """The model of an environment, of which only the transitions and the start are used."""
     if isinstance(environment, MDP):
         return environment
     with closing(build(environment)) as env:
         env.reset(seed=seed)
-        inner: Any = env.unwrapped
-        same = _keeps_dynamics(env)
-        if same and isinstance(getattr(inner, "instance", None), MDP):
-            if inner.source.fixed is None:
+        if (model := present_model(env)) is not None:
+            if not shows_model(env):
                 raise ValueError(
                     "a factory must fix its MDP, by arrays or instance_seed, got neither"
                 )
-            return inner.instance
-        if same and _is_toy_text(inner):
-            return _toy_text(inner)
+            return model
         raise ValueError(
             f"optimiser must be 'ppo' for {checks.shown(str(env))}, which shows no tabular model "
             "or has a wrapper that may change it, got 'exact'"

@@ -1,0 +1,1 @@
+"""From an expert's logs to a reward: `counterplay.infer`."""

@@ -1,0 +1,90 @@
+"""What the data cannot identify, in plain sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from counterplay.analysis.rewards.models import Model
+from counterplay.core.checks import Integers
+from counterplay.core.readers.steps import UNKNOWN, Steps
+
+_MAX_RANKED = 2000  # states: the rank needs a dense matrix
+_FEW = 10  # steps in a state
+_LISTED = 12
+
+
+def touched(steps: Steps) -> np.ndarray:
+    """`[s]`, whether the expert was ever in a state."""
+    reached = np.bincount(steps.following + 1, minlength=steps.shape[0] + 1)[1:]
+    return (reached + steps.counts().sum(axis=1)) > 0
+
+
+def unseen_pairs(steps: Steps) -> tuple[int, int]:
+    """How many actions have no known outcome in the states acted in, and how many there are."""
+    visited = int(steps.counts().any(axis=1).sum()) * steps.shape[1]
+    known = steps.take((steps.following != UNKNOWN) | steps.terminated)
+    return visited - int(np.count_nonzero(known.counts())), visited
+
+
+def notes(steps: Steps, model: Model, estimated: bool, has_features: bool) -> Iterator[str]:
+    """From what holds for any logs to what holds for these."""
+    yield (
+        "Behaviour does not show a constant added to every reward, and a larger reward looks the "
+        "same as a less noisy expert. Read only the differences between states. They also depend "
+        "on the discount, which the logs cannot tell."
+    )
+    states, visits = steps.shape[0], steps.counts().sum(axis=1)
+    if not has_features and not estimated and states <= _MAX_RANKED:
+        fixed = _directions_fixed(model)
+        if fixed < states - 1:
+            yield (
+                f"The choices in the logs bear on {fixed:,} of the {states - 1:,} independent "
+                "differences between rewards. The others could change without changing any of "
+                "them, so there the estimate is the method's assumption."
+            )
+    if len(never := np.flatnonzero(~touched(steps))):
+        yield f"The logs never show the expert in {_listed(steps, never)}."
+    if len(rare := np.flatnonzero((visits > 0) & (visits < _FEW))):
+        yield f"The expert acted fewer than {_FEW} times in {_listed(steps, rare)}."
+    if steps.terminated.any():
+        yield (
+            "A state in which episodes terminate pays its reward at every step from then on, so a "
+            "prize paid once shows as that prize times 1 − discount."
+        )
+    if len(model.closed):
+        yield f"As episodes terminate there, no action now leaves {_listed(steps, model.closed)}."
+    if estimated:
+        unseen, pairs = unseen_pairs(steps)
+        yield (
+            f"The transitions are estimated from the logs and then taken as exact, so any interval "
+            f"is too narrow. In the states where the expert acted, {unseen:,} of {pairs:,} actions "
+            f"({unseen / pairs:.0%}) have no known outcome."
+        )
+        if lost := int(((steps.following == UNKNOWN) & ~steps.terminated).sum()):
+            yield (
+                f"The outcome of {lost:,} steps is not logged. If some ended their episodes, the "
+                "estimate is biased: add the columns next_state and terminated."
+            )
+        if (steps.terminated & (steps.following == UNKNOWN)).any():
+            yield "Without next_state, a good ending cannot be told from a bad one."
+    if steps.unused:
+        yield f"Columns that were not used: {', '.join(steps.unused)}."
+
+
+def _directions_fixed(model: Model) -> int:
+    """The rank of the map from values to the advantages of actions, in the states acted in.
+
+    Bellman's equation ties values to rewards one to one, so as many differences are identified.
+    """
+    matrix, actions = model.mdp.transitions, model.mdp.actions
+    firsts = np.flatnonzero(model.counts.any(axis=1)) * actions
+    rows = (firsts[:, None] + np.arange(actions)).ravel()
+    differences: sparse.csr_array = matrix[rows] - matrix[firsts.repeat(actions)]
+    return int(np.linalg.matrix_rank((differences.T @ differences).toarray(), hermitian=True))
+
+
+def _listed(steps: Steps, states: Integers) -> str:
+    names = ", ".join(steps.state_names[state] for state in states[:_LISTED])
+    more = f" and {len(states) - _LISTED:,} more" * (len(states) > _LISTED)
+    return f"the state{'s' * (len(states) > 1)} {names}{more}"

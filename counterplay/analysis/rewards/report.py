@@ -1,0 +1,90 @@
+"""An inference as a page, two tables and a few lines of text."""
+
+import math
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import stats
+
+from counterplay.analysis.rewards.findings import Inference
+from counterplay.core.atomic import write_atomically
+from counterplay.core.paths import FilePath
+from counterplay.evaluation import plotting
+from counterplay.evaluation.folders import check_own_files, page_mark
+from counterplay.evaluation.report import render, spreadsheet
+from counterplay.evaluation.tables import interval, number
+
+_SHOWN = 20  # rows of a table: the highest rewards and the lowest
+
+
+def check_folder(out: FilePath) -> None:
+    """Refuse a folder in which the report would overwrite another's file."""
+    marks = {"rewards.csv": "state,(action,)?reward,", "policy.csv": 'state,"?chance of '}
+    check_own_files(out, marks | {"report.html": page_mark("counterplay infer")})
+
+
+def write(result: Inference, out: FilePath, figure: Figure) -> None:
+    """Write `report.html`, `rewards.csv` and `policy.csv`."""
+    policy = pd.DataFrame(result.policy, columns=[f"chance of {name}" for name in result.actions])
+    policy.insert(0, "state", result.states)
+    write_atomically(Path(out, "rewards.csv"), spreadsheet(result.summary()))
+    write_atomically(Path(out, "policy.csv"), spreadsheet(policy))
+    page = render(
+        "inference.html",
+        __package__,
+        result=result,
+        rows=table(result),
+        verdict=verdict(result),
+        diagnostics=diagnostics(result),
+        picture=plotting.png(figure),
+    )
+    write_atomically(Path(out, "report.html"), page)
+
+
+def table(result: Inference) -> list[list[str]]:
+    """The rewards from the highest down, below a header. A long table loses its middle."""
+    found = result.summary().sort_values("reward", ascending=False, kind="stable")
+    is_long = len(found) > _SHOWN
+    found = pd.concat([found[: _SHOWN // 2], found[-_SHOWN // 2 :]]) if is_long else found
+    columns = {
+        "State, action" if "action" in found else "State": found.filter(["state", "action"]).agg(
+            ", ".join, axis=1
+        ),
+        "Reward": found["reward"].map(number),
+    }
+    if "low" in found:
+        columns[f"{100 * result.level:g}% interval"] = map(interval, found["low"], found["high"])
+    columns["Steps"] = found["steps"].map("{:,}".format)
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    if is_long:
+        rows.insert(_SHOWN // 2, ["…"] * len(columns))
+    return [list(columns), *rows]
+
+
+def verdict(result: Inference) -> str:
+    """How well the reward predicts, in a sentence or two."""
+    if (scored := result.held_out) is None:
+        return "No episodes were held out, so the fit is not checked."
+    gain, judgement = scored.fitted - scored.cloning, "The difference is not significant."
+    reach = scored.error * stats.t.ppf(0.975, max(scored.episodes - 1, 1))
+    if not math.isnan(reach) and abs(gain) > reach:
+        judgement = (
+            "The reward predicts significantly better than cloning."
+            if gain > 0
+            else "Cloning predicts significantly better: the expert does things that no such "
+            "reward explains, or the fit has not reached it."
+        )
+    return (
+        f"On {scored.episodes:,} held-out episode{'s' * (scored.episodes > 1)} the log-likelihood "
+        f"is {number(scored.fitted)} a step, against {number(scored.cloning)} for behaviour "
+        f"cloning and {number(scored.uniform)} for a uniform guess. {judgement}"
+    )
+
+
+def diagnostics(result: Inference) -> str:
+    """All of them, in a line."""
+    return ", ".join(
+        f"{name.replace('_', ' ')}: {value if isinstance(value, bool) else number(value)}"
+        for name, value in result.diagnostics.items()
+    )

@@ -1,0 +1,44 @@
+"""`counterplay infer`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from counterplay.cli.arguments import assignment, columns_option
+from counterplay.cli.printing import printable, table
+
+
+@click.command()
+@click.argument("demonstrations")
+@click.option(
+    "--transitions",
+    metavar="FILE|ID",
+    help="An .npy or .npz file, or a tabular environment. By default estimated from the logs.",
+)
+@click.option("--discount", type=float, required=True, help="How far ahead the expert plans: γ.")
+@click.option("--method", default="bayesian", show_default=True, help="Or maxent, or airl.")
+@click.option(
+    "--set", "options", multiple=True, metavar="KEY=VALUE", help="An option of the method."
+)
+@columns_option
+@click.option("--features", metavar="FILE", help="A table with a row of features for each state.")
+@click.option("--positions", metavar="FILE", help="A table with the x and y of each state.")
+@click.option("--level", default=0.95, show_default=True, help="That of the intervals.")
+@click.option("--holdout", default=0.2, show_default=True, help="The share of episodes to test on.")
+@click.option("--seed", default=0)
+@click.option("--out", metavar="DIR", help="A folder for the report, the rewards and the policy.")
+def infer(options: tuple[str, ...], **arguments: Any) -> None:
+    """Infer a reward from logs with the columns episode, state and action."""
+    from counterplay.analysis.rewards import inferring, report
+    from counterplay.core.readers.tables import read_table
+
+    for name in "features", "positions":
+        if (path := arguments.pop(name)) is not None:
+            arguments[name] = read_table(path)
+    result = inferring.infer(**arguments | dict(map(assignment, options)))
+    table(report.table(result))
+    for line in "", report.diagnostics(result), report.verdict(result), "", *result.notes:
+        click.echo(printable(line))
+    if arguments["out"] is not None:
+        click.echo(f"Report: {Path(arguments['out']) / 'report.html'}")

@@ -1,0 +1,382 @@
+"""Tables with named columns, from a file or a DataFrame, and where each of their rows came from.
+
+A column is kept as its distinct texts and a code a row, so that what a cell means is worked out
+once however often it occurs.
+"""
+
+import importlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from counterplay.core import checks
+from counterplay.core.checks import Integers, shown
+from counterplay.core.paths import FilePath
+from counterplay.core.readers import files
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TEXT = (".csv", ".tsv", ".txt")
+JSON = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (*TEXT, *JSON, ".parquet")
+
+TableLike: TypeAlias = "FilePath | pd.DataFrame"
+# For each role that a column can have, the names that it goes by, as `key` spells them.
+Spellings: TypeAlias = Mapping[str, Sequence[str]]
+
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True)
+_FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", ""], False)
+
+
+def key(name: str) -> str:
+    """One spelling for `model_a`, `Model A`, `modelA` and `MODEL-A`."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_frame(value: object) -> bool:
+    """Whether it is a DataFrame or a Series, found out without importing pandas."""
+    return hasattr(value, "iloc") and hasattr(value, "to_numpy")
+
+
+def named_columns(columns: Mapping[str, str] | None, spellings: Spellings) -> dict[str, str]:
+    """Validate the user's `columns`, which give the name of the column for some roles."""
+    if not isinstance(columns, Mapping | None):
+        raise ValueError(f"columns must map roles to names, got {shown(columns)}")
+    return {
+        checks.choice("columns role", role, spellings): str(name)
+        for role, name in (columns or {}).items()
+    }
+
+
+def locate(header: Sequence[str], spellings: Spellings, named: Mapping[str, str]) -> dict[str, int]:
+    """The position of the column for each role that has one. The user's names come first."""
+    keys, found = [key(name) for name in header], {}
+    for role, name in named.items():
+        if name in header or (key(name) and key(name) in keys):
+            found[role] = header.index(name) if name in header else keys.index(key(name))
+    for role, names in spellings.items():
+        free = [keys.index(name) for name in names if name in keys]
+        if role not in named and (free := [at for at in free if at not in found.values()]):
+            found[role] = free[0]
+    return found
+
+
+class Column(NamedTuple):
+    """The cell of row r is `texts[codes[r]]`. A missing value is the empty text."""
+
+    name: str
+    codes: NDArray[np.integer]
+    texts: list[str]
+
+    def text(self, row: int) -> str:
+        """One cell."""
+        return self.texts[self.codes[row]]
+
+    def map(self, meaning: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
+        """`[row]`, what each cell means."""
+        return np.array([meaning(text) for text in self.texts], dtype)[self.codes]
+
+    def take(self, rows: np.ndarray) -> "Column":
+        """Some rows, and only their texts."""
+        codes = self.codes[rows]
+        used = np.zeros(len(self.texts), bool)
+        used[codes] = True
+        texts = [text for text, kept in zip(self.texts, used, strict=True) if kept]
+        return Column(self.name, (used.cumsum() - 1).astype(codes.dtype)[codes], texts)
+
+
+class Frame:
+    """A header, and rows that are read when it is known which columns are wanted."""
+
+    header: list[str]
+
+    def read(self, positions: Mapping[str, int]) -> dict[str, Column]:
+        """The column for each role, without empty rows."""
+        keys = [key(name) for name in self.header]
+        for at in positions.values():
+            if keys[at] and keys.count(keys[at]) > 1:
+                raise ValueError(f"{self._top()}two columns are named {shown(self.header[at])}")
+        return dict(zip(positions, self._read(list(positions.values())), strict=True))
+
+    def place(self, row: int) -> str:
+        """Where a row of the columns last read stands, in the user's terms."""
+        raise NotImplementedError
+
+    def refuse(self, wrong: NDArray[np.bool_], cause: Callable[[int], str]) -> None:
+        """Raise an error for the first row that is `wrong`."""
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise ValueError(f"{self.place(row)}: {cause(row)}")
+
+    def flags(self, column: Column) -> NDArray[np.bool_]:
+        """A column of true and false, in any usual spelling. An empty cell is false."""
+        self.refuse(
+            column.map(lambda text: text.casefold() not in _FLAGS, bool),
+            lambda row: f"{column.name} must be true or false, got {shown(column.text(row))}",
+        )
+        return column.map(lambda text: _FLAGS[text.casefold()], bool)
+
+    def names(
+        self, columns: list[Column], kind: str, limit: int
+    ) -> tuple[list[Integers], list[str]]:
+        """Each cell's place among the sorted names in all the columns, or −1, and those names.
+
+        One thing must not become two by its spelling.
+        """
+        tidied = [own._replace(texts=list(map(files.tidy, own.texts))) for own in columns]
+        names = sorted({text for column in tidied for text in column.texts} - {""})
+        numbers = {name: n for n, name in enumerate(names)} | {"": -1}
+        found = [column.map(numbers.__getitem__, np.int32) for column in tidied]
+        if len(names) > limit or len(set(map(files.folded, names))) < len(names):
+            self._refuse_name(np.stack(found, axis=1), names, kind, limit)
+        return found, names
+
+    def _refuse_name(self, cells: Integers, names: list[str], kind: str, limit: int) -> None:
+        """Blame the row in which a name is first one too many, or another's in other letters."""
+        numbers, firsts = np.unique(cells, return_index=True)
+        spellings: dict[str, str] = {}
+        for first, number in sorted(zip(firsts[numbers >= 0], numbers[numbers >= 0], strict=True)):
+            name, cause = names[number], ""
+            if (other := spellings.setdefault(files.folded(name), name)) != name:
+                cause = f"{shown(name)} and {shown(other)} may be one {kind} or two; "
+                cause += "spell them the same, or rename one"
+            elif len(spellings) > limit:
+                cause = f"{len(spellings):,} {kind}s pass the limit of {limit:,}"
+            if cause:
+                raise ValueError(f"{self.place(first // cells.shape[1])}: {cause}")
+
+    def lacks(self, expected: str, named: Mapping[str, str]) -> ValueError:
+        """The error for a header that does not fit."""
+        found = ", ".join(shown(name) for name in self.header[:30]) or "none"
+        keys = [key(name) for name in self.header]
+        for role, name in named.items():
+            if key(name) not in keys:
+                return ValueError(f"there is no column {shown(name)} for {role}; found {found}")
+        return ValueError(
+            f"{self._top()}expected {expected}, but found the columns {found}; "
+            "say which is which with columns={role: name} or --column ROLE=NAME"
+        )
+
+    def _top(self) -> str:
+        """The start of a message about the header."""
+        return ""
+
+    def _read(self, positions: list[int]) -> list[Column]:
+        raise NotImplementedError
+
+
+@contextmanager
+def opened(source: TableLike, fits: Callable[[list[str]], bool]) -> Iterator[Frame]:
+    """The table in a file or a DataFrame, which any error raised inside will name.
+
+    Args:
+        fits: Whether a line of a text file is the header. If none is, the widest is taken.
+    """
+    if is_frame(source):
+        with files.blaming("the DataFrame"):
+            yield PandasFrame(source)
+        return
+    with files.reading(source, SUFFIXES) as file:
+        yield from_file(file, fits)
+
+
+def from_file(file: Path, fits: Callable[[list[str]], bool]) -> Frame:
+    """The same for a file that `files.reading` has checked."""
+    if file.suffix.lower() in TEXT:
+        return TextFrame(file, fits)
+    if file.suffix.lower() in JSON:
+        return _from_json(files.lines(file))
+    try:
+        importlib.import_module("pyarrow")
+    except ImportError:
+        raise ValueError("PyArrow is missing: install counterplay with its parquet extra") from None
+    return PandasFrame(importlib.import_module("pandas").read_parquet(file))
+
+
+class PandasFrame(Frame):
+    """A DataFrame. The named levels of its index count as columns.
+
+    Args:
+        place: Says where the row at a position stands. By default it gives the row's label.
+    """
+
+    def __init__(self, data: "pd.DataFrame", place: Callable[[int], str] | None = None) -> None:
+        data = data.to_frame() if data.ndim == 1 else data
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        self._data = data.reset_index(levels) if levels else data
+        self._place = place or (lambda row: f"row {shown(data.index[row])}")
+        self.header = [str(name).strip() for name in self._data.columns]
+
+    def place(self, row: int) -> str:
+        """Its label."""
+        return self._place(int(self._kept[row]))
+
+    def _read(self, positions: list[int]) -> list[Column]:
+        columns = [self._column(at) for at in positions]
+        empty = _all_equal(columns, [""] * len(columns))
+        rest = self._data.iloc[np.flatnonzero(empty)]
+        empty[empty] = (rest.isna() | (rest.astype(object) == "")).all(axis=1)
+        self._kept = np.flatnonzero(~empty)
+        return [column.take(self._kept) for column in columns]
+
+    def _column(self, position: int) -> Column:
+        cells, name = self._data.iloc[:, position], self.header[position]
+        try:
+            codes, values = cells.factorize(use_na_sentinel=False)
+        except TypeError:
+            row = next(n for n, cell in enumerate(cells) if not cell.__hash__)
+            cause = f"{name} must be text or a number, got {shown(cells.iloc[row])}"
+            raise ValueError(f"{self._place(row)}: {cause}") from None
+        texts = ["" if gone else _text(v) for v, gone in zip(values, values.isna(), strict=True)]
+        return Column(name, codes.astype(np.int32), texts)
+
+
+class TextFrame(Frame):
+    """Separated values in UTF-8, below a header that may have a title above it."""
+
+    def __init__(self, file: Path, fits: Callable[[list[str]], bool]) -> None:
+        self._file, self._count = file, files.count_lines(file)
+        with file.open(encoding="utf-8", newline="") as text:
+            head = list(islice(text, files.HEAD))
+        trials = [
+            (files.cells(line.removeprefix("\ufeff"), separator), separator, number)
+            for separator in files.SEPARATORS
+            for number, line in enumerate(head, 1)
+        ]
+        widest = max(trials, key=lambda trial: (trial[1] != " ", sum(map(bool, trial[0]))))
+        self.header, self._separator, self._skip = next((t for t in trials if fits(t[0])), widest)
+        self._offset = len("".join(head[: self._skip]).encode())
+        below = [files.cells(line, self._separator) for line in head[self._skip :]]
+        self._width = max(map(len, [self.header, *below]))
+        if _are_numbered([row for row in below if any(row)], len(self.header)):
+            self.header.insert(0, "")  # R gives its row labels no name
+
+    def place(self, row: int) -> str:
+        """Its line."""
+        record = int(self._kept[row])
+        if self._records == self._count - self._skip:
+            return f"line {self._skip + 1 + record}"
+        return f"line {self._scanned[0][record - np.searchsorted(self._empty, record)]}"
+
+    def _top(self) -> str:
+        return f"line {self._skip}: "
+
+    def _read(self, positions: list[int]) -> list[Column]:
+        import pandas as pd
+
+        try:
+            table = self._parse(positions, self._width + 1)
+        except pd.errors.ParserError:
+            table = self._parse(positions, self._scanned[1] + 1)
+        self._records = len(table)
+        columns = [self._column(table[at], self.header[at]) for at in positions]
+        others = {at: table[at].to_numpy() for at in table if at not in positions}
+        spilt = any((cells != b"").any() for at, cells in others.items() if at >= len(self.header))
+        if spilt or self._records != self._count - self._skip:
+            self._width = self._scanned[1]  # which fails unless all is well
+        empty = _all_equal(columns, [""] * len(columns))
+        for cells in others.values():
+            empty[empty] = np.strings.strip(cells[empty]) == b""
+        repeated = _all_equal(columns, [column.name for column in columns])  # files were joined
+        self._empty, self._kept = np.flatnonzero(empty), np.flatnonzero(~(empty | repeated))
+        if len(self._kept) == self._records:
+            return columns
+        return [column.take(self._kept) for column in columns]
+
+    def _parse(self, positions: list[int], width: int) -> "pd.DataFrame":
+        """Of a column that is not wanted only one byte is kept, to show whether it is empty."""
+        import pandas as pd
+
+        with self._file.open("rb") as content:
+            content.seek(self._offset)
+            return pd.read_csv(
+                content,
+                sep=self._separator,
+                names=range(width),
+                dtype={at: "category" if at in positions else "S1" for at in range(width)},
+                index_col=False,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+
+    @staticmethod
+    def _column(cells: "pd.Series", name: str) -> Column:
+        texts = [text.removeprefix("\ufeff").strip() for text in cells.cat.categories.tolist()]
+        return Column(name, cells.array.codes, texts)
+
+    @cached_property
+    def _scanned(self) -> tuple[Integers, int]:
+        """The line of each row that is not empty, and the most cells in one."""
+        lines, width, widest = [], len(self.header), self._width
+        for line, row in files.rows(files.lines(self._file), self._separator, self._skip):
+            if any(row[width:]):
+                raise files.fault(
+                    line,
+                    f"{len(row)} values under a header of {width}; "
+                    "quote any value that holds the separator",
+                )
+            lines.append(line)
+            widest = max(widest, len(row))
+        return np.array(lines), widest
+
+
+def _from_json(lines: list[str]) -> Frame:
+    """An array of objects, or an object a line. Numbers stay as they were written."""
+    import pandas as pd
+
+    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
+    filled = [(number, text) for number, text in enumerate(lines, 1) if text.strip()]
+    if filled[0][1].lstrip().startswith("["):
+        try:
+            records = decode("\n".join(lines))
+        except json.JSONDecodeError as error:
+            raise files.fault(error.lineno, f"not one whole JSON array: {error.msg}") from None
+        except RecursionError:
+            raise ValueError("the JSON is nested too deeply") from None
+        word, numbers = "record", range(1, len(records) + 1)
+        for number, record in enumerate(records, 1):
+            if not isinstance(record, dict):
+                raise ValueError(f"record {number}: expected a JSON object, got {shown(record)}")
+    else:
+        word, records = "line", [_json_object(decode, *line) for line in filled]
+        numbers = [number for number, _ in filled]  # type: ignore[assignment]
+    return PandasFrame(pd.DataFrame(records, dtype=object), lambda row: f"{word} {numbers[row]}")
+
+
+def _json_object(decode: Callable[[str], object], line: int, text: str) -> dict[str, object]:
+    try:
+        if isinstance(record := decode(text), dict):
+            return record
+    except (ValueError, RecursionError):
+        pass
+    raise files.fault(line, f"expected one whole JSON object a line, got {shown(text)}")
+
+
+def _text(value: object) -> str:
+    """A value as a file would hold it. pandas makes whole numbers floats if one is missing."""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return str(int(value) if is_whole else value).strip()  # type: ignore[call-overload]
+
+
+def _all_equal(columns: list[Column], texts: list[str]) -> NDArray[np.bool_]:
+    """`[row]`, whether each column holds its text."""
+    pairs = zip(columns, texts, strict=True)
+    return np.logical_and.reduce([column.map(text.__eq__, bool) for column, text in pairs])
+
+
+def _are_numbered(rows: list[list[str]], names: int) -> bool:
+    """Whether every row starts with a rising whole number for which the header has no name."""
+    if not rows or any(len(row) != names + 1 or not row[-1] for row in rows):
+        return False
+    labels = [int(row[0]) if row[0].isdecimal() else -1 for row in rows]
+    return labels[0] >= 0 and labels == sorted(set(labels))

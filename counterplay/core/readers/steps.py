@@ -1,0 +1,200 @@
+"""Logs of an expert's steps, with one row a step."""
+
+import math
+import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from counterplay.core.checks import Integers, shown
+from counterplay.core.readers import frames
+from counterplay.core.readers.frames import Column, Frame
+from counterplay.core.readers.tables import number
+
+MAX_STATES = 100_000
+MAX_ACTIONS = 100
+UNKNOWN = -1
+
+SPELLINGS = {
+    "episode": ("episode", "episodes", "episodeid", "trajectory", "trajectoryid"),
+    "state": ("state", "states", "observation", "observations", "obs"),
+    "action": ("action", "actions"),
+    "step": ("step", "steps", "timestep", "t"),
+    "next_state": ("nextstate", "nextstates", "nextobservation", "nextobservations", "nextobs"),
+    "terminated": ("terminated", "terminal", "terminals", "termination", "terminations"),
+}
+NEEDED = ("episode", "state", "action")
+
+_BLANKS = ("", "na", "nan", "n/a", "none", "null")
+_GROUPED = re.compile(r"\d{1,3}[.,]\d{3}")  # one, or a thousand
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Steps in the order of their episodes, and then of time. Each array has an entry a step.
+
+    Attributes:
+        episodes: Numbered from 0.
+        following: The state that the action led to, or `UNKNOWN`.
+        state_names, action_names: By number.
+        unused: The names of the columns that were not read.
+    """
+
+    episodes: Integers
+    states: Integers
+    actions: Integers
+    following: Integers
+    terminated: NDArray[np.bool_]
+    state_names: list[str]
+    action_names: list[str]
+    unused: list[str]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of states and of actions."""
+        return len(self.state_names), len(self.action_names)
+
+    def take(self, chosen: NDArray[np.bool_]) -> "Steps":
+        """Some of the steps."""
+        arrays = self.episodes, self.states, self.actions, self.following, self.terminated
+        episodes, states, actions, following, terminated = (each[chosen] for each in arrays)
+        names = self.state_names, self.action_names, self.unused
+        return Steps(episodes, states, actions, following, terminated, *names)
+
+    def counts(self) -> Integers:
+        """`[s, a]`, how often each action was taken."""
+        pairs = self.states.astype(np.int64) * self.shape[1] + self.actions
+        return np.bincount(pairs, minlength=math.prod(self.shape)).reshape(self.shape)
+
+
+def fits(header: list[str], named: Mapping[str, str]) -> bool:
+    """Whether a header has the columns of a log of steps."""
+    return frames.locate(header, SPELLINGS, named).keys() >= {*NEEDED, *named}
+
+
+def read_steps(frame: Frame, named: Mapping[str, str], known: sparse.csr_array | None) -> Steps:
+    """Validate a log, and hold it against the transitions `(S·A, S)` if they are `known`.
+
+    Without them, states and actions may be names. An episode's last row may lack an action.
+    """
+    if not fits(frame.header, named):
+        raise frame.lacks("the columns episode, state and action", named)
+    positions = frames.locate(frame.header, SPELLINGS, named)
+    columns = frame.read(positions)
+    if not len(columns["state"].codes):
+        raise ValueError("there are no steps")
+    sizes = (None, None) if known is None else (known.shape[1], known.shape[0] // known.shape[1])
+    places = [columns[role] for role in ("state", "next_state") if role in columns]
+    (states, *rest), state_names = _numbered(frame, places, sizes[0], MAX_STATES)
+    (actions,), action_names = _numbered(frame, [columns["action"]], sizes[1], MAX_ACTIONS)
+    frame.refuse(states == UNKNOWN, lambda _: f"{columns['state'].name} is empty")
+    following = rest[0] if rest else np.full(len(states), UNKNOWN, np.int32)
+    ended = np.zeros(len(states), bool)
+    if "terminated" in columns:
+        ended = frame.flags(columns["terminated"])
+
+    episodes, order, later, joined = _sequence(frame, columns["episode"], columns.get("step"))
+    acted, is_last = actions != UNKNOWN, later == UNKNOWN
+    frame.refuse(~acted & ~is_last, lambda _: "action is empty, and the episode goes on")
+    frame.refuse(
+        ended & ~is_last & acted[later],
+        lambda row: f"the episode terminated, but goes on in {frame.place(later[row])}",
+    )
+    frame.refuse(
+        joined & (following != UNKNOWN) & (following != states[later]),
+        lambda row: (
+            f"next_state is {state_names[following[row]]}, but the next step, in "
+            f"{frame.place(later[row])}, starts in {state_names[states[later[row]]]}"
+        ),
+    )
+    following = np.where(joined, states[later], following)
+    ended = ended | (joined & ended[later] & ~acted[later])
+    if known is not None:
+        _check_possible(frame, known, states, actions, following)
+    if not acted.any():
+        raise ValueError("there are no steps with an action")
+    order = order[acted[order]]
+    unused = [name for at, name in enumerate(frame.header) if at not in positions.values() and name]
+    for name in unused:
+        if frames.key(name) in ("count", "counts", "weight", "weights"):
+            warnings.warn(f"the column {shown(name)} is not used: a row is one step", stacklevel=2)
+    episodes = np.append(0, np.diff(episodes[order]) > 0).cumsum(dtype=np.int32)
+    arrays = states[order], actions[order], following[order], ended[order]
+    return Steps(episodes, *arrays, state_names, action_names, unused)
+
+
+def _whole(text: str) -> float:
+    """A cell's whole number, −1 if it is blank, and else NaN."""
+    if text.casefold() in _BLANKS:
+        return UNKNOWN
+    value = math.nan if _GROUPED.fullmatch(text) or "%" in text else number(text)
+    return value if value >= 0 and value.is_integer() else math.nan
+
+
+def _numbered(
+    frame: Frame, columns: list[Column], size: int | None, limit: int
+) -> tuple[list[Integers], list[str]]:
+    """The number of each cell, and the names. Cells are numbers unless most are not."""
+    words = columns[0].map(lambda text: math.isnan(number(text)) and text != "", bool)
+    if size is None and words.mean() > 0.5:
+        return frame.names(columns, columns[0].name, limit)
+    found = [_wholes(frame, column, (size or limit) - 1).astype(np.int32) for column in columns]
+    return found, list(map(str, range(size or max(int(each.max()) for each in found) + 1)))
+
+
+def _wholes(frame: Frame, column: Column, top: int) -> Integers:
+    values, rule = column.map(_whole, float), f"must be a whole number from 0 to {top:,}"
+    frame.refuse(
+        ~(values <= top), lambda row: f"{column.name} {rule}, got {shown(column.text(row))}"
+    )
+    return values.astype(np.int64)
+
+
+def _sequence(
+    frame: Frame, episode: Column, step: Column | None
+) -> tuple[Integers, Integers, Integers, NDArray[np.bool_]]:
+    """Each row's episode; the rows in order; each one's next, and whether none is missing between.
+
+    Steps count up by the least gap between any two.
+    """
+    import pandas as pd
+
+    frame.refuse(episode.map("".__eq__, bool), lambda _: f"{episode.name} is empty")
+    distinct = pd.factorize(np.array(episode.texts, object))[0].astype(np.int32)
+    episodes = pd.factorize(distinct[episode.codes])[0].astype(np.int32)
+    times = np.arange(len(episodes)) if step is None else _wholes(frame, step, 10**15)
+    frame.refuse(times == UNKNOWN, lambda _: "step is empty")
+    order, later = np.lexsort((times, episodes)), np.full(len(episodes), UNKNOWN, np.int32)
+    later[order[:-1]] = np.where(np.diff(episodes[order]) == 0, order[1:], UNKNOWN)
+    goes_on = later != UNKNOWN
+    if step is None:
+        return episodes, order, later, goes_on
+    gaps = times[later] - times
+    frame.refuse(
+        goes_on & (gaps == 0),
+        lambda row: (
+            f"step {times[row]} of episode {shown(episode.text(row))} comes again in "
+            f"{frame.place(later[row])}"
+        ),
+    )
+    return episodes, order, later, goes_on & (gaps == gaps.min(where=goes_on, initial=10**15))
+
+
+def _check_possible(
+    frame: Frame, known: sparse.csr_array, states: Integers, actions: Integers, following: Integers
+) -> None:
+    seen = (following != UNKNOWN) & (actions != UNKNOWN)
+    if seen.any():
+        rows = states[seen] * (known.shape[0] // known.shape[1]) + actions[seen]
+        seen[seen] = known[rows, following[seen]] == 0
+    frame.refuse(
+        seen,
+        lambda row: (
+            f"state {following[row]} cannot follow action {actions[row]} in state {states[row]} "
+            "under these transitions"
+        ),
+    )
