@@ -24,7 +24,7 @@ from counterplay.core.cooperative.problems import (
     MarkovLeaderProblem,
 )
 from counterplay.core.cooperative.random_game import influence, random_game
-from counterplay.core.design.families import ChoiceFamily, MazeFamily
+from counterplay.core.design.families import ChoiceFamily, ListFamily, MazeFamily
 from counterplay.core.design.layouts import Layout, read_layout
 from counterplay.core.design.maximin import Maximin, maximin_environment
 from counterplay.core.design.problems import DesignProblem, ExpertProblem
@@ -109,6 +109,7 @@ __all__ = [
     "Likelihood",
     "LinearProblem",
     "LinearUtilities",
+    "ListFamily",
     "MDPSet",
     "MDPSetProblem",
     "MarkovFollowerProblem",

@@ -8,15 +8,17 @@ from scipy import sparse
 from counterplay.agents.design.base import Designer
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.design.families import ChoiceFamily, MazeFamily
+from counterplay.core.design.families import ChoiceFamily, ListFamily, MazeFamily
 from counterplay.core.design.maximin import maximin_environment
 from counterplay.core.design.problems import DesignProblem
+from counterplay.core.design.regret import Belief
 from counterplay.core.design.walls import maximin_walls
 from counterplay.core.irl import Posterior, RewardSampler
 from counterplay.core.irl.posterior import MAX_NUMBERS
 from counterplay.core.irl.priors import PriorLike
 from counterplay.core.irl.sparse_prior import SparsePrior
 from counterplay.core.trajectories import Trajectory
+from counterplay.core.transitions import Rows
 
 SEARCHES = ("local", "paper")
 
@@ -99,7 +101,10 @@ class EdBirl(FixedEnvironment):
 
     Attributes:
         bayesian_regret: That of the latest design. At zero nothing is left that it would learn.
+        bayesian_regrets: `[n]`, that of each environment in a `ListFamily` when it last chose.
     """
+
+    bayesian_regrets: Floats | None = None
 
     def __init__(
         self,
@@ -126,6 +131,12 @@ class EdBirl(FixedEnvironment):
 
     def _propose(self) -> Integers:
         family, samples, discount = self.family, self._belief(), self.problem.discount
+        if isinstance(family, ListFamily):
+            belief = Belief(samples, discount, family.start, family.states)
+            models = map(family.transitions, range(family.options))
+            self.bayesian_regrets = np.array([belief.regret(Rows.of(each)) for each in models])
+            self.bayesian_regret = float(self.bayesian_regrets.max())
+            return family.design(self.bayesian_regrets.argmax())
         if isinstance(family, MazeFamily):
             method = "annealing" if self.local else "random"
             found = maximin_walls(

@@ -108,8 +108,8 @@ def _from_arrays(held: dict[str, np.ndarray], named: Mapping[str, str]) -> Frame
     in_rows = "action" in found and found["action"].ndim == 2
     if not found.keys() >= {*steps.NEEDED[in_rows:], *named}:
         raise ValueError(
-            "expected the arrays states and actions, [episode, step], or those and episode, [step], "
-            f"but found {shown(names)}; say which is which with columns={{role: name}}"
+            "expected the arrays states and actions, [episode, step], or those and episode, "
+            f"[step], but found {shown(names)}; say which is which with columns={{role: name}}"
         )
     if in_rows:
         found.pop("episode", None)
@@ -126,7 +126,7 @@ def _from_arrays(held: dict[str, np.ndarray], named: Mapping[str, str]) -> Frame
         return PandasFrame(pd.DataFrame(found), lambda row: f"entry {row}")
     episodes, times = np.indices(found["action"].shape, np.int32)
     padding = np.logical_and.accumulate(found["state"][:, ::-1] == -1, axis=1)[:, ::-1]
-    columns = {"episode": episodes, "step": times} | found
+    columns: dict[str, np.ndarray] = {"episode": episodes, "step": times, **found}
     kept = {role: values[~padding] for role, values in columns.items()}
     for role in {"action", "next_state"} & kept.keys():
         kept[role] = pd.Series(kept[role]).mask(kept[role] == -1)

@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium
 import numpy as np
@@ -96,7 +96,7 @@ def _from_environment(env: gymnasium.Env) -> Given:
     inner = env.unwrapped
     layout = getattr(getattr(inner, "source", None), "layout", None)
     maps = getattr(inner, "desc", None), getattr(layout, "goals", None), inner
-    shapes = (getattr(each, "shape", ()) for each in maps)
+    shapes: list[Any] = [getattr(each, "shape", ()) for each in maps]
     grid = next((s for s in shapes if len(s) == 2 and s[0] * s[1] == model.states), None)
     return Given(model.transitions, grid)
 

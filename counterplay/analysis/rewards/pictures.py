@@ -38,15 +38,15 @@ def figure(result: Inference, grid: tuple[int, int] | None, positions: Floats | 
                 lines = positions[np.transpose(sparse.triu(links).nonzero())]
                 axes.add_collection(LineCollection(lines, colors="#b8c0c8", zorder=1))
             size = np.clip(7000 / len(rewards), 6, 420)
-            look = {"cmap": _COLOURS, "norm": norm, "edgecolors": "#555555", "linewidths": 0.4}
-            axes.scatter(*positions.T, size, rewards, zorder=2, **look)
+            x, y = positions.T
+            axes.scatter(x, y, size, rewards, cmap=_COLOURS, norm=norm, ec="#555", lw=0.4, zorder=2)
             axes.set_aspect("equal", "datalim")
             axes.margins(0.06)
         if len(rewards) <= (2 * _MAX_NAMED if grid else _MAX_NAMED):
-            for name, place, shade in zip(result.states, positions, norm(rewards), strict=True):
+            for name, (x, y), shade in zip(result.states, positions, norm(rewards), strict=True):
                 colour = "white" if abs(shade - 0.5) > 0.3 and len(name) < 4 else "black"
                 axes.text(
-                    *place, plotting.plain(name), size=8, color=colour, ha="center", va="center"
+                    x, y, plotting.plain(name), size=8, color=colour, ha="center", va="center"
                 )
         axes.axis("off")
         drawn.colorbar(ScalarMappable(norm, _COLOURS), ax=axes, shrink=0.8, label="reward")
@@ -62,9 +62,9 @@ def _draw_intervals(axes: Axes, result: Inference) -> None:
     for has_acted, face in (True, colour), (False, "white"):
         chosen = (table["steps"] > 0) == has_acted
         label = "the expert acted here" if has_acted else "it never did"
-        look = {"color": colour, "markerfacecolor": face, "markersize": 5 if few else 2.5}
         if chosen.any():
-            axes.plot(places[chosen], table["reward"][chosen], "o", label=label, **look)
+            points, size = (places[chosen], table["reward"][chosen]), 5 if few else 2.5
+            axes.plot(*points, "o", color=colour, mfc=face, markersize=size, label=label)
     if few:
         names = table.filter(["state", "action"]).agg(", ".join, axis=1)
         upright = len(table) <= 20 and names.str.len().max() <= 2

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +13,11 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.frozen import Frozen
 from counterplay.core.grids import STAY, grid_transitions
-from counterplay.core.transitions import start_distribution
+from counterplay.core.mdp import MDP
+from counterplay.core.transitions import TransitionsLike, start_distribution, transition_matrix
 
 Cells = NDArray[np.bool_]
+Models: TypeAlias = Sequence[TransitionsLike | MDP] | np.ndarray
 
 MAX_CELLS = 2500
 MAX_CHOICE_ENTRIES = 50_000_000
@@ -21,10 +25,10 @@ WALL_CHANCE = 0.3
 
 
 class Family(Frozen):
-    """Environments with the same states and actions. A *design*, one option a state, names one.
+    """Environments with the same states and actions. A *design* names one.
 
     Attributes:
-        options: The number of options in each state.
+        options: How many there are for each entry of a design, which as a rule has one a state.
         start: `[s]`, the distribution of the first state.
     """
 
@@ -115,7 +119,10 @@ class ChoiceFamily(Family):
         dense = checks.distributions("choices", choices, (None,) * 4)
         states, options, actions, targets = dense.shape
         if states != targets or not dense.size:
-            raise ValueError(f"choices must have shape (S, C, A, S), got {dense.shape}")
+            raise ValueError(
+                f"choices must have shape (S, C, A, S), got {dense.shape}. A list of whole "
+                "environments is a ListFamily, or the argument environments"
+            )
         self._set(matrix=sparse.csr_array(dense.reshape(-1, states)))
         self._set(states=states, actions=actions, options=options)
         self._set(start=start_distribution(start, states))
@@ -129,6 +136,72 @@ class ChoiceFamily(Family):
         """`(S·A, S)`, the transitions of a design."""
         first = (np.arange(self.states) * self.options + self.design(action)) * self.actions
         return self.matrix[(first[:, None] + np.arange(self.actions)).ravel()]
+
+
+class ListFamily(Family):
+    """Whole environments, such as the set-ups of a lab. A design is a place in the list.
+
+    Args:
+        environments: The transitions of each, dense `[s, a, s']` or sparse `(S·A, S)`, or an `MDP`,
+            of which nothing else is used. The first is the base.
+        start: A state, or a distribution over the states.
+
+    Attributes:
+        matrix: `(n·S·A, S)`, the environments, one below the other.
+    """
+
+    matrix: sparse.csr_array
+
+    def __init__(self, environments: Models, start: ArrayLike = 0) -> None:
+        matrix, (states, actions) = stacked("environments", environments)
+        self._set(matrix=matrix, states=states, actions=actions, options=len(environments))
+        self._set(start=start_distribution(start, states))
+
+    def base(self) -> Integers:
+        """0."""
+        return self.design(0)
+
+    def design(self, action: ArrayLike) -> Integers:
+        """Validate a place in the list. It may be an array's only entry."""
+        place = action.item() if isinstance(action, np.ndarray) and action.size == 1 else action
+        return np.array([checks.index("action", place, self.options)])[0]
+
+    def transitions(self, action: ArrayLike) -> sparse.csr_array:
+        """`(S·A, S)`, the transitions of a design."""
+        rows, place = self.states * self.actions, int(self.design(action))
+        return self.matrix[place * rows : (place + 1) * rows]
+
+    def sample(self, rng: np.random.Generator) -> Integers:
+        """Each is as likely."""
+        return self.design(rng.integers(self.options))
+
+    def candidates(self, count: int, rng: np.random.Generator) -> Integers:
+        """`[n]`: every design if there are `count` at most, or else the base and random others."""
+        others = np.arange(1, self.options)
+        if checks.integer("count", count, 1) < self.options:
+            others = rng.choice(others, count - 1, replace=False)
+        return np.append(0, others)
+
+
+def stacked(
+    name: str, models: Models, shape: tuple[int, ...] | None = None
+) -> tuple[sparse.csr_array, tuple[int, ...]]:
+    """Validate a list of transitions of one shape (S, A). Return `(n·S·A, S)` and that shape."""
+    if not (isinstance(models, list | tuple) or np.ndim(models) == 4) or not len(models):  # type: ignore[arg-type]
+        raise ValueError(f"{name} must be a list of transitions, got {checks.shown(models)}")
+    matrices, entries = [], 0
+    for number, model in enumerate(models):
+        given = model.transitions if isinstance(model, MDP) else model
+        matrix, own = transition_matrix(given, name=f"{name}[{number}]")
+        if own != (shape := shape or own):
+            raise ValueError(
+                f"{name}[{number}] must have {shape[0]} states and {shape[1]} actions, "
+                f"got {own[0]} and {own[1]}"
+            )
+        matrices.append(matrix)
+        entries += matrix.nnz
+        checks.at_most(f"the possible moves in {name}", entries, MAX_CHOICE_ENTRIES)
+    return sparse.vstack(matrices, "csr"), own
 
 
 def cells(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Cells:

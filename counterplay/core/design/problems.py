@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.design.families import Family, MazeFamily
+from counterplay.core.design.families import Family, ListFamily, MazeFamily
 from counterplay.core.grids import successors
 from counterplay.core.irl.priors import MAX_BETA
 from counterplay.core.problems import Problem
@@ -26,7 +26,8 @@ class DesignProblem(Problem):
     a demonstration's end hold (S, A).
 
     Attributes:
-        family: The environments to choose from. An action is one of its designs.
+        family: The environments to choose from. An action is one of its designs. A list of
+            transitions is taken as a `ListFamily`.
         discount: γ.
         beta: β, the expert's inverse temperature.
         reward_range: Bounds on the reward of a state, on the scale to which β belongs.
@@ -48,9 +49,12 @@ class DesignProblem(Problem):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.family, list | tuple):
+            object.__setattr__(self, "family", ListFamily(self.family))
         if not isinstance(self.family, Family):
             raise ValueError(
-                f"family must be a MazeFamily or a ChoiceFamily, got {checks.shown(self.family)}"
+                "family must be a MazeFamily, a ChoiceFamily, a ListFamily or a list of "
+                f"transitions, got {checks.shown(self.family)}"
             )
         self._check_count("demonstrations", 1, 1000)
         self._check_count("length", 1, 1000)

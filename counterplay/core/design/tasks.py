@@ -9,7 +9,7 @@ from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.design.families import ChoiceFamily, Family
+from counterplay.core.design.families import ChoiceFamily, Family, ListFamily
 from counterplay.core.design.holdout import Holdout
 from counterplay.core.design.layouts import Layout
 from counterplay.core.design.perturbed import perturb
@@ -90,38 +90,56 @@ class MazeTask(Task):
 
 
 class ChoiceTask(Task):
-    """A family of choices, tested in fresh perturbations of its base, within `rho_test` of it."""
+    """A family of choices or a list, tested in fresh perturbations of its base or in the user's.
 
-    family: ChoiceFamily
+    Attributes:
+        rho_test: The largest L1 distance of a perturbed row from the base.
+        own_tests: `(n·S·A, S)`, the user's test environments, if there are any.
+    """
+
+    family: ChoiceFamily | ListFamily
     rho_test: float
     reward_range: tuple[float, float] | None
+    own_tests: sparse.csr_array | None = None
 
     def __init__(
         self,
-        family: ChoiceFamily,
+        family: ChoiceFamily | ListFamily,
         rewards: Floats,
         discount: float,
         rho_test: float,
         tests: int,
         test_seed: int,
         reward_range: tuple[float, float] | None = None,
+        own_tests: sparse.csr_array | None = None,
     ) -> None:
-        self._set(reward_range=reward_range)
+        self._set(reward_range=reward_range, own_tests=own_tests)
         self._set(family=family, rewards=rewards, stops=np.zeros(family.states, bool))
         self._set(discount=discount, rho_test=rho_test, tests=tests, test_seed=test_seed)
 
     def test_transitions(self) -> sparse.csr_array:
         """`(n·S·A, S)`."""
+        if self.own_tests is not None:
+            return self.own_tests
         base = self.family.transitions(self.family.base())
         return perturb(base, self.tests, self.rho_test, np.random.default_rng(self.test_seed))
 
     def to_arrays(self) -> dict[str, Any]:
         """The arguments that give `DesignMDP-v0` this family and this reward."""
-        return {
-            "choices": self.family.choices,
+        family, tests = self.family, self.own_tests
+        arrays: dict[str, Any] = {}
+        if isinstance(family, ListFamily):
+            arrays["environments"] = self._listed(family.matrix)
+        else:
+            arrays["choices"] = family.choices
+        arrays |= {"rho_test": self.rho_test} if tests is None else {"tests": self._listed(tests)}
+        return arrays | {
             "rewards": self.rewards.copy(),
             "discount": self.discount,
-            "start": self.family.start.copy(),
-            "rho_test": self.rho_test,
+            "start": family.start.copy(),
             "reward_range": self.reward_range,
         }
+
+    def _listed(self, stack: sparse.csr_array) -> list[sparse.csr_array]:
+        rows = self.family.states * self.family.actions
+        return [stack[first : first + rows] for first in range(0, stack.shape[0], rows)]

@@ -3,8 +3,8 @@
 import math
 import re
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ from counterplay.core.readers.tables import number
 MAX_STATES = 100_000
 MAX_ACTIONS = 100
 UNKNOWN = -1
+
+Codes = NDArray[np.signedinteger]  # of 32 bits, as a log may have ten million rows
 
 SPELLINGS = {
     "episode": ("episode", "episodes", "episodeid", "trajectory", "trajectoryid"),
@@ -44,10 +46,10 @@ class Steps:
         unused: The names of the columns that were not read.
     """
 
-    episodes: Integers
-    states: Integers
-    actions: Integers
-    following: Integers
+    episodes: Codes
+    states: Codes
+    actions: Codes
+    following: Codes
     terminated: NDArray[np.bool_]
     state_names: list[str]
     action_names: list[str]
@@ -60,10 +62,8 @@ class Steps:
 
     def take(self, chosen: NDArray[np.bool_]) -> "Steps":
         """Some of the steps."""
-        arrays = self.episodes, self.states, self.actions, self.following, self.terminated
-        episodes, states, actions, following, terminated = (each[chosen] for each in arrays)
-        names = self.state_names, self.action_names, self.unused
-        return Steps(episodes, states, actions, following, terminated, *names)
+        arrays = "episodes", "states", "actions", "following", "terminated"
+        return replace(self, **{name: getattr(self, name)[chosen] for name in arrays})
 
     def counts(self) -> Integers:
         """`[s, a]`, how often each action was taken."""
@@ -137,7 +137,7 @@ def _whole(text: str) -> float:
 
 def _numbered(
     frame: Frame, columns: list[Column], size: int | None, limit: int
-) -> tuple[list[Integers], list[str]]:
+) -> tuple[Sequence[Codes], list[str]]:
     """The number of each cell, and the names. Cells are numbers unless most are not."""
     words = columns[0].map(lambda text: math.isnan(number(text)) and text != "", bool)
     if size is None and words.mean() > 0.5:
@@ -156,7 +156,7 @@ def _wholes(frame: Frame, column: Column, top: int) -> Integers:
 
 def _sequence(
     frame: Frame, episode: Column, step: Column | None
-) -> tuple[Integers, Integers, Integers, NDArray[np.bool_]]:
+) -> tuple[Codes, Codes, Codes, NDArray[np.bool_]]:
     """Each row's episode; the rows in order; each one's next, and whether none is missing between.
 
     Steps count up by the least gap between any two.
@@ -185,7 +185,7 @@ def _sequence(
 
 
 def _check_possible(
-    frame: Frame, known: sparse.csr_array, states: Integers, actions: Integers, following: Integers
+    frame: Frame, known: sparse.csr_array, states: Codes, actions: Codes, following: Codes
 ) -> None:
     seen = (following != UNKNOWN) & (actions != UNKNOWN)
     if seen.any():

@@ -120,10 +120,11 @@ class DesignMDPEnv(DesignEnv):
 
     Args:
         horizon: The number of rounds.
-        choices, rewards, …: See `ChoiceTasks`.
+        choices, environments, rewards, tests, …: See `ChoiceTasks`.
 
     Action:
-        `MultiDiscrete`: a choice for each state. Choice 0 is the base environment's.
+        `MultiDiscrete`: a choice for each state. Choice 0 is the base environment's. With
+        `environments`, `Discrete`: a place in that list.
 
     Observation:
         `MultiDiscrete`: the round's demonstrations. `problem.trajectories` reads them.

@@ -1,5 +1,6 @@
 """The designer and the expert as two players in PettingZoo."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -49,7 +50,8 @@ class DesignTurns(TurnGame[Task]):
     def __init__(self, *, horizon: int = 10, render_mode: str | None = None, **task: Any) -> None:
         super().__init__(self.source_type(**task), horizon, render_mode)
         source, designs = self.source, self.source.action_space()
-        view = spaces.MultiDiscrete([source.states] + [source.options] * source.states)
+        entries = math.prod(designs.shape or ())
+        view = spaces.MultiDiscrete([source.states] + [source.options] * entries)
         self._seat(
             observations={"designer": source.observation_space(), "expert": view},
             actions={"designer": designs, "expert": spaces.Discrete(source.actions)},

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
@@ -15,9 +16,12 @@ from counterplay.core.design import perturbed
 from counterplay.core.design.families import (
     ChoiceFamily,
     Family,
+    ListFamily,
     MazeFamily,
+    Models,
     cells,
     check_choice_entries,
+    stacked,
 )
 from counterplay.core.design.layouts import Layout, LayoutLike, read_layout
 from counterplay.core.design.problems import DesignProblem
@@ -30,6 +34,7 @@ from counterplay.envs.ring import ring
 
 MAX_TEST_ROWS = 2_000_000
 MAX_RANDOM_STATES = 1000
+_CHOICES = 15
 WORST_LAVA = -1e4  # beyond it, rounding hides the goals from the solvers
 
 
@@ -176,51 +181,64 @@ class ChoiceTasks(TaskSource):
     Args:
         states, actions: The size of a random MDP: 50 and 4 by default.
         choices: How many each state has, or your own `choices[s, c, a, s']`. Choice 0 is the base.
-        rewards: `[s]`, given together with your own choices.
+        environments: In place of choices, a list of whole environments: see `core.ListFamily`.
+        rewards: `[s]`, given together with your own choices or environments.
         start: A state, or a distribution over the states.
         rho_demo, rho_test: ρ, the largest L1 distance from a row of the base to that of a random
-            choice (0.5 by default), and to that of a test environment.
+            choice, and to that of a random test environment: 0.5 by default.
         reward_range: By default (0, 1) for a random MDP. For your own it is (−m, m), with m the
             first power of ten that no reward exceeds in size.
         discount, beta, demonstrations, length: See `core.DesignProblem`.
-        tests: The number of test environments.
+        tests: The number of test environments, or a list of your own, like `environments`.
         instance_seed: Fixes the task, to the one that this seed draws at a reset.
     """
 
-    family: ChoiceFamily | None
+    family: ChoiceFamily | ListFamily | None
+    own_tests: sparse.csr_array | None = None
 
     def __init__(
         self,
         *,
         states: int | None = None,
         actions: int | None = None,
-        choices: ArrayLike = 15,
+        choices: ArrayLike = _CHOICES,
+        environments: Models | None = None,
         rewards: ArrayLike | None = None,
         start: ArrayLike = 0,
         rho_demo: float | None = None,
-        rho_test: float = 0.5,
+        rho_test: float | None = None,
         reward_range: ArrayLike | None = None,
         discount: float = 0.9,
         beta: float = 30.0,
         demonstrations: int = 1,
         length: int = 10,
-        tests: int = 500,
+        tests: int | Models = 500,
         instance_seed: int | None = None,
     ) -> None:
-        if isinstance(choices, Real):
+        if environments is not None:
+            if not (isinstance(choices, Real) and choices == _CHOICES):
+                raise ValueError(
+                    f"give choices or environments, not both, got choices={checks.shown(choices)}"
+                )
+            family = ListFamily(environments, start)
+            bounds = self._own("environments", family, states, actions, rewards, rho_demo)
+        elif isinstance(choices, Real):
             bounds = self._random(states, actions, choices, rewards, start, rho_demo)
         else:
-            bounds = self._own(states, actions, choices, rewards, start, rho_demo)
-        self.rho_test = checks.number("rho_test", rho_test, 0, 2)
+            bounds = self._own(
+                "choices", ChoiceFamily(choices, start), states, actions, rewards, rho_demo
+            )
+        self.rho_test = checks.number("rho_test", 0.5 if rho_test is None else rho_test, 0, 2)
         self._agree(
-            tests,
+            self._count_tests(tests, rho_test),
             discount=discount,
             beta=beta,
             reward_range=bounds if reward_range is None else reward_range,
             demonstrations=demonstrations,
             length=length,
         )
-        checks.integer("tests", tests, 1, MAX_ENTRIES // (self.states**2 * self.actions))
+        if self.own_tests is None:
+            checks.integer("tests", tests, 1, MAX_ENTRIES // (self.states**2 * self.actions))
         if self.family is None:
             self._check_covers(0, 1)
         else:
@@ -247,26 +265,36 @@ class ChoiceTasks(TaskSource):
 
     def _own(
         self,
+        name: str,
+        family: ChoiceFamily | ListFamily,
         states: int | None,
         actions: int | None,
-        choices: ArrayLike,
         rewards: ArrayLike | None,
-        start: ArrayLike,
         rho_demo: float | None,
     ) -> tuple[float, float]:
         if rewards is None:
-            raise ValueError("your own choices need rewards, got rewards=None")
+            raise ValueError(f"your own {name} need rewards, got rewards=None")
         if rho_demo is not None:
             raise ValueError(f"rho_demo={rho_demo} limits random choices, not given ones")
-        self.family = family = ChoiceFamily(choices, start)
+        self.family = family
         self.states, self.actions, self.options = family.states, family.actions, family.options
-        check_shape(states, actions, (self.states, self.actions), "choices")
+        check_shape(states, actions, (self.states, self.actions), name)
         self.rewards = checks.array("rewards", rewards, (self.states,), -1e6, 1e6)
         size = _power_of_ten(abs(self.rewards).max() or 1)
         return -size, size
 
+    def _count_tests(self, tests: int | Models, rho_test: float | None) -> int:
+        """Keep the user's test environments, if that is what they are."""
+        if not (isinstance(tests, list | tuple) or np.ndim(tests)):  # type: ignore[arg-type]
+            return checks.integer("tests", tests, 1)
+        if rho_test is not None:
+            raise ValueError(f"rho_test={rho_test} limits random tests, not given ones")
+        self.own_tests, _ = stacked("tests", tests, (self.states, self.actions))  # type: ignore[arg-type]
+        return self.own_tests.shape[0] // (self.states * self.actions)
+
     def draw(self, rng: np.random.Generator) -> ChoiceTask:
-        """New test environments, and unless they are the user's a new family and reward."""
+        """A new family and reward, and new test environments, unless they are the user's."""
+        family: ChoiceFamily | ListFamily
         if self.family is None:
             base, rewards = perturbed.random_model(self.states, self.actions, rng)
             choices = perturbed.perturbed_choices(base, self.options, self.rho_demo, rng)
@@ -274,10 +302,13 @@ class ChoiceTasks(TaskSource):
         else:
             family, rewards = self.family, self.rewards
         seed, told = int(rng.integers(2**63)), self.terms["reward_range"]
-        return ChoiceTask(family, rewards, self.discount, self.rho_test, self.tests, seed, told)
+        tests = self.rho_test, self.tests, seed
+        return ChoiceTask(family, rewards, self.discount, *tests, told, self.own_tests)
 
     def action_space(self) -> Space:
-        """A choice a state."""
+        """A choice a state, or a place in the list of environments."""
+        if isinstance(self.family, ListFamily):
+            return spaces.Discrete(self.options)
         return spaces.MultiDiscrete(np.full(self.states, self.options))
 
     def picture(

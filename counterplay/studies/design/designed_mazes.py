@@ -19,6 +19,7 @@ added to the candidates.
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -41,9 +42,9 @@ VARIANTS = ("ed-birl, uniform prior", "ed-birl, in v0", "ed-birl, authors' setti
 class _AsTheAuthors(EdBirl):
     """It is told where goals and lava are, if only to keep its walls off them."""
 
-    def __init__(self, problem: DesignProblem, seed: int, layout: Layout, **options: int) -> None:
+    def __init__(self, problem: DesignProblem, seed: int, layout: Layout, **options: Any) -> None:
         told = replace(problem, beta=20, reward_range=(0, 1), sparse_rewards=False)
-        super().__init__(told, seed, **options)  # type: ignore[arg-type]
+        super().__init__(told, seed, **options)
         self.maze, self.floor = layout.family, layout.rewards() == 0
 
     def _propose(self) -> Integers:
@@ -58,7 +59,7 @@ def play(
     agent: str,
     seed: int,
     last_draws: tuple[int, int],
-    options: dict[str, int] | None = None,
+    options: dict[str, Any] | None = None,
 ) -> list[Round]:
     """One episode of an agent, or of one of the `VARIANTS`."""
     options, version = options or {}, "v0" if agent == VARIANTS[1] else "v1"
