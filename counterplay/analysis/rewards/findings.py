@@ -20,7 +20,8 @@ class Inference:
         rewards: `[s]`, or `[s, a]` for rewards on actions. Unless β was given, they are those of
             an expert with β = 1. Without features their mean over the states visited is 0.
         low, high: The ends of their credible intervals at `level`, if the method has any.
-        policy: `[s, a]`, the chance that the fitted expert takes each action.
+        policy: `[s, a]`, the chance that the fitted expert takes each action. With estimated
+            transitions it is blended with the actions seen.
         weights: `[k]`, those of the features, if there were any.
         diagnostics: The size of the logs, how much of the model they show, and the method's own.
         held_out: The fit to episodes that a first fit did not see, unless none were held out.

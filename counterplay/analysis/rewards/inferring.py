@@ -12,7 +12,7 @@ from counterplay.analysis.rewards.findings import Inference
 from counterplay.analysis.rewards.logs import LogsLike, read_logs
 from counterplay.analysis.rewards.methods import METHODS, Estimate
 from counterplay.analysis.rewards.models import Model, ModelLike, model_for, read_transitions
-from counterplay.analysis.rewards.validation import HeldOut, held_out
+from counterplay.analysis.rewards.validation import HeldOut, cloned, held_out
 from counterplay.core import MixingWarning, checks
 from counterplay.core.checks import Floats
 from counterplay.core.irl.likelihood import MAX_DISCOUNT
@@ -52,7 +52,8 @@ def infer(
         out: A folder for `report.html`, `rewards.csv` and `policy.csv`.
         positions: `[s, 2]`, where the report draws each state.
         options: Those of `core.sample_rewards`, here with `expert="soft"` by default; of
-            `core.maxent_irl`, which is causal here; or of `airl`, here with `iterations=200`.
+            `core.maxent_irl`, here causal and with `iterations=5000`; or of `airl`, here with
+            `iterations=200`.
     """
     chosen = METHODS[checks.choice("method", method, METHODS)]
     checks.arguments(f"infer(method={method!r})", options, chosen.options)
@@ -86,6 +87,7 @@ def infer(
     else:
         weights = weights.mean(axis=0)[: len(weights.T) - (model.mdp.states - states)]
     low, high = _interval(samples, level) if method == "bayesian" else (None, None)
+    policy = estimate.policy[:states]
     result = Inference(
         method=method,
         discount=discount,
@@ -93,7 +95,7 @@ def infer(
         low=low,
         high=high,
         level=level,
-        policy=estimate.policy[:states],
+        policy=policy if given else cloned(steps.counts(), policy),
         weights=weights,
         diagnostics=_coverage(steps, given is None) | estimate.diagnostics,
         held_out=scored,

@@ -124,9 +124,9 @@ def _from_arrays(held: dict[str, np.ndarray], named: Mapping[str, str]) -> Frame
             )
     if not in_rows:
         return PandasFrame(pd.DataFrame(found), lambda row: f"entry {row}")
-    episodes, times = np.indices(found["action"].shape, np.int32)
+    places: np.ndarray = np.indices(found["action"].shape, np.int32)
     padding = np.logical_and.accumulate(found["state"][:, ::-1] == -1, axis=1)[:, ::-1]
-    columns: dict[str, np.ndarray] = {"episode": episodes, "step": times, **found}
+    columns = {"episode": places[0], "step": places[1]} | found
     kept = {role: values[~padding] for role, values in columns.items()}
     for role in {"action", "next_state"} & kept.keys():
         kept[role] = pd.Series(kept[role]).mask(kept[role] == -1)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import optimize
 
 from counterplay.agents.airl import AirlFit, airl
 from counterplay.analysis.rewards.models import Model
 from counterplay.core import MaxEntFit, Posterior, checks, maxent_irl, sample_rewards, soft_policy
 from counterplay.core.checks import Floats
+from counterplay.core.irl.causal import CausalLikelihood
 from counterplay.core.irl.experts import MAX_STATES
 
 
@@ -54,7 +56,7 @@ def _bayesian(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
 
 
 def _maxent(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
-    mdp = model.mdp
+    mdp, options = model.mdp, {"iterations": 5000, **options}
     found = maxent_irl([(mdp.transitions, model.counts)], mdp.discount, causal=True, **options)
     return Estimate(
         found.rewards[None],
@@ -66,9 +68,18 @@ def _maxent(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
 
 
 def _airl(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
-    mdp, options = model.mdp, {"iterations": 200, **options}
-    found = airl([mdp], [model.counts], mdp.discount, seed=seed, **options)
-    rewards = checks.array("AIRL's reward", found.reward(np.arange(mdp.states)))
+    """The mean of the rounds' rewards, which circle the equilibrium, at its likeliest scale."""
+    mdp, total = model.mdp, np.zeros(model.mdp.states)
+
+    def add(fit: AirlFit) -> None:
+        total[:] += fit.reward(np.arange(mdp.states))
+
+    options = {"iterations": 200, **options}
+    found = airl([mdp], [model.counts], mdp.discount, seed=seed, callback=add, **options)
+    mean = checks.array("AIRL's reward", total) / len(found.losses)
+    likelihood = CausalLikelihood([(mdp.transitions, model.counts)], mdp.discount)
+    best = optimize.minimize_scalar(lambda size: -likelihood(np.exp(size) * mean), bounds=(-4, 4))
+    rewards = np.exp(best.x) * mean
     policy = soft_policy(mdp.transitions, rewards, mdp.discount)
     return Estimate(rewards[None], None, policy, {"loss": float(found.losses[-10:].mean())}, found)
 

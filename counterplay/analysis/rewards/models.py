@@ -124,17 +124,32 @@ def model_for(steps: Steps, given: Given | None, discount: float) -> Model:
     return Model(mdp, np.pad(counts, ((0, size - len(counts)), (0, 0))), closed)
 
 
+def nameless_endings(steps: Steps) -> np.ndarray:
+    """`[step]`, whether an episode terminated there and no state of its own says how.
+
+    A log with no marks of termination is taken to end in one if it is not the longest, and the
+    outcome of its last action is not logged.
+    """
+    acted, unknown = steps.counts().any(axis=1), steps.following == UNKNOWN
+    if steps.marked:
+        return steps.terminated & (unknown | acted[steps.following])
+    lengths: Integers = np.bincount(steps.episodes)
+    is_last = np.diff(steps.episodes, append=-1) != 0
+    return unknown & is_last & (lengths[steps.episodes] < lengths.max())
+
+
 def _estimated(steps: Steps, counts: Floats) -> sparse.csr_array:
-    """The share of each outcome, with two more states that no action leaves.
+    """The share of each outcome, with more states that no action leaves.
 
     An action whose outcome was never seen leads to the first. It gets a reward of its own, so that
-    the expert's shunning such actions says nothing of the real states. A termination leads to the
-    second, unless the logs name a state in which the expert never acts.
+    the expert's shunning such actions says nothing of the real states. The others stand for the
+    nameless endings, one for each state from which there are any.
     """
-    states, actions = counts.shape
-    size, acted = states + 2, np.append(counts.any(axis=1), [False, False])
-    nameless = steps.terminated & ((steps.following == UNKNOWN) | acted[steps.following])
-    following = np.where(nameless, states + 1, steps.following)
+    (states, actions), nameless = counts.shape, nameless_endings(steps)
+    sources, endings = np.unique(steps.states[nameless], return_inverse=True)
+    size, following = states + 1 + len(sources), steps.following.copy()
+    following[nameless] = states + 1 + endings
+    acted = np.pad(counts.any(axis=1), (0, size - states))
     seen = following != UNKNOWN
     rows = steps.states[seen] * actions + steps.actions[seen]
     tally = sparse.csr_array((np.ones(len(rows)), (rows, following[seen])), (size * actions, size))

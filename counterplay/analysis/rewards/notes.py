@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from counterplay.analysis.rewards.models import Model
+from counterplay.analysis.rewards.models import Model, nameless_endings
 from counterplay.core.checks import Integers
 from counterplay.core.readers.steps import UNKNOWN, Steps
 
@@ -23,7 +23,7 @@ def touched(steps: Steps) -> np.ndarray:
 def unseen_pairs(steps: Steps) -> tuple[int, int]:
     """How many actions have no known outcome in the states acted in, and how many there are."""
     visited = int(steps.counts().any(axis=1).sum()) * steps.shape[1]
-    known = steps.take((steps.following != UNKNOWN) | steps.terminated)
+    known = steps.take((steps.following != UNKNOWN) | nameless_endings(steps))
     return visited - int(np.count_nonzero(known.counts())), visited
 
 
@@ -61,13 +61,17 @@ def notes(steps: Steps, model: Model, estimated: bool, has_features: bool) -> It
             f"is too narrow. In the states where the expert acted, {unseen:,} of {pairs:,} actions "
             f"({unseen / pairs:.0%}) have no known outcome."
         )
-        if lost := int(((steps.following == UNKNOWN) & ~steps.terminated).sum()):
+        yield "As plans in them can mislead, the policy leans on the actions seen."
+        if (endings := int(nameless_endings(steps).sum())) and not steps.marked:
             yield (
-                f"The outcome of {lost:,} steps is not logged. If some ended their episodes, the "
-                "estimate is biased: add the columns next_state and terminated."
+                f"The {endings:,} episodes that are shorter than the longest are taken to have "
+                "terminated. If they were only cut, add a column terminated."
             )
-        if (steps.terminated & (steps.following == UNKNOWN)).any():
-            yield "Without next_state, a good ending cannot be told from a bad one."
+        if endings:
+            yield (
+                "Endings with no next_state of their own are told apart only by the state before "
+                "them, and their rewards are not listed."
+            )
     if steps.unused:
         yield f"Columns that were not used: {', '.join(steps.unused)}."
 

@@ -7,7 +7,7 @@ import numpy as np
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.readers.steps import Steps
 
-_PSEUDO_COUNTS = np.geomspace(1e-3, 100, 21)
+_PSEUDO_COUNTS = np.geomspace(1e-2, 1e4, 25)
 
 
 class HeldOut(NamedTuple):
@@ -25,16 +25,20 @@ class HeldOut(NamedTuple):
     error: float
 
 
-def cloned(counts: Integers) -> Floats:
-    """`[s, a]`, each action's share, with the pseudo-count that best predicts a left-out step."""
-    visits, (states, actions) = counts.sum(axis=1, keepdims=True), counts.nonzero()
-    taken, others = counts[states, actions], visits[states, 0] - 1
+def cloned(counts: Integers, guess: Floats | None = None) -> Floats:
+    """`[s, a]`, each action's share, among the counts and some more that follow a `guess`.
+
+    They are as many as best predict a step that is left out. The default guess is uniform.
+    """
+    guess = np.full(counts.shape, 1 / counts.shape[1]) if guess is None else guess.clip(1e-300)
+    visits, pairs = counts.sum(axis=1, keepdims=True), counts.nonzero()
+    taken, others = counts[pairs], visits[pairs[0], 0] - 1
 
     def fit(extra: float) -> float:
-        return float(taken @ np.log((taken - 1 + extra) / (others + extra * counts.shape[1])))
+        return float(taken @ np.log((taken - 1 + extra * guess[pairs]) / (others + extra)))
 
     extra = max(_PSEUDO_COUNTS, key=fit)
-    return (counts + extra) / (visits + extra * counts.shape[1])
+    return (counts + extra * guess) / (visits + extra)
 
 
 def held_out(policy: Floats, trained_on: Steps, tested_on: Steps) -> HeldOut:

@@ -88,7 +88,7 @@ def maxent_irl(
         value -= penalty * float(parameters @ parameters) / 2
         return -value / count, (penalty * parameters - basis.T @ gradient) / count
 
-    options = {"gtol": tolerance, "ftol": 0, "maxiter": limit}
+    options = {"gtol": tolerance, "ftol": 0, "maxiter": limit, "maxcor": 50 if causal else 10}
     found = optimize.minimize(
         loss, np.zeros(basis.shape[1]), jac=True, method="L-BFGS-B", options=options
     )

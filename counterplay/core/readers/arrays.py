@@ -22,7 +22,8 @@ def read_npz(file: Path, only: Collection[str] | None = None) -> dict[str, np.nd
     """The arrays by name: all, or those of `only` that it has."""
     try:
         with file.open("rb") as content, np.lib.npyio.NpzFile(content) as archive:
-            size = sum(member.file_size for member in archive.zip.infolist())  # type: ignore[union-attr]
+            assert archive.zip is not None
+            size = sum(member.file_size for member in archive.zip.infolist())
             checks.at_most("the bytes of its arrays", size, checks.MAX_BYTES)
             return {name: archive[name] for name in archive if only is None or name in only}
     except (zipfile.BadZipFile, EOFError, SyntaxError, TokenError, MemoryError):

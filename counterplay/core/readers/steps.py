@@ -42,6 +42,8 @@ class Steps:
     Attributes:
         episodes: Numbered from 0.
         following: The state that the action led to, or `UNKNOWN`.
+        terminated: Whether the step is marked as ending its episode.
+        marked: Whether the log has such marks at all.
         state_names, action_names: By number.
         unused: The names of the columns that were not read.
     """
@@ -51,6 +53,7 @@ class Steps:
     actions: Codes
     following: Codes
     terminated: NDArray[np.bool_]
+    marked: bool
     state_names: list[str]
     action_names: list[str]
     unused: list[str]
@@ -124,7 +127,7 @@ def read_steps(frame: Frame, named: Mapping[str, str], known: sparse.csr_array |
             warnings.warn(f"the column {shown(name)} is not used: a row is one step", stacklevel=2)
     episodes = np.append(0, np.diff(episodes[order]) > 0).cumsum(dtype=np.int32)
     arrays = states[order], actions[order], following[order], ended[order]
-    return Steps(episodes, *arrays, state_names, action_names, unused)
+    return Steps(episodes, *arrays, "terminated" in columns, state_names, action_names, unused)
 
 
 def _whole(text: str) -> float:
