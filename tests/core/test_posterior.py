@@ -6,7 +6,7 @@ from counterplay.core import MixingWarning, RewardSampler, sample_rewards
 from counterplay.core.irl.diagnostics import mixing
 from counterplay.core.irl.posterior import METHODS
 from counterplay.core.irl.priors import Prior
-from tests.reference.posteriors import moments, simplex_grid
+from tests.reference.posteriors import assert_matches, moments, simplex_grid
 
 RNG = np.random.default_rng(3)
 SHOWN = [(RNG.dirichlet([0.3] * 3, (3, 2)), RNG.poisson(3, (3, 2)) * [2, 1]) for _ in range(2)]
@@ -14,19 +14,6 @@ SHOWN = [(RNG.dirichlet([0.3] * 3, (3, 2)), RNG.poisson(3, (3, 2)) * [2, 1]) for
 CHAIN = [(np.eye(3)[[[0, 1], [0, 2], [1, 2]]], np.array([[1, 2], [2, 3], [1, 1]]))]
 MIDDLES = (np.arange(30) + 0.5) / 30
 CUBE = np.stack(np.meshgrid(MIDDLES, MIDDLES, MIDDLES), axis=-1).reshape(-1, 3)
-
-
-def assert_matches(posterior, expected):
-    """Means and variances within four standard errors.
-
-    β is taken in logs. Its own variance rests on rare, long visits to the tail, so that one run
-    cannot tell its standard error.
-    """
-    found, (mean, deviation) = np.c_[posterior.rewards, np.log1p(posterior.beta)], expected
-    for values, target in (found, mean), ((found - mean) ** 2, deviation**2):
-        error = values.std(axis=0) / np.sqrt(posterior.effective_sample_size)
-        assert (abs(values.mean(axis=0) - target) < 4 * error + 1e-9).all()
-    assert posterior.effective_sample_size > 400
 
 
 @pytest.mark.parametrize("method", METHODS)

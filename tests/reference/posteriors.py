@@ -4,14 +4,17 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 
-def log_likelihoods(shown, discount, rewards):
-    """For each row of βR, by plain value iteration. `shown` holds (transitions, counts)."""
-    total = 0
+def log_likelihoods(shown, discount, rewards, soft=False, features=None):
+    """For each row of βR, by plain value iteration. `shown` holds (transitions, counts).
+
+    With `features[s, a or 1, k]`, the rows are β times their weights.
+    """
+    total, table = 0, rewards[..., None] if features is None else np.inner(rewards, features)
     for transitions, counts in shown:
-        values = np.zeros_like(rewards)
-        for _ in range(int(25 / (1 - discount))):
-            q = rewards[..., None] + discount * np.tensordot(values, transitions, (-1, -1))
-            values = q.max(axis=-1)
+        values = np.zeros(table.shape[:-1])
+        for _ in range(int((12 if soft else 25) / (1 - discount))):
+            q = table + discount * np.tensordot(values, transitions, (-1, -1))
+            values = np.logaddexp.reduce(q, axis=-1) if soft else q.max(axis=-1)
         total += (counts * log_softmax(q, axis=-1)).sum(axis=(-1, -2))
     return total
 
@@ -23,10 +26,32 @@ def simplex_grid(size):
     return np.c_[points, 1 - points.sum(axis=1)]
 
 
-def moments(shown, discount, rewards, betas, log_prior=0):
+def moments(shown, discount, rewards, betas, log_prior=0, **expert):
     """The mean and the deviation of (R, ln(1 + β)), over a grid of rewards and βs."""
     points = np.c_[np.tile(rewards, (len(betas), 1)), np.repeat(betas, len(rewards))]
-    weights = softmax(log_prior + log_likelihoods(shown, discount, points[:, :-1] * points[:, -1:]))
+    scaled = points[:, :-1] * points[:, -1:]
+    fits = log_likelihoods(shown, discount, scaled, **expert).reshape(len(betas), -1)
+    weights = softmax(log_prior + fits).ravel()
     points[:, -1] = np.log1p(points[:, -1])
     mean = weights @ points
     return mean, np.sqrt(weights @ (points - mean) ** 2)
+
+
+def grid(marks, size):
+    """Every row of `size` of the marks."""
+    return np.stack(np.meshgrid(*[marks] * size, indexing="ij"), axis=-1).reshape(-1, size)
+
+
+def assert_matches(posterior, expected):
+    """Means and variances within four standard errors.
+
+    β is taken in logs. Its own variance rests on rare, long visits to the tail, so that one run
+    cannot tell its standard error.
+    """
+    unknowns = posterior.rewards if posterior.weights is None else posterior.weights
+    found = np.c_[unknowns.reshape(len(unknowns), -1), np.log1p(posterior.beta)]
+    mean, deviation = expected
+    for values, target in (found, mean), ((found - mean) ** 2, deviation**2):
+        error = values.std(axis=0) / np.sqrt(posterior.effective_sample_size)
+        assert (abs(values.mean(axis=0) - target) < 4 * error + 1e-9).all()
+    assert posterior.effective_sample_size > 400

@@ -4,6 +4,8 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -31,3 +33,14 @@ def test_shuffling_a_users_file(tmp_path, monkeypatch, capsys):
     test_an_example_runs(
         f"shuffled_preferences.py {tmp_path}/votes.csv 100", "shuffled", monkeypatch, capsys
     )
+
+
+def test_mice_in_a_small_labyrinth(tmp_path, monkeypatch, capsys):
+    moves = np.array([[1, 2, 0], [1, 1, 0], [2, 2, 0]])
+    paths = {
+        "states": [[0, 2, 2, 0, 2], [0, 1, 0, 2, 2]],
+        "actions": [[1, 0, 2, 1, 1], [0, 2, 1, 0, 0]],
+    }
+    np.savez(tmp_path / "mice.npz", transitions=np.eye(3)[moves], **paths)
+    test_an_example_runs(f"mice.py {tmp_path}/mice.npz {tmp_path}", "r_hat", monkeypatch, capsys)
+    assert pd.read_csv(tmp_path / "rewards.csv")["reward"].argmax() == 2

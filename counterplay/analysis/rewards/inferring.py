@@ -59,13 +59,13 @@ def infer(
     checks.arguments(f"infer(method={method!r})", options, chosen.options)
     discount, level = checks.discount(discount, MAX_DISCOUNT), checks.number("level", level, 0, 1)
     holdout, seed = checks.number("holdout", holdout, 0, 0.9), checks.integer("seed", seed)
-    if out is not None:
-        report.check_folder(out)
     given = read_transitions(transitions, demonstrations)
     steps = read_logs(demonstrations, columns, given and given.matrix)
     states, actions = steps.shape
     if positions is not None:
         positions = checks.array("positions", positions, (states, 2))
+    if out is not None:
+        report.prepare(out)
 
     def fit(shown: Steps) -> tuple[Model, Estimate]:
         model = model_for(shown, given, discount)

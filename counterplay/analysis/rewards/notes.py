@@ -32,7 +32,8 @@ def notes(steps: Steps, model: Model, estimated: bool, has_features: bool) -> It
     yield (
         "Behaviour does not show a constant added to every reward, and a larger reward looks the "
         "same as a less noisy expert. Read only the differences between states. They also depend "
-        "on the discount, which the logs cannot tell."
+        "on the discount, which the logs cannot tell, and on the kind of noise: the fitted expert "
+        "errs most where it costs least, so slips made at random show as odd rewards."
     )
     states, visits = steps.shape[0], steps.counts().sum(axis=1)
     if not has_features and not estimated and states <= _MAX_RANKED:

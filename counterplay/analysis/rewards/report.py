@@ -18,10 +18,11 @@ from counterplay.evaluation.tables import interval, number
 _SHOWN = 20  # rows of a table: the highest rewards and the lowest
 
 
-def check_folder(out: FilePath) -> None:
-    """Refuse a folder in which the report would overwrite another's file."""
+def prepare(out: FilePath) -> None:
+    """Make the folder. Refuse one in which the report would overwrite another's file."""
     marks = {"rewards.csv": "state,(action,)?reward,", "policy.csv": 'state,"?chance of '}
     check_own_files(out, marks | {"report.html": page_mark("counterplay infer")})
+    Path(out).mkdir(parents=True, exist_ok=True)
 
 
 def write(result: Inference, out: FilePath, figure: Figure) -> None:

@@ -33,6 +33,7 @@ TableLike: TypeAlias = "FilePath | pd.DataFrame"
 # For each role that a column can have, the names that it goes by, as `key` spells them.
 Spellings: TypeAlias = Mapping[str, Sequence[str]]
 
+_CHUNK = 500_000  # cells
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", ""], False)
 
@@ -274,45 +275,51 @@ class TextFrame(Frame):
         import pandas as pd
 
         try:
-            table = self._parse(positions, self._width + 1)
+            columns, filled, spilt = self._parse(positions, self._width + 1)
         except pd.errors.ParserError:
-            table = self._parse(positions, self._scanned[1] + 1)
-        self._records = len(table)
-        columns = [self._column(table[at], self.header[at]) for at in positions]
-        others = {at: table[at].to_numpy() for at in table if at not in positions}
-        spilt = any((cells != b"").any() for at, cells in others.items() if at >= len(self.header))
+            columns, filled, spilt = self._parse(positions, self._scanned[1] + 1)
+        self._records = len(filled)
         if spilt or self._records != self._count - self._skip:
             self._width = self._scanned[1]  # which fails unless all is well
-        empty = _all_equal(columns, [""] * len(columns))
-        for cells in others.values():
-            empty[empty] = np.strings.strip(cells[empty]) == b""
+        empty = _all_equal(columns, [""] * len(columns)) & ~filled
         repeated = _all_equal(columns, [column.name for column in columns])  # files were joined
         self._empty, self._kept = np.flatnonzero(empty), np.flatnonzero(~(empty | repeated))
         if len(self._kept) == self._records:
             return columns
         return [column.take(self._kept) for column in columns]
 
-    def _parse(self, positions: list[int], width: int) -> "pd.DataFrame":
-        """Of a column that is not wanted only one byte is kept, to show whether it is empty."""
+    def _parse(self, positions: list[int], width: int) -> tuple[list[Column], np.ndarray, bool]:
+        """The columns; `[row]`, whether another cell is filled; and whether one has no header.
+
+        Of a column that is not wanted only one byte is read. The others are not read as pandas'
+        categories, which would make one number of `7` and `007`.
+        """
         import pandas as pd
 
+        coders, filled, spilt = {at: _Coder() for at in positions}, [np.zeros(0, bool)], False
         with self._file.open("rb") as content:
             content.seek(self._offset)
-            return pd.read_csv(
+            for chunk in pd.read_csv(
                 content,
                 sep=self._separator,
                 names=range(width),
-                dtype={at: "category" if at in positions else "S1" for at in range(width)},
+                dtype={at: object if at in coders else "S1" for at in range(width)},
                 index_col=False,
                 na_filter=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
-            )
-
-    @staticmethod
-    def _column(cells: "pd.Series", name: str) -> Column:
-        texts = [text.removeprefix("\ufeff").strip() for text in cells.cat.categories.tolist()]
-        return Column(name, cells.array.codes, texts)
+                chunksize=max(_CHUNK // width, 1),
+            ):
+                filled.append(np.zeros(len(chunk), bool))
+                for at, cells in chunk.items():
+                    if at in coders:
+                        coders[at].add(cells)
+                    else:
+                        held = ~np.isin(np.asarray(cells, "S1"), [b"", b"\t"])
+                        filled[-1] |= held
+                        spilt |= at >= len(self.header) and held.any()
+        columns = [coders[at].column(self.header[at]) for at in positions]
+        return columns, np.concatenate(filled), spilt
 
     @cached_property
     def _scanned(self) -> tuple[Integers, int]:
@@ -328,6 +335,23 @@ class TextFrame(Frame):
             lines.append(line)
             widest = max(widest, len(row))
         return np.array(lines), widest
+
+
+class _Coder:
+    """Builds a column from one run of cells after another."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._codes = [np.zeros(0, np.int32)]
+
+    def add(self, cells: "pd.Series") -> None:
+        codes, texts = cells.factorize()
+        numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts.tolist()]
+        self._codes.append(np.array(numbers, np.int32)[codes])
+
+    def column(self, name: str) -> Column:
+        texts = [text.removeprefix("\ufeff").strip() for text in self._numbers]
+        return Column(name, np.concatenate(self._codes), texts)
 
 
 def _from_json(lines: list[str]) -> Frame:
