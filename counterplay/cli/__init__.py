@@ -34,7 +34,7 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # spell out what the terminal cannot show
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: say("Warning", message)
+        warnings.showwarning = lambda message, *_, **__: say("Warning", click.unstyle(str(message)))
         try:
             return commands.main(arguments, "counterplay", standalone_mode=False) or 0
         except click.exceptions.NoArgsIsHelpError as error:

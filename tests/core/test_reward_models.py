@@ -13,8 +13,8 @@ FEW = [(RNG.dirichlet([0.3] * 3, (3, 2)), RNG.poisson(2, (3, 2)) * [2, 1]) for _
 MANY = [(transitions, 4 * counts) for transitions, counts in FEW]
 PAIR = [(RNG.dirichlet([0.5] * 2, (2, 2)), np.array([[5, 2], [1, 3]]))]
 MAZES = [
-    (np.eye(3)[[[0, 1], [0, 2], [1, 2]]], np.array([[1, 2], [0, 3], [1, 2]])),
-    (np.eye(3)[[[2, 1], [0, 2], [1, 0]]], np.array([[2, 0], [0, 1], [1, 1]])),
+    (np.eye(3)[[[0, 1, 0], [0, 2, 1], [1, 2, 2]]], np.array([[1, 2, 0], [0, 3, 1], [1, 0, 2]])),
+    (np.eye(3)[[[2, 1, 0], [0, 2, 1], [1, 0, 2]]], np.array([[2, 0, 0], [0, 1, 0], [1, 0, 1]])),
 ]
 
 

@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 import numpy as np
+import pettingzoo
 import pytest
 
 import counterplay
@@ -16,7 +17,7 @@ def test_only_version_0_stops_in_lava(env_id, path):
     env = gym.make(env_id, layout=["SLG"], demonstrations=1).unwrapped
     env.reset(seed=0)
     assert env.problem.trajectories(env.step([0, 0, 0])[0])[0].states.tolist() == path
-    game = counterplay.make_game(env_id, api="aec", layout=["SLG"], demonstrations=1)
+    game = pettingzoo.make("aec", env_id, layout=["SLG"], demonstrations=1)
     game.reset(seed=0)
     game.step(np.zeros(3, np.int8))
     while game.agent_selection == "expert":

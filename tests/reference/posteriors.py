@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from counterplay.core.irl.diagnostics import mixing
+
 
 def log_likelihoods(shown, discount, rewards, soft=False, features=None):
     """For each row of βR, by plain value iteration. `shown` holds (transitions, counts).
@@ -52,6 +54,8 @@ def assert_matches(posterior, expected):
     found = np.c_[unknowns.reshape(len(unknowns), -1), np.log1p(posterior.beta)]
     mean, deviation = expected
     for values, target in (found, mean), ((found - mean) ** 2, deviation**2):
-        error = values.std(axis=0) / np.sqrt(posterior.effective_sample_size)
+        # Draws that alternate about the mean tell more of it than of the variance.
+        own = mixing(values[:, :-1].reshape(-1, 8, len(mean) - 1))[0].min()
+        error = values.std(axis=0) / np.sqrt(min(own, posterior.effective_sample_size))
         assert (abs(values.mean(axis=0) - target) < 4 * error + 1e-9).all()
     assert posterior.effective_sample_size > 400
