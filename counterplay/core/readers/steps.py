@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ SPELLINGS = {
 NEEDED = ("episode", "state", "action")
 
 _BLANKS = ("", "na", "nan", "n/a", "none", "null")
+_WHOLE = re.compile(r"^(\d+)[.,]0$")
 _GROUPED = re.compile(r"\d{1,3}[.,]\d{3}")  # one, or a thousand
 
 
@@ -157,6 +159,22 @@ def _wholes(frame: Frame, column: Column, top: int) -> Integers:
     return values.astype(np.int64)
 
 
+def _episodes(frame: Frame, column: Column) -> Codes:
+    """Numbered as they first appear. A broken cell must not pass for an episode of its own."""
+    import pandas as pd
+
+    column = column._replace(texts=[_WHOLE.sub(r"\1", normalize("NFKC", t)) for t in column.texts])
+    blank = column.map(lambda text: text.casefold() in _BLANKS, bool)
+    frame.refuse(blank, lambda _: f"{column.name} is empty")
+    if (
+        words := column.map(lambda text: not text.removeprefix("-").isdecimal(), bool)
+    ).mean() < 0.1:
+        rule = "must be a whole number, as in the other rows"
+        frame.refuse(words, lambda row: f"{column.name} {rule}, got {shown(column.text(row))}")
+    distinct = pd.factorize(np.array(column.texts, object))[0].astype(np.int32)
+    return pd.factorize(distinct[column.codes])[0].astype(np.int32)
+
+
 def _sequence(
     frame: Frame, episode: Column, step: Column | None
 ) -> tuple[Codes, Codes, Codes, NDArray[np.bool_]]:
@@ -164,11 +182,7 @@ def _sequence(
 
     Steps count up by the least gap between any two.
     """
-    import pandas as pd
-
-    frame.refuse(episode.map("".__eq__, bool), lambda _: f"{episode.name} is empty")
-    distinct = pd.factorize(np.array(episode.texts, object))[0].astype(np.int32)
-    episodes = pd.factorize(distinct[episode.codes])[0].astype(np.int32)
+    episodes = _episodes(frame, episode)
     times = np.arange(len(episodes)) if step is None else _wholes(frame, step, 10**15)
     frame.refuse(times == UNKNOWN, lambda _: "step is empty")
     order, later = np.lexsort((times, episodes)), np.full(len(episodes), UNKNOWN, np.int32)
