@@ -43,7 +43,7 @@ def saved(tmp_path):
         HEADER + "".join(ROWS.splitlines(True)[n] for n in (1, 3, 0, 2)),
         HEADER + ROWS.replace("8,0", HEADER + "8,0"),
         HEADER + ROWS.replace("7,", "07,").replace("8,", "7,"),
-        HEADER + ROWS.replace("7,0", "７,0").replace("8,0", "8.0,0"),  # noqa: RUF001
+        HEADER + ROWS.replace("7,0", "７,0").replace("8,0", "8.0,0"),
         HEADER + ROWS.replace(",1,", ",1.0,").replace("false", "0").replace("true", "1"),
         "trajectory,obs,action,terminal\na,0,1,\na,1,1,\na,2,,yes\nb,0,0,\nb,0,1,\nb,1,,\n",
     ],
