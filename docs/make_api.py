@@ -18,6 +18,7 @@ MODULES = [
     "counterplay.evaluation.results",
     "counterplay.evaluation.game_results",
     "counterplay.evaluation.tuning",
+    "counterplay.analysis.rewards.findings",
     "counterplay.core",
     "counterplay.core.irl",
     "counterplay.core.readers",
