@@ -40,13 +40,17 @@ def mixing(shown, method, prior):
 
 def mazes():
     sets = [list(maze_paths(*key)) for key in product(("basic", "strips"), range(3))]
+    for method in "auto", "hamiltonian":  # compile
+        mixing(sets[0][:1], method, (-1, 1))
     ours, sparse, general = (
         np.array([mixing(shown, *sampler) for shown in sets]).T
         for sampler in [("auto", (-1, 1)), ("auto", "sparse"), ("hamiltonian", (-1, 1))]
     )
     rate, slower = (np.exp(np.log(each[0]).mean()) for each in (ours, general))
     name = "Mazes: effective samples a second, worst parameter, × the Hamiltonian sampler"
-    yield Row(name, rate / slower, 20, detail=f"{rate:.3g} against {slower:.3g}")
+    yield Row(
+        name, rate / slower, 20, detail=f"{rate:.3g} against {slower:.3g}, under a uniform prior"
+    )
     worst, detail = max(*ours[1], *sparse[1]), f"the Hamiltonian sampler's is {max(general[1]):.2f}"
     yield Row("Mazes: the worst R-hat, under either prior", worst, at_most=1.05, detail=detail)
 

@@ -5,9 +5,11 @@ little. But a maze is solved in a microsecond, so plain proposals are cheap:
 
 - one cell takes a step, or a new reward from the prior;
 - two cells swap their rewards, which moves a goal or lava;
-- all cells near one level move together, since an expert who wanders shows that they are equal.
+- all cells near one level move together, since an expert who wanders shows that they are equal;
+- a cell moves with those that are correlated with it, since two paths taken are worth as much.
 
-Steps have random scales, so nothing is tuned. The warm-up raises β from near zero.
+Steps have random scales. The first half of the warm-up raises β from near zero. Under a uniform
+prior the second finds those correlations, and gives the slow cells more turns.
 """
 
 import math
@@ -28,6 +30,9 @@ from counterplay.kernels.lanes import WIDTH, load, spread, store, where_above
 _SWEEPS = 12  # between two draws, in a maze of up to `_CELLS` cells, and fewer in a larger one
 _CELLS = 64
 _COLDEST = 0.01  # the share of β at which the warm-up starts
+_PLANNED_SWEEPS = 8  # in place of `_SWEEPS`, once there is a plan
+_FEW_SWEEPS = 40  # fewer are too few to make a plan from
+_PLANNED_CELLS = 500
 _FEW_STEPS = 20  # a state, on average. With more, the posterior is smooth enough for a gradient
 
 
@@ -43,6 +48,13 @@ class _Chains(NamedTuple):
     high: float
     zero_chance: float
     beta_mean: float  # 0 if β is given
+
+
+class _Plan(NamedTuple):
+    """Which cells a sweep moves, by their places among those that bear on the likelihood."""
+
+    turns: Indices  # each as often as it is to be drawn; empty to take all in order
+    directions: Floats  # [place, place], the spread of a cell, and how far the others go with it
 
 
 class Metropolis:
@@ -74,17 +86,41 @@ class Metropolis:
             raise ValueError(_NEEDS)
         self.mazes = Mazes.of(self.likelihood)
         self.cells = np.unique(self.mazes.cells)
+        self.unseen = np.setdiff1d(np.arange(self.likelihood.states, dtype=np.uint32), self.cells)
         rising = np.geomspace(_COLDEST, 1, draws * self.sweeps // 2)
-        self._run(np.append(rising, np.ones(draws * self.sweeps - len(rising))))
+        rest = draws * self.sweeps - len(rising)
+        self.plan = _Plan(self.cells[:0], np.zeros((0, 0)))
+        if self.chains.zero_chance > 0 or rest < _FEW_SWEEPS or len(self.cells) > _PLANNED_CELLS:
+            self._run(np.append(rising, np.ones(rest)))
+            return
+        self._run(rising)
+        watched = np.empty((min(rest, 400), len(self.cells), WIDTH))
+        for positions in watched:
+            self._run(np.ones(1))
+            positions[:] = self.chains.position[self.cells]
+        self.plan = _planned(watched)
+        self._run(np.ones((rest - len(watched)) // 2))  # they mix twice as fast now
 
     def draw(self) -> tuple[Floats, Floats]:
         """Move on, and return rewards `[s, chain]` and β `[chain]`."""
-        self._run(np.ones(self.sweeps))
+        share = _PLANNED_SWEEPS / _SWEEPS if len(self.plan.turns) else 1
+        self._run(np.ones(math.ceil(share * self.sweeps)))
         return self.chains.position[:-1].copy(), self.chains.position[-1].copy()
 
     def _run(self, shares: Floats) -> None:
-        unseen = np.setdiff1d(np.arange(self.likelihood.states, dtype=np.uint32), self.cells)
-        _sweep(self.chains, self.mazes, self.cells, unseen, shares, self._stream)
+        _sweep(self.chains, self.mazes, self.cells, self.unseen, self.plan, shares, self._stream)
+
+
+def _planned(watched: Floats) -> _Plan:
+    """From the rewards `[sweep, place, chain]`."""
+    covariances = np.atleast_2d(np.cov(np.hstack(watched)))
+    spreads = np.sqrt(covariances.diagonal()).clip(1e-12)
+    correlations = covariances / spreads / spreads[:, None]
+    jumps = ((watched[4:] - watched[:-4]) ** 2).mean(axis=(0, 2))
+    slowness = (spreads**2 / jumps.clip(spreads**2 / 100)) ** 1.5
+    repeats = np.ceil(8 * slowness / slowness.mean()).astype(int)
+    turns = np.arange(len(spreads), dtype=np.uint32).repeat(repeats)
+    return _Plan(turns, np.where(abs(correlations) > 0.2, correlations, 0) * spreads)
 
 
 def _bounds(prior: Prior) -> tuple[float, float, float] | None:
@@ -108,6 +144,7 @@ def _sweep(
     mazes: Mazes,
     cells: Indices,
     unseen: Indices,
+    plan: _Plan,
     shares: Floats,
     rng: KernelStream,
 ) -> None:
@@ -119,11 +156,19 @@ def _sweep(
     blocks = min(count, _CELLS) // 2
     for share in shares:
         for turn in range(-1, count + 2 * blocks + 4 * (chains.beta_mean > 0)):
+            # A plan takes the cells' turns, and two in three of those for swaps and shifts.
+            planned = len(plan.turns) > 0 and turn < count + 2 * blocks * (turn % 3 > 0)
             for row in range(len(chains.position)):
                 store(chains.proposal, row, load(chains.position, row))
             for lane in range(WIDTH):
                 if turn < 0:  # the present position, scored anew
                     odds = math.inf
+                elif planned:
+                    place = plan.turns[below(rng, len(plan.turns))]
+                    if uniform(rng) < 0.7:
+                        odds = _glide(chains, cells, plan.directions[place], lane, rng)
+                    else:
+                        odds = _change(chains, cells[place], lane, rng)
                 elif turn < count:
                     odds = _change(chains, cells[turn], lane, rng)
                 elif turn < count + blocks:
@@ -181,6 +226,21 @@ def _change(chains: _Chains, cell: int, lane: int, rng: KernelStream) -> float:
         new = old + width / 2 * _step(rng, 6)
     chains.proposal[cell, lane] = new
     return 0.0 if chains.low <= new <= chains.high else -math.inf
+
+
+@lean_kernel
+def _glide(
+    chains: _Chains, cells: Indices, direction: Floats, lane: int, rng: KernelStream
+) -> float:
+    """Propose a step along a direction."""
+    step = 3 * _step(rng, 1)
+    for place in range(len(cells)):
+        if direction[place]:
+            new = chains.position[cells[place], lane] + step * direction[place]
+            if not chains.low <= new <= chains.high:
+                return -math.inf
+            chains.proposal[cells[place], lane] = new
+    return 0.0
 
 
 @lean_kernel
