@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from counterplay.core.frozen import Frozen
+from counterplay.core.readers.frames import is_frame
 from counterplay.evaluation.provenance import Code, object_code
 
 _MAX_LITERAL = 10_000  # characters of one argument that a report spells out
@@ -40,6 +41,13 @@ class Contents:
         if sparse.issparse(value):
             rows = sparse.csr_array(value)
             return [self.of(part) for part in (rows.shape, rows.indptr, rows.indices, rows.data)]
+        if is_frame(value):
+            import pandas as pd
+
+            table = pd.DataFrame(value)
+            rows = pd.util.hash_pandas_object(table.astype(str)).to_numpy()
+            labels = [*table.index.names, *table.columns]
+            return [list(map(str, labels)), hashlib.sha256(rows.tobytes()).hexdigest()]
         if isinstance(value, Frozen):
             return self.of({k: v for k, v in vars(value).items() if k[0] != "_"})
         if isinstance(value, Mapping):
@@ -96,7 +104,7 @@ def literal(value: object) -> str | None:
         return file_path(value) or os.fspath(value)
     if value is None:
         return "None"
-    array = _numbers(value)
+    array = None if is_frame(value) else _numbers(value)
     if array is not None and array.size <= _MAX_LITERAL:
         text = repr(array.tolist())
         return text if len(text) <= _MAX_LITERAL else None

@@ -59,6 +59,10 @@ NAMES = {
         "_Clicks": "envs.clicks.vector:ClicksAdapter",
         "_Duels": "envs.dueling.vector:DuelsAdapter",
     },
+    "core.readers.logs": dict.fromkeys(
+        ["LAYOUTS", "Columns", "Record", "Log", "from_table", "from_json"], "moves.logs:"
+    ),
+    "core.readers.wins": {"MAX_NEWTON_STEPS": "core.dueling.utilities:"},
     "envs.vector.stacks": {"stepper": "moves.retired:"},
     "evaluation.settings": {"Experiment": "evaluation.experiments:"},
     "kernels.compiling": {

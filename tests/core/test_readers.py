@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from counterplay.core.dueling.utilities import fit_utilities
 from counterplay.core.readers import files, preflib, read_preferences
-from counterplay.core.readers.wins import fit_utilities
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 
@@ -229,7 +229,7 @@ REFUSALS = [
     (".csv", b"winner,loser\ncaf\xe9,b", "line 2: not UTF-8"),
     (".csv", LOG.encode("utf-16-le"), "line 1: not UTF-8"),
     (".csv", ",,\n", "line 1: found no values; expected a square matrix or a log"),
-    (".csv", LOG.replace("winner", "result"), "line 1: found .*'result'.* left,right,winner"),
+    (".csv", LOG.replace("winner", "who"), "line 1: .* left,right,winner.* 'right', 'who'; say"),
     (".csv", "left,right,winner\n", "no comparisons"),
     (".csv", "winner,loser,Winner\na,b,c", "line 1: two columns are named 'winner'"),
     (".csv", LOG + "\na,b,c", "line 7: winner must be .* got 'c'"),

@@ -30,12 +30,16 @@ class NormalForm(Frozen):
 
     Args:
         payoffs: `[player, a₁, …, aₙ]`; or a matrix, which the column player pays the row player.
+        names: For each player the names of its actions, or None to number them.
     """
 
     payoffs: Floats
     actions: tuple[int, ...]
+    names: tuple[tuple[str, ...], ...] | None = None
 
-    def __init__(self, payoffs: ArrayLike) -> None:
+    def __init__(
+        self, payoffs: ArrayLike, names: Sequence[Sequence[str] | None] | None = None
+    ) -> None:
         payoffs = checks.array("payoffs", payoffs, None, -1e100, 1e100)
         if payoffs.ndim == 2:
             payoffs = np.array([payoffs, 0 - payoffs])
@@ -45,6 +49,14 @@ class NormalForm(Frozen):
                 f"got shape {payoffs.shape}"
             )
         self._set(payoffs=payoffs, actions=check_size(payoffs.shape[1:]))
+        if names is not None and any(names):
+            pairs = zip(names, self.actions, strict=False)
+            given = tuple(tuple(map(str, own or range(count))) for own, count in pairs)
+            if tuple(map(len, given)) != self.actions:
+                raise ValueError(
+                    f"names must name {self.actions} actions, got {checks.shown(names)}"
+                )
+            self._set(names=given)
 
     def deviation_gains(self, joint: ArrayLike) -> Floats:
         """`[player]`, the gain from the best fixed action while the others follow `joint`."""

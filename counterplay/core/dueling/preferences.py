@@ -64,6 +64,12 @@ class Preferences(Frozen):
         counts = checks.array("counts", counts, matrix.shape, low=0)
         self._set(matrix=matrix, names=names, counts=counts)
 
+    def among(self, arms: Sequence[int]) -> "Preferences":
+        """Those between some of the arms."""
+        square = np.ix_(arms, arms)
+        names = [self.names[arm] for arm in arms]
+        return Preferences(self.matrix[square], names, self.counts[square])
+
     def __repr__(self) -> str:
         return f"Preferences(names={checks.shown(self.names)})"
 

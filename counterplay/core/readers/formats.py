@@ -1,86 +1,191 @@
 """The public readers, which choose a format by a file's suffix and header."""
 
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
+from counterplay.core.dueling import reversals
+from counterplay.core.dueling.ballots import Ballots
+from counterplay.core.dueling.comparisons import Comparisons, Tally
 from counterplay.core.dueling.preferences import Preferences
-from counterplay.core.paths import FilePath
-from counterplay.core.readers import files, logs, matrices, preflib, times
+from counterplay.core.readers import files, frames, logs, matrices, preflib, roles, times
+from counterplay.core.readers.frames import PandasFrame, TableLike, TextFrame
+from counterplay.core.readers.selection import Moment, Selection
 from counterplay.core.readers.wins import from_wins
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 UNRANKED = ("skip", "last")
 UNSEEN = ("error", "tie", "bradley-terry")
 
-PREFLIB = (".soc", ".soi", ".toc", ".toi")
-TABLES = (".csv", ".tsv", ".txt")
-JSON_LINES = (".jsonl", ".ndjson", ".json")
-SUFFIXES = (*PREFLIB, *TABLES, *JSON_LINES, ".npy")
+PREFLIB = (".soc", ".soi", ".toc", ".toi", ".cat")
+TABLES = frames.TEXT
+JSON_LINES = frames.JSON
+SUFFIXES = (*PREFLIB, *frames.SUFFIXES, ".npy")
 
 MAX_PHASES = 10_000
 MAX_PHASE_ENTRIES = 50_000_000
 
+ColumnNames: TypeAlias = Mapping[str, str | None]
+# A log, rankings, a matrix of wins, or a matrix of probabilities.
+Evidence: TypeAlias = Comparisons | Ballots | Tally | Preferences
 
-def read_preferences(path: FilePath, unranked: str = "skip", unseen: str = "error") -> Preferences:
-    """Read PrefLib orders, a square matrix or a log of comparisons. A tie is half a win.
+
+def read_preferences(
+    path: TableLike,
+    unranked: str = "skip",
+    unseen: str = "error",
+    *,
+    columns: ColumnNames | None = None,
+    names: Iterable[str] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+) -> Preferences:
+    """Read PrefLib ballots, a square matrix or a log of comparisons. A tie is half a win.
 
     Args:
-        path: The file. Its suffix gives the format.
+        path: A file, whose suffix gives the format, or a DataFrame or Series.
         unranked: For the items a ballot omits. "skip" leaves them out of its comparisons;
             "last" ties them below the rest.
         unseen: For pairs never compared. "error" refuses them, "tie" gives them 1/2 and
             "bradley-terry" predicts them from the other pairs. Their `counts` stay 0.
+        columns: For a log, the name of the column that has a role, or None if none has. The roles
+            are `left`, `right`, `winner`, `loser`, `left_score`, `right_score`, `left_wins`,
+            `right_wins`, `tie`, `count` and `time`.
+        names: Keep only the comparisons between these arms.
+        since, until: Keep only a log's rows from and up to these times, both included.
 
     Raises:
         ValueError: Naming the file, the line and the cause.
     """
-    checks.choice("unranked", unranked, UNRANKED)
     checks.choice("unseen", unseen, UNSEEN)
-    with files.reading(path, SUFFIXES) as file:
-        suffix = file.suffix.lower()
-        if suffix == ".npy":
-            return matrices.from_npy(file)
-        lines = files.lines(file)
-        if suffix in PREFLIB:
-            complete = suffix in (".soc", ".toc")
-            return from_wins(*preflib.tally(lines, complete, unranked), unseen)
-        if log := _log(file, lines):
-            return from_wins(log.names, log.wins(), unseen)
-        return matrices.from_table(lines)
+    with opened(path, Selection(names, since, until), columns, unranked) as found:
+        if isinstance(found, Preferences):
+            return found
+        tally = found if isinstance(found, Tally) else found.tally()
+        return from_wins(tally.names, tally.wins, unseen)
 
 
 def read_phases(
-    path: FilePath, phases: int, unseen: str = "error"
+    path: TableLike,
+    phases: int | Literal["auto"],
+    unseen: str = "error",
+    *,
+    columns: ColumnNames | None = None,
+    names: Iterable[str] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
 ) -> tuple[list[Preferences], Floats]:
-    """Cut a log with a time column into consecutive parts of about equal size.
+    """Cut a log with a time column into consecutive parts.
 
     Comparisons made at the same time stay together, and every part has all the log's arms.
-    `unseen` is as in `read_preferences`, and applies to each part alone.
+    The other arguments are as in `read_preferences`, and `unseen` applies to each part alone.
+
+    Args:
+        phases: How many parts of about equal size, or "auto" to cut where `winner_changes` does.
 
     Returns:
         The parts in time order, and the share of the comparisons in each.
     """
-    phases = checks.integer("phases", phases, 1, MAX_PHASES)
+    automatic = isinstance(phases, str) and phases == "auto"
+    if not automatic:
+        phases = checks.integer("phases", phases, 1, MAX_PHASES)
     checks.choice("unseen", unseen, UNSEEN)
-    with files.reading(path, SUFFIXES) as file:
-        log = _log(file, files.lines(file)) if file.suffix.lower() in TABLES + JSON_LINES else None
-        if log is None:
-            raise ValueError(f"phases need a log with a time column and {logs.EXPECTED}")
-        if phases * len(log.names) ** 2 > MAX_PHASE_ENTRIES:
+    with opened(path, Selection(names, since, until), columns, timed=True) as log:
+        if not isinstance(log, Comparisons):
+            raise ValueError(f"phases need a log with a time column and {roles.EXPECTED}")
+        if log.times is None:
+            raise logs.lacks_times("phases")
+        cuts = [change.time for change in reversals.winner_changes(log)] if automatic else []
+        count = len(cuts) + 1 if automatic else int(phases)
+        if count * len(log.names) ** 2 > MAX_PHASE_ENTRIES:
             raise ValueError(
-                f"{phases:,} phases of {len(log.names):,} arms pass the limit of "
+                f"{count:,} phases of {len(log.names):,} arms pass the limit of "
                 f"{MAX_PHASE_ENTRIES:,} matrix entries; ask for fewer phases"
             )
-        groups = times.cut(times.parse(log.times()), phases)
+        if automatic:
+            order = np.argsort(log.times)
+            groups = np.split(order, np.searchsorted(log.times[order], cuts))
+        else:
+            groups = times.cut(log.times, count, log.counts)
         parts = []
         for phase, rows in enumerate(groups, 1):
-            with files.blaming(f"phase {phase} of {phases}"):
-                parts.append(from_wins(log.names, log.wins(rows), unseen))
-        sizes = np.array([len(rows) for rows in groups])
+            with files.blaming(f"phase {phase} of {count}"):
+                parts.append(from_wins(log.names, log.take(rows).tally().wins, unseen))
+        sizes = np.array([part.counts.sum() for part in parts])
         return parts, sizes / sizes.sum()
 
 
-def _log(file: Path, lines: list[str]) -> logs.Log | None:
-    return logs.from_json(lines) if file.suffix.lower() in JSON_LINES else logs.from_table(lines)
+@contextmanager
+def opened(
+    source: TableLike,
+    kept: Selection,
+    columns: ColumnNames | None = None,
+    unranked: str = "skip",
+    timed: bool = False,
+) -> Iterator[Evidence]:
+    """What a source holds. Any error raised inside names the source.
+
+    Args:
+        timed: Whether to read a log's times, if it has any.
+    """
+    checks.choice("unranked", unranked, UNRANKED)
+    named = roles.named_columns(columns)
+    if frames.is_frame(source):
+        with files.blaming("the DataFrame"):
+            yield _from_frame(source, named, kept, timed)
+        return
+    with files.reading(source, SUFFIXES) as file:
+        suffix = file.suffix.lower()
+        if suffix == ".npy":
+            yield _without_rows(matrices.read_npy(file), named, kept)
+        elif suffix in PREFLIB:
+            ballots = preflib.read_ballots(files.lines(file), suffix, unranked)
+            yield _without_rows(ballots, named, kept)
+        elif suffix in JSON_LINES:
+            table = logs.from_records(*frames.json_records(files.lines(file)), named)
+            yield logs.read_log(*table, named, kept, timed)
+        elif suffix in TABLES:
+            yield _from_text(file, named, kept, timed)
+        else:
+            yield _from_frame(frames.read_parquet(file), named, kept, timed)
+
+
+def _from_frame(
+    data: "pd.DataFrame", named: Mapping[str, str], kept: Selection, timed: bool
+) -> Evidence:
+    frame = PandasFrame(data)
+    if layout := roles.layout(frame.header, named):
+        return logs.read_log(frame, layout, named, kept, timed)
+    if named or not (matrix := matrices.from_frame(data)):
+        raise frame.lacks(f"a square matrix or {roles.EXPECTED}", named)
+    return _without_rows(matrix, named, kept)
+
+
+def _from_text(file: Path, named: Mapping[str, str], kept: Selection, timed: bool) -> Evidence:
+    frame = TextFrame(file, lambda header: roles.layout(header, named) is not None)
+    if layout := roles.layout(frame.header, named):
+        return logs.read_log(frame, layout, named, kept, timed)
+    if named:
+        raise frame.lacks(roles.EXPECTED, named)
+    try:
+        return _without_rows(matrices.read_table(files.lines(file)), named, kept)
+    except matrices.NoMatrixError as error:
+        if not matrices.is_text(frame.header):
+            raise
+        raise ValueError(f"{error}, and {frames.listing(frame.header)}") from None
+
+
+def _without_rows(
+    found: Ballots | Tally | Preferences, named: Mapping[str, str], kept: Selection
+) -> Evidence:
+    """Select from what is not a log."""
+    if named or kept.timed:
+        raise ValueError("columns, since and until need a log, and this holds ballots or a matrix")
+    return found if kept.names is None else found.among(kept.arms(found.names))

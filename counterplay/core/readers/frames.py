@@ -7,7 +7,7 @@ once however often it occurs.
 import importlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
@@ -48,6 +48,29 @@ def is_frame(value: object) -> bool:
     return hasattr(value, "iloc") and hasattr(value, "to_numpy")
 
 
+def is_flag(text: str) -> bool:
+    """Whether it is a usual spelling of true or false."""
+    return text.casefold() in _FLAGS
+
+
+def lacking(header: Sequence[str], expected: str, named: Mapping[str, str]) -> str:
+    """Why a header does not fit, and what to do."""
+    keys = set(map(key, header))
+    for role, name in named.items():
+        if name and name not in header and key(name) not in keys:
+            return f"there is no column {shown(name)} for {role}; {listing(header)}"
+    return f"expected {expected}, but {listing(header)}"
+
+
+def listing(header: Sequence[str]) -> str:
+    """The columns, and how to name their roles."""
+    found = ", ".join(shown(name) for name in header[:30]) or "none"
+    return (
+        f"found the columns {found}{f' and {len(header) - 30:,} more' * (len(header) > 30)}; "
+        "say which is which with columns={role: name} or --column ROLE=NAME"
+    )
+
+
 def named_columns(columns: Mapping[str, str] | None, spellings: Spellings) -> dict[str, str]:
     """Validate the user's `columns`, which give the name of the column for some roles."""
     if not isinstance(columns, Mapping | None):
@@ -82,6 +105,10 @@ class Column(NamedTuple):
         """One cell."""
         return self.texts[self.codes[row]]
 
+    def first_row(self, code: int) -> int:
+        """The first row that holds `texts[code]`."""
+        return int((self.codes == code).argmax())
+
     def map(self, meaning: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
         """`[row]`, what each cell means."""
         return np.array([meaning(text) for text in self.texts], dtype)[self.codes]
@@ -99,6 +126,7 @@ class Frame:
     """A header, and rows that are read when it is known which columns are wanted."""
 
     header: list[str]
+    _kept: NDArray[np.integer]  # the rows of the columns last read, among all
 
     def read(self, positions: Mapping[str, int]) -> dict[str, Column]:
         """The column for each role, without empty rows."""
@@ -112,6 +140,11 @@ class Frame:
         """Where a row of the columns last read stands, in the user's terms."""
         raise NotImplementedError
 
+    def keep(self, columns: Mapping[str, Column], rows: NDArray[np.bool_]) -> dict[str, Column]:
+        """Narrow the columns last read to some rows."""
+        self._kept = self._kept[rows]
+        return {role: column.take(rows) for role, column in columns.items()}
+
     def refuse(self, wrong: NDArray[np.bool_], cause: Callable[[int], str]) -> None:
         """Raise an error for the first row that is `wrong`."""
         if wrong.any():
@@ -121,7 +154,7 @@ class Frame:
     def flags(self, column: Column) -> NDArray[np.bool_]:
         """A column of true and false, in any usual spelling. An empty cell is false."""
         self.refuse(
-            column.map(lambda text: text.casefold() not in _FLAGS, bool),
+            ~column.map(is_flag, bool),
             lambda row: f"{column.name} must be true or false, got {shown(column.text(row))}",
         )
         return column.map(lambda text: _FLAGS[text.casefold()], bool)
@@ -157,15 +190,7 @@ class Frame:
 
     def lacks(self, expected: str, named: Mapping[str, str]) -> ValueError:
         """The error for a header that does not fit."""
-        found = ", ".join(shown(name) for name in self.header[:30]) or "none"
-        keys = [key(name) for name in self.header]
-        for role, name in named.items():
-            if key(name) not in keys:
-                return ValueError(f"there is no column {shown(name)} for {role}; found {found}")
-        return ValueError(
-            f"{self._top()}expected {expected}, but found the columns {found}; "
-            "say which is which with columns={role: name} or --column ROLE=NAME"
-        )
+        return ValueError(self._top() + lacking(self.header, expected, named))
 
     def _top(self) -> str:
         """The start of a message about the header."""
@@ -195,12 +220,20 @@ def from_file(file: Path, fits: Callable[[list[str]], bool]) -> Frame:
     if file.suffix.lower() in TEXT:
         return TextFrame(file, fits)
     if file.suffix.lower() in JSON:
-        return _from_json(files.lines(file))
+        import pandas as pd
+
+        records, place = json_records(files.lines(file))
+        return PandasFrame(pd.DataFrame(list(records), dtype=object), place)
+    return PandasFrame(read_parquet(file))
+
+
+def read_parquet(file: Path) -> "pd.DataFrame":
+    """It needs the `parquet` extra."""
     try:
         importlib.import_module("pyarrow")
     except ImportError:
         raise ValueError("PyArrow is missing: install counterplay with its parquet extra") from None
-    return PandasFrame(importlib.import_module("pandas").read_parquet(file))
+    return importlib.import_module("pandas").read_parquet(file)
 
 
 class PandasFrame(Frame):
@@ -211,7 +244,8 @@ class PandasFrame(Frame):
     """
 
     def __init__(self, data: "pd.DataFrame", place: Callable[[int], str] | None = None) -> None:
-        data = data.to_frame() if data.ndim == 1 else data
+        if data.ndim == 1:  # a Series that `groupby(…).size()` made has no name
+            data = data.to_frame("count" if data.name is None else data.name)
         levels = [name for name in data.index.names if name is not None and name not in data]
         self._data = data.reset_index(levels) if levels else data
         self._place = place or (lambda row: f"row {shown(data.index[row])}")
@@ -237,7 +271,9 @@ class PandasFrame(Frame):
             row = next(n for n, cell in enumerate(cells) if not cell.__hash__)
             cause = f"{name} must be text or a number, got {shown(cells.iloc[row])}"
             raise ValueError(f"{self._place(row)}: {cause}") from None
-        texts = ["" if gone else _text(v) for v, gone in zip(values, values.isna(), strict=True)]
+        written = values.astype(str) if values.dtype.kind == "M" else values
+        cells = zip(written.tolist(), values.isna().tolist(), strict=True)
+        texts = ["" if gone else _text(value) for value, gone in cells]
         return Column(name, codes.astype(np.int32), texts)
 
 
@@ -283,7 +319,8 @@ class TextFrame(Frame):
             self._width = self._scanned[1]  # which fails unless all is well
         empty = _all_equal(columns, [""] * len(columns)) & ~filled
         repeated = _all_equal(columns, [column.name for column in columns])  # files were joined
-        self._empty, self._kept = np.flatnonzero(empty), np.flatnonzero(~(empty | repeated))
+        self._empty = np.flatnonzero(empty)
+        self._kept = np.arange(self._records, dtype=np.int32)[~(empty | repeated)]
         if len(self._kept) == self._records:
             return columns
         return [column.take(self._kept) for column in columns]
@@ -354,10 +391,8 @@ class _Coder:
         return Column(name, np.concatenate(self._codes), texts)
 
 
-def _from_json(lines: list[str]) -> Frame:
-    """An array of objects, or an object a line. Numbers stay as they were written."""
-    import pandas as pd
-
+def json_records(lines: list[str]) -> tuple[Iterable[dict[str, object]], Callable[[int], str]]:
+    """An array of objects, or an object a line, and where each stands. Numbers stay as written."""
     decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
     filled = [(number, text) for number, text in enumerate(lines, 1) if text.strip()]
     if filled[0][1].lstrip().startswith("["):
@@ -367,14 +402,11 @@ def _from_json(lines: list[str]) -> Frame:
             raise files.fault(error.lineno, f"not one whole JSON array: {error.msg}") from None
         except RecursionError:
             raise ValueError("the JSON is nested too deeply") from None
-        word, numbers = "record", range(1, len(records) + 1)
         for number, record in enumerate(records, 1):
             if not isinstance(record, dict):
                 raise ValueError(f"record {number}: expected a JSON object, got {shown(record)}")
-    else:
-        word, records = "line", [_json_object(decode, *line) for line in filled]
-        numbers = [number for number, _ in filled]  # type: ignore[assignment]
-    return PandasFrame(pd.DataFrame(records, dtype=object), lambda row: f"{word} {numbers[row]}")
+        return records, lambda row: f"record {row + 1}"
+    return (_json_object(decode, *line) for line in filled), lambda row: f"line {filled[row][0]}"
 
 
 def _json_object(decode: Callable[[str], object], line: int, text: str) -> dict[str, object]:
@@ -394,7 +426,9 @@ def _text(value: object) -> str:
 
 def _all_equal(columns: list[Column], texts: list[str]) -> NDArray[np.bool_]:
     """`[row]`, whether each column holds its text."""
-    pairs = zip(columns, texts, strict=True)
+    pairs = list(zip(columns, texts, strict=True))
+    if not all(text in column.texts for column, text in pairs):
+        return np.zeros(len(columns[0].codes), bool)
     return np.logical_and.reduce([column.map(text.__eq__, bool) for column, text in pairs])
 
 

@@ -1,205 +1,221 @@
-"""Logs with one comparison a row, as a table or as JSON Lines."""
+"""Logs with one comparison a row, or a count of them."""
 
 import json
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from counterplay.core.checks import Floats, Integers, shown
-from counterplay.core.readers import files
-from counterplay.core.readers.files import fault
-
-LAYOUTS = (("left", "right", "winner"), ("model_a", "model_b", "winner"), ("winner", "loser"))
-EXPECTED = "the columns " + " or ".join(",".join(layout) for layout in LAYOUTS)
-TIME_COLUMNS = ("timestamp", "tstamp", "datetime", "created_at", "date", "time")
+from counterplay.core.checks import Floats, shown
+from counterplay.core.dueling.comparisons import Comparisons
+from counterplay.core.problems import MAX_ARMS
+from counterplay.core.readers import files, frames, outcomes, roles, times
+from counterplay.core.readers.frames import Column, Frame, PandasFrame
+from counterplay.core.readers.numbers import number
+from counterplay.core.readers.outcomes import LEFT, OPEN, RIGHT, TIE
+from counterplay.core.readers.roles import EXPECTED, TIME_COLUMNS, Layout
+from counterplay.core.readers.selection import Selection
 
 _CLOCK = re.compile(r"\d\d?:\d\d")
 
 
-@dataclass(frozen=True)
-class Columns:
-    """Where a row keeps its comparison and its time."""
+def read_log(
+    frame: Frame, layout: Layout, named: Mapping[str, str], kept: Selection, timed: bool
+) -> Comparisons:
+    """The comparisons that are `kept`, with their times if the log has any and they are `timed`.
 
-    layout: tuple[str, ...]
-    positions: tuple[int, ...]
-    time: int | None
-    clock: int | None  # a `time` column beside a `date` column
+    Rows that are not kept are not checked.
+    """
+    if kept.timed and "time" not in layout.positions:
+        raise lacks_times("since and until")
+    unread = () if timed or kept.timed else ("time", "clock")
+    columns = frame.read({role: at for role, at in layout.positions.items() if role not in unread})
+    for at, role in layout.doubts:
+        _warn_unread(frame.header[at], role)
+    for role, fits in ("count", _is_number), ("tie", frames.is_flag):
+        if role in columns and role not in named and "left_wins" not in columns:
+            filled = columns[role].map(bool, bool)
+            if 2 * (columns[role].map(fits, bool) & filled).sum() < max(filled.sum(), 1):
+                _warn_unread(columns.pop(role).name, role)
+    sides = ("winner", "loser") if "loser" in columns else ("left", "right")
 
+    if kept.names is not None:
+        present = sorted({files.tidy(text) for side in sides for text in columns[side].texts})
+        wanted = {present[arm] for arm in kept.arms(present)}
+        among = [columns[side].map(lambda text: files.tidy(text) in wanted, bool) for side in sides]
+        columns = frame.keep(columns, among[0] & among[1])
+    moments, dated = _times(frame, columns) if "time" in columns else (None, False)
+    if kept.timed and moments is not None:
+        rows = kept.rows(moments, dated)
+        columns, moments = frame.keep(columns, rows), moments[rows]
 
-Record = tuple[int, Columns, Sequence[Any]]  # a line number, and how to read the row's values
-
-
-class _Arms:
-    """Numbers arms as they appear, and stops one arm from becoming two by its spelling."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
-        self._spellings: dict[str, str] = {}
-
-    def number(self, line: int, name: str) -> int:
-        if name not in self.numbers:
-            if (other := self._spellings.setdefault(files.folded(name), name)) != name:
-                raise fault(
-                    line,
-                    f"{shown(name)} and {shown(other)} may be one arm or two; "
-                    "spell them the same, or rename one",
-                )
-            files.check_arms(line, len(self.numbers) + 1)
-            self.numbers[name] = len(self.numbers)
-        return self.numbers[name]
-
-
-class Log:
-    """Comparisons between arms that are numbered in the order of their names."""
-
-    def __init__(self, records: Iterable[Record]) -> None:
-        arms = _Arms()
-        pairs: list[int] = []
-        scores = []
-        self._lines: list[int] = []
-        self._times: list[str | None] = []
-        for line, columns, values in records:
-            left, right, score = _comparison(line, columns, values)
-            pair = arms.number(line, left), arms.number(line, right)
-            if left != right:
-                pairs.extend(pair)
-                scores.append(score)
-                self._lines.append(line)
-                self._times.append(_time(columns, values))
-        if not scores:
-            raise ValueError("there are no comparisons between two different arms")
-        self.names = sorted(arms.numbers)
-        numbers = np.argsort([arms.numbers[name] for name in self.names])
-        self._pairs = numbers[pairs].reshape(-1, 2)
-        self._scores = np.array(scores)
-
-    def wins(self, rows: Integers | slice = slice(None)) -> Floats:
-        """How often each arm beat each other in the given rows."""
-        wins = np.zeros((len(self.names), len(self.names)))
-        left, right = self._pairs[rows].T
-        np.add.at(wins, (left, right), self._scores[rows])
-        np.add.at(wins, (right, left), 1 - self._scores[rows])
-        return wins
-
-    def times(self) -> list[tuple[int, str]]:
-        """Each comparison's line number and its time as written."""
-        if all(time is None for time in self._times):
-            raise ValueError(f"phases need a time column, named one of {', '.join(TIME_COLUMNS)}")
-        return [(line, time or "") for line, time in zip(self._lines, self._times, strict=True)]
+    for column in map(columns.get, sides):
+        assert column is not None
+        frame.refuse(column.map("".__eq__, bool), lambda _, c=column: f"{c.name} is empty")  # type: ignore[misc]
+    (left, right), names = frame.names([columns[side] for side in sides], "arm", MAX_ARMS)
+    counts = outcomes.amounts(frame, columns["count"]) if "count" in columns else None
+    log = Comparisons(names, left, right, np.zeros(len(left), np.int8), counts, moments, dated)
+    if "left_wins" in columns and not columns.keys() & {"winner", "left_score"}:
+        log = _by_wins(frame, columns, log)
+    else:
+        log = replace(log, outcomes=_outcomes(frame, columns, layout, names))
+    counted = (log.left != log.right) & (log.outcomes != OPEN)
+    counted &= True if log.counts is None else log.counts > 0
+    if not counted.any():
+        selected = " among the names and times that are kept" * (kept != Selection())
+        raise ValueError(f"there are no comparisons between two different arms{selected}")
+    return log if counted.all() else log.take(counted)
 
 
-def from_table(lines: list[str]) -> Log | None:
-    """The log in a table, or None if no line near the top is the header of one."""
-    for separator in files.SEPARATORS:
-        for line, text in enumerate(lines[: files.HEAD], 1):
-            header = files.cells(text, separator)
-            if columns := _columns(line, header):
-                return Log(_table_records(files.rows(lines, separator, line), header, columns))
-    return None
+def from_records(
+    records: Iterable[Mapping[str, object]], place: Callable[[int], str], named: Mapping[str, str]
+) -> tuple[Frame, Layout]:
+    """A table of JSON objects, each of which may have a layout of its own."""
+    import pandas as pd
 
-
-def from_json(lines: list[str]) -> Log:
-    """The log in lines that each hold a JSON object."""
-    return Log(_json_records(lines))
-
-
-def _table_records(
-    rows: Iterable[files.Row], header: list[str], columns: Columns
-) -> Iterator[Record]:
-    width = len(header)
-    for line, row in rows:
-        if any(row[width:]):
-            raise fault(
-                line,
-                f"{len(row)} values under a header of {width}; "
-                "quote any value that holds the separator",
-            )
-        if row != header:  # Files that were joined repeat their header.
-            yield line, columns, row + [""] * (width - len(row))
-
-
-def _json_records(lines: list[str]) -> Iterator[Record]:
-    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
-    header, columns = None, None
-    for line, text in enumerate(lines, 1):
-        if not text.strip():
-            continue
-        try:
-            record = decode(text)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise fault(line, f"expected one whole JSON object a line, got {shown(text)}")
-        if (keys := list(record)) != header:
-            header, columns = keys, _columns(line, keys)
-        if columns is None:
-            raise fault(line, f"expected {EXPECTED}, got {shown(keys)}")
-        yield line, columns, [v.strip() if isinstance(v, str) else v for v in record.values()]
-
-
-@lru_cache(maxsize=4096)
-def _key(text: str) -> str:
-    """One spelling for `model_a`, `Model A` and `MODEL-A`."""
-    return "_".join(text.casefold().replace("-", " ").split())
-
-
-def _columns(line: int, header: list[str]) -> Columns | None:
-    keys = [_key(name) for name in header]
-    layout = next((layout for layout in LAYOUTS if set(layout) <= set(keys)), None)
-    if layout is None:
-        return None
-    for name in layout:
-        if keys.count(name) > 1:
-            raise fault(line, f"two columns are named {name!r}")
-    time = next((name for name in TIME_COLUMNS if name in keys), None)
-    return Columns(
-        layout,
-        tuple(map(keys.index, layout)),
-        time=keys.index(time) if time else None,
-        clock=keys.index("time") if time == "date" and "time" in keys else None,
+    layouts: dict[tuple[str, ...], Layout] = {}
+    rows = []
+    for record in records:
+        if (keys := tuple(record)) not in layouts:
+            if (found := roles.layout(keys, named)) is None:
+                cause = frames.lacking(keys, EXPECTED, named)
+                raise ValueError(f"{place(len(rows))}: {cause}")
+            for at in found.positions.values():
+                if list(map(frames.key, keys)).count(frames.key(keys[at])) > 1:
+                    raise ValueError(f"{place(len(rows))}: two keys are named {shown(keys[at])}")
+            layouts[keys] = found
+        rows.append({role: record[keys[at]] for role, at in layouts[keys].positions.items()})
+        for role in ("winner", "loser") if "loser" in rows[-1] else ("left", "right"):
+            if not isinstance(value := rows[-1][role], str):
+                cause = f"{role} must be text, got {json.dumps(value):.40}"
+                raise ValueError(f"{place(len(rows) - 1)}: {cause}")
+        if "left" in rows[-1] and len(layouts) > 1:
+            _in_the_first_words(rows[-1], keys, layouts)
+    if not rows:
+        raise ValueError("there are no comparisons between two different arms")
+    spelt: dict[str, str] = {}
+    for keys, found in layouts.items():
+        spelt = {role: keys[at] for role, at in found.positions.items()} | spelt
+    if "left" in spelt and spelt.pop("loser", None):
+        for row in rows:
+            if "loser" in row:
+                row["left"], row["right"] = row["winner"], row.pop("loser")
+    doubts = {keys[at]: role for keys, found in layouts.items() for at, role in found.doubts}
+    table = pd.DataFrame(rows, columns=[*spelt, *doubts], dtype=object)
+    if "count" in spelt:
+        table.loc[["count" not in row for row in rows], "count"] = 1
+    sides = next((found.sides for found in layouts.values() if "left" in found.positions), ("", ""))
+    return PandasFrame(table.set_axis([*spelt.values(), *doubts], axis=1), place), Layout(
+        {role: at for at, role in enumerate(spelt)},
+        sides,
+        list(enumerate(doubts.values(), len(spelt))),
     )
 
 
-def _comparison(line: int, columns: Columns, values: Sequence[Any]) -> tuple[str, str, float]:
-    """A row's two arms and the score of the first: 1, 1/2 or 0."""
-    fields = [values[position] for position in columns.positions]
-    for name, value in zip(columns.layout, fields, strict=True):
-        if not (value and isinstance(value, str)):
-            problem = "is empty" if value == "" else f"must be text, got {json.dumps(value):.40}"
-            raise fault(line, f"{name} {problem}")
-    fields = list(map(files.tidy, fields))
-    if len(fields) == 2:
-        return fields[0], fields[1], 1.0
-    return fields[0], fields[1], _score(line, columns.layout, *fields)
-
-
-def _score(line: int, layout: tuple[str, ...], left: str, right: str, winner: str) -> float:
-    key = _key(winner)
-    says_left, says_right = winner == left, winner == right
-    if not (says_left or says_right):
-        says_left, says_right = key == _key(left), key == _key(right)
-    says_left, says_right = says_left or key == layout[0], says_right or key == layout[1]
-    if says_left and says_right and left != right:
-        raise fault(line, f"winner {shown(winner)} could mean either arm; rename the arms")
-    if says_left or says_right:
-        return float(says_left)
-    if key.startswith("tie"):
-        return 0.5
-    raise fault(
-        line,
-        f"winner must be {layout[0]!r}, {layout[1]!r}, 'tie', {shown(left)} or {shown(right)}, "
-        f"got {shown(winner)}",
+def lacks_times(needers: str) -> ValueError:
+    """The error for a log with no time column."""
+    return ValueError(
+        f"{needers} need a time column: name it one of {', '.join(TIME_COLUMNS)}, "
+        "or say which it is with columns={'time': name}"
     )
 
 
-def _time(columns: Columns, values: Sequence[Any]) -> str | None:
-    if columns.time is None:
-        return None
-    time = str(values[columns.time] or "")
-    if columns.clock is not None and _CLOCK.match(clock := str(values[columns.clock])):
-        return f"{time} {clock}"
-    return time
+def _in_the_first_words(
+    row: dict[str, object], keys: tuple[str, ...], layouts: Mapping[tuple[str, ...], Layout]
+) -> None:
+    """Where the winner is given by this record's word for a side, use the first record's."""
+    first = next(each for each, found in layouts.items() if "left" in found.positions)
+    for side in "left", "right":
+        own, theirs = (each[layouts[each].positions[side]] for each in (keys, first))
+        if frames.key(str(row.get("winner"))) == frames.key(own):
+            row["winner"] = theirs
+            return
+
+
+def _outcomes(
+    frame: Frame, columns: Mapping[str, Column], layout: Layout, names: list[str]
+) -> outcomes.Outcomes:
+    """A mark of a tie counts first, then a winner, and then scores."""
+    size = len(next(iter(columns.values())).codes)
+    tied = frame.flags(columns["tie"]) if "tie" in columns else np.zeros(size, bool)
+    if "loser" in columns:
+        if "result" in columns:
+            tied |= columns["result"].map(outcomes.is_tie, bool)
+        _warn_of_hidden_ties(frame, columns, names, tied)
+        return (~tied).astype(np.int8)
+    found = np.full(size, OPEN, np.int8)
+    if "winner" in columns:
+        found = outcomes.from_winner(frame, columns, layout.sides, tied)
+    found[tied] = TIE
+    if "left_score" not in columns:
+        frame.refuse(found == OPEN, lambda _: f"{columns['winner'].name} is empty")
+        return found
+    needed = found == OPEN
+    scored = outcomes.from_scores(frame, columns["left_score"], columns["right_score"], needed)
+    found[needed] = scored[needed]
+    if (unplayed := found == OPEN).any():
+        place = frame.place(int(unplayed.argmax()))
+        _warn(f"rows with no scores are left out: {unplayed.sum():,}, from {place} on")
+    return found
+
+
+def _by_wins(frame: Frame, columns: Mapping[str, Column], log: Comparisons) -> Comparisons:
+    """A row for each outcome of rows that give each side's wins: one-hot, or as counts."""
+    kinds = {LEFT: "left_wins", RIGHT: "right_wins"} | ({TIE: "tie"} if "tie" in columns else {})
+    found = {kind: outcomes.amounts(frame, columns[role], 0) for kind, role in kinds.items()}
+    if not frames.key(columns["left_wins"].name).count("s"):  # `winner_a`, but not `wins_a`
+        titles = ", ".join(columns[role].name for role in kinds.values())
+        frame.refuse(abs(sum(found.values()) - 1) > 0.01, lambda _: f"{titles} must add up to 1")
+    rows = [np.flatnonzero(amounts).astype(np.int32) for amounts in found.values()]
+    counts = np.concatenate([own[at] for own, at in zip(found.values(), rows, strict=True)])
+    results = np.array(list(found), np.int8).repeat(list(map(len, rows)))
+    del found
+    order = np.argsort(places := np.concatenate(rows), kind="stable")
+    log, counts = log.take(places[order]), counts[order]
+    counts = counts if log.counts is None else counts * log.counts
+    return replace(log, outcomes=results[order], counts=None if (counts == 1).all() else counts)
+
+
+def _times(frame: Frame, columns: Mapping[str, Column]) -> tuple[Floats, bool]:
+    column = columns["time"]
+    if (clock := columns.get("clock")) is not None:
+        pairs = column.codes.astype(np.int64) * len(clock.texts) + clock.codes
+        distinct, codes = np.unique(pairs, return_inverse=True)
+        hours = [f" {text}" * bool(_CLOCK.match(text)) for text in clock.texts]
+        places = zip(*np.divmod(distinct, len(hours)), strict=True)
+        column = Column(column.name, codes, [column.texts[day] + hours[at] for day, at in places])
+    values, dated = times.read(column.texts, lambda at: frame.place(column.first_row(at)))
+    return values[column.codes], dated
+
+
+def _is_number(text: str) -> bool:
+    return not math.isnan(number(text))
+
+
+def _warn_unread(name: str, role: str) -> None:
+    meaning = {"count": "says how often a row occurred", "tie": "marks ties"}[role]
+    _warn(
+        f"the column {shown(name)} is not read. If it {meaning}, say so with "
+        f"columns={{{role!r}: {shown(name)}}}, and if not, with columns={{{role!r}: None}}"
+    )
+
+
+def _warn_of_hidden_ties(
+    frame: Frame, columns: Mapping[str, Column], names: list[str], tied: NDArray[np.bool_]
+) -> None:
+    fix = "if these are ties, mark them in a column named draw"
+    for name in filter(outcomes.is_tie, names):
+        _warn(f"{shown(name)} is read as the name of an arm; {fix}")
+    if "left_score" in columns and "tie" not in columns:
+        left, right = (columns[role].map(number, float) for role in ("left_score", "right_score"))
+        if (level := (left == right) & ~tied).any():
+            place = frame.place(int(level.argmax()))
+            _warn(f"rows with equal scores are read as won, from {place} on; {fix}")
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=2)

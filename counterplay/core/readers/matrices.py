@@ -1,50 +1,113 @@
-"""A square matrix of probabilities, as a table or a NumPy file."""
+"""A square matrix of probabilities or of wins, as a table or a NumPy file."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
-from tokenize import TokenError
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from counterplay.core.checks import Floats, shown
+from counterplay.core.dueling.comparisons import Tally
 from counterplay.core.dueling.preferences import Preferences
 from counterplay.core.problems import MAX_ARMS
-from counterplay.core.readers import files, logs
+from counterplay.core.readers import arrays, files, roles, tables
 from counterplay.core.readers.files import Row, fault
-from counterplay.core.readers.tables import number
+from counterplay.core.readers.numbers import number, reader
+from counterplay.core.readers.wins import from_wins
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # How far from 1 a pair may sum: thirds cut to two decimals, 0.33 and 0.66, pass.
 ROUNDING = 0.01 + 1e-6
 BLANKS = {"", "-", "--", "–", "—", "x", "na", "n/a", "#n/a", "nan"}
 
 
-def from_npy(file: Path) -> Preferences:
+class NoMatrixError(ValueError):
+    """A table does not have the shape of a matrix."""
+
+
+def read_npy(file: Path) -> Preferences | Tally:
     """The matrix in a `.npy` file. Nothing is unpickled, or loaded before its shape is known."""
-    try:
-        array = np.lib.format.open_memmap(file, mode="r")
-    except (ValueError, SyntaxError, OverflowError, TokenError):
-        raise ValueError("not a whole .npy file of numbers; write it with numpy.save") from None
+    array = arrays.read_npy(file)
     square = array.ndim == 2 and array.shape[0] == array.shape[1]
     if not (square and 2 <= len(array) <= MAX_ARMS and array.dtype.kind in "biuf"):
         raise ValueError(
             f"expected a square matrix of real numbers for 2 to {MAX_ARMS:,} arms, "
             f"got shape {array.shape} and dtype {array.dtype}"
         )
-    return _preferences(np.array(array, np.float64), None, [f"row {a}" for a in range(len(array))])
+    return _meaning(np.array(array, np.float64), None, [f"row {a}" for a in range(len(array))])
 
 
-def from_table(lines: list[str]) -> Preferences:
-    """The matrix in a table, which may have a title, a header row and a column of labels."""
-    names, rows = _split_names(_grid(lines))
+def read_table(lines: list[str]) -> Preferences | Tally:
+    """The matrix in a table, which may have a title, its size, a header row and labels."""
+    separator = _separator(lines)
+    names, rows = _split_names(_grid(lines, separator))
     matrix = np.array([[number(cell) for cell in row] for _, row in rows])
     for a, b in np.argwhere(np.isnan(matrix)):
         line, row = rows[a]
         if a != b or row[b].casefold() not in BLANKS:
             raise fault(line, f"P[{a}, {b}] must be a number, got {shown(row[b])}")
-    return _preferences(matrix, names, [f"line {line}" for line, _ in rows])
+    if np.nanmax(matrix) > 1 + ROUNDING:  # counts, in which a mark may stand for thousands
+        read = reader((cell for _, row in rows for cell in row), separator, lambda _: "the matrix")
+        matrix = np.array([[read(cell) for cell in row] for _, row in rows])
+    return _meaning(matrix, names, [f"line {line}" for line, _ in rows])
+
+
+def from_frame(data: "pd.DataFrame") -> Preferences | Tally | None:
+    """The matrix in a DataFrame, or None if it is not square. Rows are matched by name."""
+    if data.ndim != 2 or data.shape[1] - len(data) not in (0, 1) or len(data) < 2:
+        return None
+    if not any(dtype.kind in "biuf" for dtype in data.dtypes) and is_text(
+        list(map(str, data.iloc[-1]))
+    ):
+        return None
+    matrix, labels, header = tables.from_frame(data, gaps=True)
+    if matrix.shape[0] != matrix.shape[1]:
+        return None
+    if labels and header and sorted(labels) == sorted(header):
+        matrix = matrix[np.argsort(labels)[np.argsort(np.argsort(header))]]
+    elif labels and header and set(labels) & set(header):
+        raise ValueError(f"the rows are {shown(labels)}, but the columns are {shown(header)}")
+    names = header or labels
+    places = [f"row {shown(name)}" for name in names or range(len(matrix))]
+    return _meaning(matrix, names, places)
+
+
+def from_npy(file: Path) -> Preferences:
+    """`read_npy`, as probabilities."""
+    return _as_preferences(read_npy(file))
+
+
+def from_table(lines: list[str]) -> Preferences:
+    """`read_table`, as probabilities."""
+    return _as_preferences(read_table(lines))
+
+
+def _as_preferences(found: Preferences | Tally) -> Preferences:
+    return found if isinstance(found, Preferences) else from_wins(found.names, found.wins, "error")
+
+
+def _meaning(matrix: Floats, names: list[str] | None, places: list[str]) -> Preferences | Tally:
+    """Probabilities, percentages, or counts of wins in which a tie is half a win."""
+    apart = ~np.eye(len(matrix), dtype=bool)
+    entries, sums, diagonal = matrix[apart], (matrix + matrix.T)[apart], matrix.diagonal()
+    blank = (np.isnan(diagonal) | (diagonal == 0)).all()
+    whole = (entries == entries.round()).all()
+    halves = (2 * entries == (2 * entries).round()).all() and (sums == sums.round()).all()
+    are_counts = blank and (entries >= 0).all() and (whole or halves) and np.isfinite(sums).all()
+    if not (are_counts and (sums != 1).any()):
+        in_percent = (abs(sums - 100) <= 100 * ROUNDING).all()
+        return _preferences(matrix / (100 if in_percent else 1), names, places)
+    if (sums == 100).all():
+        message = "the matrix is read as wins in 100 duels a pair; if it holds percentages, put 50"
+        warnings.warn(f"{message} on its diagonal", RuntimeWarning, stacklevel=2)
+    numbered = [str(arm) for arm in range(len(matrix))]
+    return Tally(names or numbered, np.where(apart, matrix, 0), np.zeros_like(matrix))
 
 
 def _preferences(matrix: Floats, names: list[str] | None, places: list[str]) -> Preferences:
@@ -64,17 +127,21 @@ def _preferences(matrix: Floats, names: list[str] | None, places: list[str]) -> 
     return Preferences(matrix / sums, names)
 
 
-def _grid(lines: list[str]) -> list[Row]:
+def _grid(lines: list[str], separator: str) -> list[Row]:
     """Rows of one length, without the titles above them or empty columns beside them."""
-    rows = list(islice(files.rows(lines, _separator(lines)), files.HEAD + MAX_ARMS))
+    rows = list(islice(files.rows(lines, separator), files.HEAD + MAX_ARMS))
     start = 0
     while start < len(rows) - 1 and _is_title(rows[start][1], rows[start + 1][1]):
         start += 1
+    if rows:
+        start += _is_size(rows[start][1], len(rows) - start - 1)
     if len(rows) - start < 2:
         raise _neither(rows[0][0] if rows else 1, shown(rows[0][1]) if rows else "no values")
+    if not any(any(map(str.isdigit, "".join(row))) for _, row in rows[start + 1 :]):
+        raise _neither(rows[start][0], "no numbers")
     rows = rows[start:]
     width = len(rows[1][1])
-    if len(rows[0][1]) == width - 1 and _is_text(rows[0][1]):  # R writes no corner cell.
+    if len(rows[0][1]) == width - 1 and is_text(rows[0][1]):  # R writes no corner cell.
         rows[0][1].insert(0, "")
     for line, row in rows:
         files.check_arms(line, sum(map(bool, row)) - 1)  # One cell may be a label.
@@ -84,14 +151,23 @@ def _grid(lines: list[str]) -> list[Row]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The separator that finds the most probabilities at the top of the file."""
+    """The separator that finds the most probabilities at the top of the file, or else numbers."""
 
-    def entries(separator: str) -> int:
+    def entries(separator: str) -> tuple[int, int]:
         rows = (files.cells(line[:1000], separator) for line in lines[: files.HEAD])
-        return sum(0 <= number(cell) <= 1 for row in rows for cell in row)
+        values = [number(cell) for row in rows if len(row) > 1 for cell in row]
+        chances = sum(0 <= value <= 1 for value in values)
+        return chances, 0 if chances else sum(value >= 0 for value in values)
 
     best = max(files.SEPARATORS, key=entries)
-    return best if entries(best) else ","
+    return best if any(entries(best)) else ","
+
+
+def _is_size(row: list[str], rows_below: int) -> bool:
+    """Whether it is a line `3` or `3 3` above three rows, which may have a header."""
+    filled = [cell for cell in row if cell]
+    sizes = {str(rows_below), str(rows_below - 1)} - {"0", "1"}
+    return len(filled) <= 2 and len(set(filled)) == 1 and filled[0] in sizes and bool(row[0])
 
 
 def _split_names(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
@@ -103,8 +179,11 @@ def _split_names(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
     # The edges of rock-paper-scissors match too, but as P[0, a] + P[a, 0] = 1.
     sums = (number(a) + number(b) for a, b in zip(top[1:], side[1:], strict=False))
     both = both and not all(abs(total - 1) <= ROUNDING for total in sums)
-    has_header = both or _is_text(top) or (len(side) == len(top) + 1 and _is_numbering(top))
-    has_labels = both or _is_text(side) or (len(top) == len(side) + 1 and _is_numbering(side))
+    # So may those of a table of wins, whose corner is then a part of its diagonal.
+    in_diagonal = top[0] and top[0].casefold() in BLANKS | {"0", "0.0"}
+    both = both and not (in_diagonal and any(number(x) > 1 for _, row in rows[1:] for x in row[1:]))
+    has_header = both or is_text(top) or (len(side) == len(top) + 1 and _is_numbering(top))
+    has_labels = both or is_text(side) or (len(top) == len(side) + 1 and _is_numbering(side))
     header, labels = top[has_labels:], side[has_header:]
     if len(header) != len(labels) or len(header) < 2:
         shape = f"{len(labels):,}" if len(labels) <= MAX_ARMS else f"over {MAX_ARMS:,}"
@@ -129,11 +208,12 @@ def _split_names(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
     return names, body
 
 
-def _neither(line: int, found: str) -> ValueError:
-    return fault(line, f"found {found}; expected a square matrix or a log with {logs.EXPECTED}")
+def _neither(line: int, found: str) -> NoMatrixError:
+    expected = f"a square matrix or a log with {roles.EXPECTED}"
+    return NoMatrixError(f"line {line}: found {found}; expected {expected}")
 
 
-def _is_text(cells: Sequence[str]) -> bool:
+def is_text(cells: Sequence[str]) -> bool:
     """Whether words outnumber numbers, so that one mistyped entry does not make a header."""
     numbers = sum(not math.isnan(number(cell)) for cell in cells)
     words = sum(cell.casefold() not in BLANKS for cell in cells) - numbers
@@ -147,4 +227,4 @@ def _is_numbering(cells: Sequence[str]) -> bool:
 def _is_title(row: list[str], below: list[str]) -> bool:
     """Whether a row is words that cannot be the header: too few, or with more words below."""
     too_few = sum(map(bool, row)) < max(2, sum(map(bool, below)) - 1)
-    return _is_text(row) and (too_few or _is_text(below))
+    return is_text(row) and (too_few or is_text(below))

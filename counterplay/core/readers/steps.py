@@ -14,7 +14,7 @@ from scipy import sparse
 from counterplay.core.checks import Integers, shown
 from counterplay.core.readers import frames
 from counterplay.core.readers.frames import Column, Frame
-from counterplay.core.readers.tables import number
+from counterplay.core.readers.numbers import number
 
 MAX_STATES = 100_000
 MAX_ACTIONS = 100

@@ -1,70 +1,239 @@
 """A plain table of numbers."""
 
 import math
+import re
 import warnings
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from counterplay.core.checks import Floats, shown
 from counterplay.core.paths import FilePath
-from counterplay.core.readers import files
+from counterplay.core.readers import files, frames, numbers
+from counterplay.core.readers.files import Row, fault
+from counterplay.core.readers.numbers import MISSING, number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/?[AVD]|#+)|Err:\d+")
+_DAMAGED = re.compile(r"\S?\d*[.,]+\d+\S{0,2}|\d+[.,]\S{0,3}")  # O.3, 0..3, 0.3x, 0.o
+_R_NAME = re.compile(r"x|[VX]\d+")
+_COUNTERS = {"unnamed0", "index", "idx", "id", "row", "round", "step", "t", "time", "arm", "day"}
 
 
-def number(cell: str) -> float:
-    """The value of `0.25`, `0,25` or `25%`, and NaN for anything else."""
-    try:
-        return float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
-    except ValueError:
-        return math.nan
+class Table(NamedTuple):
+    """Numbers `[row, column]`, and the names of the rows and of the columns if there are any."""
+
+    values: Floats
+    row_names: list[str] | None = None
+    column_names: list[str] | None = None
 
 
 def read_table(path: FilePath) -> Floats:
     """`[row, column]`, without titles and names above, row labels, or empty rows and columns."""
-    with files.reading(path, (".csv", ".tsv", ".txt")) as file:
-        lines = files.lines(file)
-        head = [line[:1000] for line in lines[: files.HEAD]]
-        separator = max(
-            files.SEPARATORS, key=lambda s: sum(_count(files.cells(x, s)) for x in head)
+    return named_table(path).values
+
+
+def named_table(source: frames.TableLike) -> Table:
+    """The same with its names, from a text or Parquet file, a DataFrame or a Series."""
+    if frames.is_frame(source):
+        with files.blaming("the DataFrame"):
+            return from_frame(source)
+    with files.reading(source, (*frames.TEXT, ".parquet")) as file:
+        if file.suffix.lower() == ".parquet":
+            return from_frame(frames.read_parquet(file))
+        return _from_lines(files.lines(file))
+
+
+def from_frame(data: "pd.DataFrame", gaps: bool = False) -> Table:
+    """A first column of words holds labels.
+
+    Args:
+        gaps: Whether a cell may be missing, and is then NaN.
+    """
+    import pandas as pd
+
+    data = data.to_frame() if data.ndim == 1 else data
+    if data.shape[1] > 1:
+        first = data.iloc[:, 0]
+        words = first.dtype.kind not in "biuf" and _are_words(list(map(str, first)))
+        if words or (_is_counter(str(data.columns[0])) and _counts_up(list(map(str, first)))):
+            data = data.iloc[:, 1:].set_axis(first)
+    values = np.empty(data.shape)
+    for at, (name, cells) in enumerate(data.items()):
+        missing = cells.isna().to_numpy(copy=True)
+        if cells.dtype.kind in "biuf":
+            values[:, at] = cells.to_numpy(float, na_value=math.nan)
+        else:
+            texts = [str(cell).strip() for cell in cells]
+            values[:, at] = numbers.column_values(texts, str(name))
+            missing |= np.array([text.casefold() in MISSING for text in texts], bool)
+        for row in np.flatnonzero(np.isnan(values[:, at]) & ~(missing & gaps))[:1]:
+            place = f"row {shown(data.index[row])}, column {shown(name)}"
+            raise ValueError(f"{place}: expected a number, got {shown(cells.iloc[row])}")
+    axes = (None if isinstance(a, pd.RangeIndex) else list(map(str, a)) for a in data.axes)
+    return Table(values, *axes)
+
+
+def _from_lines(lines: list[str]) -> Table:
+    head = [line[:1000] for line in lines[: files.HEAD]]
+    separator = max(files.SEPARATORS, key=lambda s: sum(_count(files.cells(x, s)) for x in head))
+    rows = list(files.rows(lines, separator))
+    first = next((n for n, (_, cells) in enumerate(rows) if _count(cells)), None)
+    if first is None:
+        raise ValueError("it holds no numbers")
+    if first + 1 < len(rows) and _heads_labels(rows[first][1], rows[first + 1 :]):
+        first += 1
+    while first and _are_words([row[0] for _, row in rows[first:]]) and _lacks_values(rows[:first]):
+        first -= 1
+    above, body = rows[:first], rows[first:]
+    header = above[-1][1] if above else []
+    header, labels, body = _split_labels(header, body, lines[body[0][0] - 1].lstrip()[:1] == '"')
+    columns = list(zip_longest(*(cells for _, cells in body), fillvalue=""))
+    used = [at for at, column in enumerate(columns) if any(column)]
+    has_names = used[-1] < len(header) and all(header[at] for at in used)
+    _check_above(above, len(used))
+    _check_columns(body, used, header if has_names else [], separator)
+    if len(used) == 1:
+        _check_one_column(lines, body)
+    if not has_names and len(body) > 1:
+        _check_first_row(body[0][0], [columns[at][0] for at in used], body[1][1])
+
+    def place(cell: str) -> str:
+        return f"line {next(line for line, cells in body if cell in cells)}"
+
+    read = numbers.reader((cell for at in used for cell in columns[at]), separator, place)
+    table = np.array([list(map(read, columns[at])) for at in used]).T
+    for row, column in np.argwhere(np.isnan(table))[:1]:
+        raise fault(body[row][0], f"expected a number, got {shown(columns[used[column]][row])}")
+    return Table(table, labels, [header[at] for at in used] if has_names else None)
+
+
+def _heads_labels(cells: list[str], below: list[Row]) -> bool:
+    """Whether a row that holds numbers is a header, as what stands over labels may be."""
+    side = [row[0] for _, row in below]
+    numbered = _counts_up(cells[1:]) and all(side)
+    if numbered and not cells[0] and len(cells) == len(below[0][1]):
+        return _are_words(side) or _rise(side)
+    return _are_words(side) and (not cells[0] or (numbered and sorted(side) == sorted(cells[1:])))
+
+
+def _lacks_values(above: list[Row]) -> bool:
+    """Whether the last of the rows above labelled ones is one of them, and not a title."""
+    label, *values = above[-1][1]
+    under_header = len(above) > 1 and all(above[-2][1][1:] or [""])
+    is_empty = bool(label and values) and all(map(_is_missing, values))
+    return is_empty and (under_header or all(values))
+
+
+def _split_labels(
+    header: list[str], body: list[Row], quoted: bool
+) -> tuple[list[str], list[str] | None, list[Row]]:
+    """Take off a first column that names or numbers the rows.
+
+    Args:
+        quoted: Whether its first cell is in quotation marks.
+    """
+    side, width = [cells[0] for _, cells in body], len(body[0][1])
+    if width < 2 or not all(side):
+        return header, None, body
+    no_corner = len(header) == width - 1 and all(header)  # as R writes it, or else a title
+    if _are_words(side):
+        labelled = True
+    elif no_corner:
+        labelled = _rise(side) and (quoted or all(map(_R_NAME.fullmatch, header)))
+    elif len(header) == width and all(header[1:]):
+        labelled = _rise(side) and (not header[0] or (_is_counter(header[0]) and _counts_up(side)))
+    else:
+        labelled = False
+    if labelled:
+        return header[not no_corner :], side, [(line, cells[1:]) for line, cells in body]
+    if _counts_up(side) and len(side) > 3 - 2 * no_corner:
+        _warn(
+            f"the first column, {shown(side)}, is read as numbers; if it holds row labels, remove "
+            f"it, and if not, write its first as {side[0]}.0"
         )
-        rows = _without_margins(list(files.rows(lines, separator)))
-        if not rows:
-            raise ValueError("it holds no numbers")
-        columns = [c for c in zip_longest(*(row for _, row in rows), fillvalue="") if any(c)]
-        table = np.array([list(map(number, column)) for column in columns]).T
-        for row, column in np.argwhere(np.isnan(table))[:1]:
-            raise files.fault(rows[row][0], f"expected a number, got {shown(columns[column][row])}")
-        return table
+    return header, None, body
 
 
-def _without_margins(rows: list[files.Row]) -> list[files.Row]:
-    """Drop the rows above the numbers, and the row labels that pandas and R write unnamed."""
-    first = next((n for n, (_, cells) in enumerate(rows) if _count(cells)), len(rows))
-    if len(rows) < 2 or first == len(rows):
-        return rows[first:]
-    header = max(first - 1, 0)
-    names, body = rows[header][1], rows[header + 1 :]
-    if (first or _count_up(names[1:])) and _has_labels(names, [cells for _, cells in body]):
-        return [(line, cells[1:]) for line, cells in body]
-    if not first and _count_up(names) and any("." in cell for cell in body[0][1]):
-        message = f"the first row, {shown(names)}, is read as numbers; if it holds names, remove it"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return rows[first:]
+def _check_above(above: list[Row], width: int) -> None:
+    """A first row of numbers must not pass for names because it is broken."""
+    for line, cells in above:
+        filled = [cell for cell in cells if cell]
+        broken = [cell for cell in filled if _is_missing(cell)]
+        is_a_rule = line == above[0][0] and not any(map(str.isalnum, "".join(filled)))
+        if len(broken) == len(filled) == width and not (is_a_rule and len(above) > 1):
+            raise fault(line, f"expected a number, got {shown(broken[0])}")
+        if len(filled) == width and all(map(_DAMAGED.fullmatch, filled)):
+            _warn(f"line {line}, {shown(filled)}, is read as names; if it holds numbers, mend them")
 
 
-def _count_up(cells: list[str]) -> bool:
-    """Whether these are the names that pandas gives to columns without any."""
-    return cells == [str(n) for n in range(len(cells))]
+def _check_columns(body: list[Row], used: list[int], names: list[str], separator: str) -> None:
+    """An empty column is a margin, unless it has a name or stands between others."""
+    for at in sorted(set(range(max(used[-1], len(names)))) - set(used)):
+        name = names[at] if at < len(names) else ""
+        if name and at < len(body[0][1]):
+            raise ValueError(f"the column {shown(name)} is empty; fill it or remove it")
+        if name and separator != " ":
+            _warn(f"the column {shown(name)} has no values and is left out; fill it or remove it")
+        elif used[0] < at < used[-1] and not names:
+            if len(body) == 1:
+                raise fault(body[0][0], f"expected a number in column {at + 1}, got ''")
+            _warn(f"column {at + 1} is empty and is left out; fill it or remove it")
 
 
-def _has_labels(names: list[str], body: list[list[str]]) -> bool:
-    """Whether only the first column has no name, and holds rising whole numbers or none."""
-    if names[0] or not all(names[1:]) or len(names) != len(body[0]) or not body[0][0]:
+def _check_one_column(lines: list[str], body: list[Row]) -> None:
+    """With one value a row, pandas writes a missing one as `""`, and others as an empty line."""
+    for line, text in enumerate(lines, 1):
+        if text.strip() == '""':
+            raise fault(line, "expected a number, got ''")
+    gaps = [(end - start, start + 1) for (start, _), (end, _) in pairwise(body)]
+    if gaps and min(gaps)[0] < max(gaps)[0]:
+        _warn(f"line {max(gaps)[1]} is empty and is skipped; fill in its value, or remove the line")
+
+
+def _check_first_row(line: int, cells: list[str], below: list[str]) -> None:
+    """pandas numbers columns that have no names, from 0, and other programs do from 1."""
+    fractional = any("." in cell or "," in cell for cell in below)
+    if _counts_up(cells) and (fractional or len(cells) > 1 + int(cells[0])):
+        _warn(
+            f"the first row, {shown(cells)}, is read as numbers, but may be a header as pandas "
+            f"writes it; if it holds names, remove it, and if not, write its first as {cells[0]}.0"
+        )
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
+def _is_missing(cell: str) -> bool:
+    return cell.casefold() in MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def _is_counter(name: str) -> bool:
+    return frames.key(name) in _COUNTERS
+
+
+def _are_words(cells: list[str]) -> bool:
+    """Whether none is a number, and they do not look like numbers that went missing."""
+    if not all(math.isnan(number(cell)) for cell in cells):
         return False
-    labels = np.array([number(cells[0]) for cells in body])
-    return bool(
-        np.isnan(labels).all() or ((labels == labels.round()).all() and (np.diff(labels) > 0).all())
+    return 2 * sum(_is_missing(cell) or bool(_DAMAGED.fullmatch(cell)) for cell in cells) < len(
+        cells
     )
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Whether they are 0, 1, 2, … or 1, 2, 3, …"""
+    start = int(cells[:1] == ["1"])
+    return bool(cells) and all(cell == str(n) for n, cell in enumerate(cells, start))
+
+
+def _rise(cells: list[str]) -> bool:
+    values = np.array(list(map(number, cells)))
+    return bool((values == values.round()).all() and (np.diff(values) > 0).all())
 
 
 def _count(cells: list[str]) -> int:

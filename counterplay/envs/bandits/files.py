@@ -2,37 +2,53 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
+from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.core.checks import Floats
 from counterplay.core.paths import FilePath
 from counterplay.core.readers.files import blaming
-from counterplay.core.readers.tables import read_table
+from counterplay.core.readers.frames import is_frame
+from counterplay.core.readers.gambit import read_game
+from counterplay.core.readers.tables import named_table
 
 
 def numbers(
     name: str, value: ArrayLike | FilePath, vector: Callable[[int, int], bool] | None = None
 ) -> Floats:
-    """An array, or the one in a `.npy` file or in a table of text.
+    """An array, or the one in a `.npy` file or in a table.
 
     Args:
         vector: Says, from its rows and columns, whether a table of text stands for a vector.
     """
+    if _is_table(value):
+        with blaming(name):
+            table = named_table(value).values
+        is_vector = getattr(value, "ndim", 2) == 1 or (vector and vector(*table.shape))
+        return checks.array(name, table.ravel() if is_vector else table)
     if isinstance(value, str | os.PathLike):
         path = os.fspath(value)
-        if not path.lower().endswith(".npy"):
-            with blaming(name):
-                table = read_table(path)
-            return checks.array(name, table.ravel() if vector and vector(*table.shape) else table)
         try:
             value = np.load(os.path.expanduser(path), allow_pickle=False)
         except (EOFError, OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             raise ValueError(f"{name}={path!r} cannot be read as numbers: {reason}") from None
     return checks.array(name, value)
+
+
+def game(payoffs: ArrayLike | FilePath) -> NormalForm:
+    """The same for a game, which may have names for its actions, and may be Gambit's."""
+    with blaming("payoffs"):
+        if isinstance(payoffs, str | os.PathLike) and Path(payoffs).suffix.lower() == ".nfg":
+            return read_game(payoffs)
+        if _is_table(payoffs):
+            values, *names = named_table(payoffs)
+            return NormalForm(values, names)
+    return NormalForm(numbers("payoffs", payoffs))
 
 
 def rounds(name: str, table: Floats, horizon: int | None) -> int:
@@ -42,3 +58,8 @@ def rounds(name: str, table: Floats, horizon: int | None) -> int:
     if horizon is None:
         return len(table)
     return checks.integer(f"horizon, within the rows of {name},", horizon, 1, len(table))
+
+
+def _is_table(value: object) -> bool:
+    is_path = isinstance(value, str | os.PathLike)
+    return not os.fspath(value).lower().endswith(".npy") if is_path else is_frame(value)  # type: ignore[call-overload]

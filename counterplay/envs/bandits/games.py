@@ -64,7 +64,7 @@ class PayoffSource(Source[NormalForm]):
                     raise ValueError(f"{name}={checks.shown(value)} does not go with payoffs")
             if isinstance(payoffs, str) and not (os.path.exists(payoffs) or "." in payoffs):
                 payoffs = GAMES[checks.choice("game", payoffs, GAMES)]
-            self.fixed = NormalForm(files.numbers("payoffs", payoffs))
+            self.fixed = files.game(payoffs)
             self.actions = self.fixed.actions
             low, high = float(self.fixed.payoffs.min()), float(self.fixed.payoffs.max())
         usual = low, high if high > low else low + max(abs(low), 1)
@@ -162,4 +162,6 @@ class MatrixGame(KernelGame[NormalForm]):
         return info
 
     def _render(self) -> Frame:
-        return pictures.game(self.instance.payoffs, self.average_play(), self.t)
+        return pictures.game(
+            self.instance.payoffs, self.average_play(), self.t, self.instance.names
+        )

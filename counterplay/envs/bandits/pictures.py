@@ -1,6 +1,6 @@
 """The bandits and the matrix game as pictures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,7 +60,9 @@ def linear(domain: Domain, point: Floats, gradient: Floats, t: int) -> Frame:
     return frame(draw, 2, (3.8, 3.8))
 
 
-def game(payoffs: Floats, joint: Floats, t: int) -> Frame:
+def game(
+    payoffs: Floats, joint: Floats, t: int, names: Sequence[Sequence[str]] | None = None
+) -> Frame:
     """The first two players' payoffs and play, averaged over any others, and all strategies."""
     others = tuple(range(2, joint.ndim))
 
@@ -75,6 +77,9 @@ def game(payoffs: Floats, joint: Floats, t: int) -> Frame:
                 left.text(column, row, text, ha="center", va="center", color=INK, size=9)
         left.set(title=f"Payoffs, and {t:,} rounds of play", xlabel="player_1", ylabel="player_0")
         left.locator_params(integer=True)
+        for axis, own in zip((left.yaxis, left.xaxis), names or (), strict=False):
+            if len(own) <= 12:
+                axis.set_ticks(range(len(own)), [name[:12] for name in own], parse_math=False)
         width = 0.8 / joint.ndim
         for player, own in enumerate(marginals(joint)):
             places = np.arange(len(own)) + (player + 0.5) * width - 0.4

@@ -1,7 +1,8 @@
 """Where a dueling bandit's preferences come from."""
 
 import os
-from typing import cast
+from collections.abc import Iterable
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,9 @@ from counterplay.core.dueling.preferences import Preferences, PreferencesLike, b
 from counterplay.core.dueling.schedules import MAX_ENTRIES, Phases, random_phases
 from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import UNRANKED, UNSEEN, read_phases, read_preferences
+from counterplay.core.readers.formats import ColumnNames
+from counterplay.core.readers.frames import TableLike, is_frame
+from counterplay.core.readers.selection import Moment
 from counterplay.envs.base import Source
 
 MAX_SWITCHES = 100_000
@@ -23,13 +27,14 @@ class PreferenceSource(Source[Phases]):
 
     Args:
         arms: The number of generated arms: 10 by default.
-        preferences: A matrix, a stack of matrices, a file, what `read_preferences` returned, or
-            a list of those results.
+        preferences: A matrix, a stack of matrices, a file, a DataFrame, what `read_preferences`
+            returned, or a list of those results.
         switch_at: With a stack, the first round of each new phase, counted from 0. By default
             the phases are equally long.
-        phases: Cut a log with a time column into this many phases, and replay them in order. By
-            default each lasts for its share of the log's comparisons.
-        unranked, unseen: How to read a file: see `core.read_preferences`.
+        phases: Cut a log with a time column into this many phases, or with `"auto"` where its
+            winner changes, and replay them in order. By default each lasts for its share of the
+            log's comparisons.
+        unranked, unseen, columns, names, since, until: See `core.read_preferences`.
         instance_seed: Fixes generated preferences, to those that this seed draws at a reset.
     """
 
@@ -42,21 +47,39 @@ class PreferenceSource(Source[Phases]):
         arms: int | None = None,
         preferences: PreferencesLike | None = None,
         switch_at: ArrayLike | None = None,
-        phases: int | None = None,
+        phases: int | Literal["auto"] | None = None,
         unranked: str = "skip",
         unseen: str = "error",
+        columns: ColumnNames | None = None,
+        names: Iterable[str] | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
         instance_seed: int | None = None,
     ) -> None:
         self.horizon, self.switch_at = horizon, switch_at
         self.arms = self.default_arms if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)
         checks.choice("unranked", unranked, UNRANKED)
         checks.choice("unseen", unseen, UNSEEN)
+        options: dict[str, Any] = {
+            "columns": columns,
+            "names": names,
+            "since": since,
+            "until": until,
+        }
+        for name, value in (options | {"phases": phases}).items():
+            if value is not None and not _is_read(preferences):
+                raise ValueError(
+                    f"{name}={checks.shown(value)} needs the path of a log, or a DataFrame, as "
+                    f"preferences, got {checks.shown(preferences)}"
+                )
         if phases is not None:
-            preferences, shares = _replayed(preferences, phases, unseen)
+            preferences, shares = read_phases(
+                cast(TableLike, preferences), phases, unseen, **options
+            )
             switch_at = _shared_out(shares, horizon) if switch_at is None else switch_at
         if preferences is not None:
-            matrices, names = named_matrices(preferences, unranked, unseen)
-            self.fixed = Phases(matrices, horizon, switch_at, names)
+            matrices, labels = named_matrices(preferences, unranked, unseen, **options)
+            self.fixed = Phases(matrices, horizon, switch_at, labels)
         elif switch_at is not None:
             raise ValueError(
                 f"switch_at={checks.shown(switch_at)} needs a stack of matrices as preferences"
@@ -136,11 +159,11 @@ DuelSource = PreferenceSource | SwitchingSource | DriftSource
 
 
 def named_matrices(
-    preferences: PreferencesLike, unranked: str, unseen: str
+    preferences: PreferencesLike, unranked: str, unseen: str, **options: Any
 ) -> tuple[ArrayLike, tuple[str, ...] | None]:
     """The matrices in any form of the argument `preferences`, and any names of their arms."""
-    if isinstance(preferences, str | os.PathLike):
-        preferences = read_preferences(preferences, unranked, unseen)
+    if _is_read(preferences):
+        preferences = read_preferences(cast(TableLike, preferences), unranked, unseen, **options)
     given = preferences if isinstance(preferences, list | tuple) else [preferences]
     parts = [part for part in given if isinstance(part, Preferences)]
     if not parts or len(parts) < len(given):
@@ -160,15 +183,8 @@ def matching_arms(arms: int | None, names: tuple[str, ...], owner: str) -> int:
     return len(names)
 
 
-def _replayed(
-    log: PreferencesLike | None, phases: int, unseen: str
-) -> tuple[list[Preferences], Floats]:
-    if not isinstance(log, str | os.PathLike):
-        raise ValueError(
-            f"phases={checks.shown(phases)} needs the path of a log as preferences, "
-            f"got {checks.shown(log)}"
-        )
-    return read_phases(log, phases, unseen)
+def _is_read(preferences: object) -> bool:
+    return isinstance(preferences, str | os.PathLike) or is_frame(preferences)
 
 
 def _shared_out(shares: Floats, horizon: int) -> Integers:

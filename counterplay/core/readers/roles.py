@@ -1,0 +1,164 @@
+"""Which column of a log of comparisons has which role."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from counterplay.core import checks
+from counterplay.core.readers import frames
+from counterplay.core.readers.frames import key
+
+EXPECTED = (
+    "the columns left,right,winner or model_a,model_b,winner or winner,loser or "
+    "home_team,away_team,home_score,away_score"
+)
+TIME_COLUMNS = ("timestamp", "tstamp", "datetime", "created_at", "date", "time")
+
+# A side's word goes before or after a noun: `home_team`, `team_1`, `score_a`.
+_SIDES = [
+    ("left", "right"),
+    ("modela", "modelb"),
+    ("home", "away"),
+    ("home", "visitor"),
+    ("home", "visiting"),
+    ("white", "black"),
+    ("a", "b"),
+    ("1", "2"),
+    ("first", "second"),
+    ("x", "y"),
+]
+_ARMS = (
+    *("", "name", "teamname", "playername", "model", "team", "player", "item", "option"),
+    *("variant", "system", "agent", "arm", "candidate", "club"),
+)
+_SCORES = ("score", "goals", "goal", "points", "pts", "runs", "teamscore", "teamgoal", "teamgoals")
+_WINS = ("winner", "win", "won", "wins", "votes")
+_FOOTBALL_DATA = ("fthg", "ftag"), ("hg", "ag")  # full-time home and away goals
+_DECIDED = [
+    ("winner", "loser"),
+    *((f"winner{noun}", f"loser{noun}") for noun in (*_ARMS[1:], "tie", "id")),
+    *((f"winning{noun}", f"losing{noun}") for noun in _ARMS[1:]),
+    ("chosen", "rejected"),
+]
+_OTHERS = {
+    "winner": ("winner", "result", "outcome", "ftr", "preferred", "preference", "choice", "vote"),
+    "tie": ("tie", "draw", "winnertie", "istie", "isdraw", "tied", "drawn", "ties", "draws"),
+    "count": ("count", "counts", "weight", "weights", "freq", "frequency", "sampleweight"),
+    "time": (*map(key, TIME_COLUMNS), "tourneydate", "matchdate", "gamedate", "year", "season"),
+}
+# These count duels in some logs, and something else in others.
+_MAYBE_COUNTS = ("n", "num", "times", "votes", "nvotes", "numvotes", "wins", "games", "total")
+
+ROLES = (
+    *("left", "right", "winner", "loser", "left_score", "right_score", "left_wins", "right_wins"),
+    *("tie", "count", "time"),
+)
+
+
+class Layout(NamedTuple):
+    """How to read a table.
+
+    Attributes:
+        positions: Those of the columns, by role. Two more roles are never named by the user:
+            `clock`, a time of day beside a date, and `result`, which may call a loser's game a tie.
+        sides: The words for the left and the right that the header itself suggests.
+        doubts: For each column that is not read but may matter, its position and likely role.
+    """
+
+    positions: dict[str, int]
+    sides: tuple[str, str]
+    doubts: list[tuple[int, str]]
+
+
+def named_columns(columns: Mapping[str, str | None] | None) -> dict[str, str]:
+    """Validate the user's `columns`. A role may go by a usual name of its column; "" is none."""
+    if not isinstance(columns, Mapping | None):
+        raise ValueError(f"columns must map roles to names, got {checks.shown(columns)}")
+    roles = {key(role): role for role in ROLES}
+    for role, spellings in _OTHERS.items():
+        roles = dict.fromkeys(spellings, role) | roles
+    for suffix, nouns in ("", _ARMS), ("_score", _SCORES), ("_wins", _WINS):
+        for left, right in _spelt(_SIDES, nouns):
+            roles = {left: f"left{suffix}", right: f"right{suffix}"} | roles
+    return {
+        checks.choice("columns role", roles.get(key(str(role)), role), ROLES): (
+            "" if name is None else str(name)
+        )
+        for role, name in (columns or {}).items()
+    }
+
+
+def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
+    """None unless the header has two arms and an outcome, and every column that the user named."""
+    keys = [key(name) for name in header]
+    given = {role: name for role, name in named.items() if name}
+    found = frames.locate(header, {}, given)
+    if len(found) < len(given):
+        return None
+    free = {name: at for at, name in reversed(list(enumerate(keys))) if at not in found.values()}
+
+    def pair(first: str, second: str, spellings: list[tuple[str, str]]) -> dict[str, int]:
+        """The first spelling that gives both roles a column."""
+        for left, right in spellings:
+            places = {r: found.get(r, free.get(k)) for r, k in ((first, left), (second, right))}
+            if None not in places.values() and named.get(first) != "" != named.get(second):
+                return places  # type: ignore[return-value]
+        return {}
+
+    def single(role: str, *also: str) -> dict[str, int]:
+        spelt = [free[name] for name in (*_OTHERS[role], *also) if name in free]
+        return {role: spelt[0]} if spelt and role not in named else {}
+
+    decided = pair("winner", "loser", _DECIDED)
+    arms = pair("left", "right", _ARM_PAIRS)
+    sides = ("", "")
+    if decided and not ("loser" not in found and arms and _sides_come_first(arms, keys, found)):
+        result = next(({"result": free[k]} for k in ("result", "outcome") if k in free), {})
+        found |= decided | result | pair("left_score", "right_score", _WINNER_SCORES)
+        found = {role: at for role, at in found.items() if role not in ("left", "right")}
+    elif arms:
+        names = keys[arms["left"]], keys[arms["right"]]
+        sides = next((s for s in _SIDES if names in _spelt([s], _ARMS)), ("left", "right"))
+        own = [names, sides, *_SIDES[:1], *[("a", "b")] * (sides == _SIDES[1])]
+        own += [("home", "away")] * (sides[0] == "home")
+        goals = _FOOTBALL_DATA if sides[0] == "home" else ()
+        found |= arms | pair("left_score", "right_score", [*_spelt(own, _SCORES), *goals])
+        found |= pair("left_wins", "right_wins", _spelt(own, _WINS))
+        spelt = single("winner", "winnername", "winningteam")
+        measured = found.keys() & {"left_score", "left_wins"}
+        if not measured or ("winner" in free and not given.keys() & measured):
+            found |= spelt
+        if not found.keys() & {"winner", "left_score", "left_wins"}:
+            return None
+    else:
+        return None
+    if any((f"left{s}" in found) != (f"right{s}" in found) for s in ("_score", "_wins")):
+        return None
+    found |= single("tie") | single("count") | single("time")
+    if "time" in found and keys[found["time"]] == "date" and "time" in free:
+        found["clock"] = free["time"]
+    maybe = dict.fromkeys((*_OTHERS["count"], *_MAYBE_COUNTS), "count")
+    maybe |= dict.fromkeys(_OTHERS["tie"], "tie")
+    unread = (at for name, at in free.items() if name in maybe and at not in found.values())
+    return Layout(
+        found, sides, [(at, maybe[keys[at]]) for at in unread if maybe[keys[at]] not in named]
+    )
+
+
+def _sides_come_first(arms: dict[str, int], keys: list[str], given: Mapping[str, int]) -> bool:
+    """In a log with both sides and a loser, whether the sides say who met."""
+    usual = (keys[arms["left"]], keys[arms["right"]]) in _SIDES[:2] and "winner" in keys
+    return usual or "left" in given or "right" in given
+
+
+def _spelt(sides: Sequence[tuple[str, str]], nouns: Sequence[str]) -> list[tuple[str, str]]:
+    def spellings() -> Iterator[tuple[str, str]]:
+        for left, right in sides:
+            for noun in nouns:
+                yield noun + left, noun + right
+                yield left + noun, right + noun
+
+    return list(spellings())
+
+
+_ARM_PAIRS = [*_SIDES[:2], *_spelt(_SIDES, _ARMS)]
+_WINNER_SCORES = _spelt([("winner", "loser"), ("winning", "losing"), ("w", "l")], _SCORES)

@@ -1,0 +1,254 @@
+"""Logs, matrices and ballots as other people's tools write them."""
+
+import json
+from datetime import date
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from counterplay.core import read_phases, read_preferences
+from counterplay.core.readers import logs
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(text, suffix=".csv"):
+        (path := tmp_path / f"data{suffix}").write_text(text.replace(" / ", "\n"), "utf-8")
+        return path
+
+    return save
+
+
+def record(preferences):
+    """The first arm's wins against the second, and their duels."""
+    return pytest.approx(
+        (preferences.matrix[0, 1] * preferences.counts[0, 1], preferences.counts[0, 1])
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "wins", "duels"),
+    [
+        ("winner,loser,draw / p,q,TRUE / p,q,TRUE / p,q,TRUE / q,p,FALSE", 1.5, 4),
+        ("Winner;Loser;Is Tie / p;q;1 / p;q; / p;q;no", 2.5, 3),
+        ("winner,loser,result / p,q,draw / p,q,knock-out", 1.5, 2),
+        ("left,right,winner,tie / p,q,,yes / p,q,left,yes / p,q,left,no", 2, 3),
+        ("winner,loser,count / q,p,90 / p,q,10", 10, 100),
+        ("left,right,winner,Weight / p,q,left,0.5 / p,q,tie,2 / p,q,right,0", 1.5, 2.5),
+        ('winner,loser,count / p,q,"1,000,000" / q,p,"2,000"', 1e6, 1_002_000),
+        (
+            "model_a,model_b,winner / p,q,model_a / p,q,both_bad / q,p,draw / q,p,Tie (bothbad)",
+            2.5,
+            4,
+        ),
+        ("model_a,model_b,winner / p,q,A / p,q,B / q,p,b", 2, 3),
+        (
+            "model_a,model_b,winner_model_a,winner_model_b,winner_tie / p,q,1,0,0 / p,q,0,0,1",
+            1.5,
+            2,
+        ),
+        ("model_a,model_b,winner_a,winner_b / p,q,True,False / q,p,False,True", 2, 2),
+        ("a,b,wins_a,wins_b,draws / p,q,7,2,2 / q,p,1,0,0", 8, 12),
+        ("home_team,away_team,home_score,away_score / p,q,2,0 / q,p,1,1 / q,p,10,9", 1.5, 3),
+        ("HomeTeam,AwayTeam,FTHG,FTAG,FTR / p,q,2,0,H / q,p,0,1,A", 2, 2),
+        ("HomeTeam,AwayTeam,FTR / p,q,H / q,p,A / p,q,D", 2.5, 3),
+        ("team1,team2,score1,score2 / p,q,2.0,0.0", 1, 1),
+        ("Home,Away,Home Goals,Away Goals,winner / p,q,1,1,p / p,q,1,1,", 1.5, 2),
+        ("White,Black,Result / p,q,1-0 / q,p,1/2-1/2 / q,p,0-1 / p,q,½-½", 3, 4),
+        ("tourney_date,winner_id,winner_name,loser_id,loser_name / 20250301,9,p,8,q", 1, 1),
+        ("2 / 0 9 / 3 0", 9, 12),
+        (",p,q / p,-,4.5 / q,1.5,-", 4.5, 6),
+        ("0,3,4 / 4,0,5 / 3,5,0", 3, 7),
+        ("-;9 / 3;-", 9, 12),
+    ],
+)
+def test_every_duel_counts_as_it_ended(save, text, wins, duels):
+    assert record(read_preferences(save(text))) == (wins, duels)
+
+
+@pytest.mark.parametrize(
+    ("text", "warning", "columns", "settled"),
+    [
+        ("winner,loser,n / p,q,5", "'n' is not read", {"count": "n"}, (5, 5)),
+        ("winner,loser,weight / p,q,Heavy", "'weight' is not read", {"count": None}, (1, 1)),
+        ("winner,loser,draw / p,q,Main", "'draw' is not read", {"tie": None}, (1, 1)),
+        ("winner,loser,count,weight / p,q,1,3", "'weight' is not", {"count": "weight"}, (3, 3)),
+    ],
+)
+def test_a_doubtful_column_is_not_read_until_it_is_named(save, text, warning, columns, settled):
+    with pytest.warns(RuntimeWarning, match=f"{warning}.*columns="):
+        assert record(read_preferences(save(text))) == (1, 1)
+    assert record(read_preferences(save(text), columns=columns)) == settled
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("winner,loser / p,q / draw,draw", "'draw' is read as the name of an arm"),
+        ("winner,loser,winner_score,loser_score / p,q,1,1", "equal scores .* line 2"),
+        ("home,away,home_score,away_score / p,q,1,0 / p,q,NA,NA", "no scores .* 1, from line 3"),
+        ("0,60 / 40,0", "wins in 100 duels a pair; if it holds percentages"),
+    ],
+)
+def test_nothing_is_left_out_in_silence(save, text, warning):
+    with pytest.warns(RuntimeWarning, match=warning):
+        read_preferences(save(text), unseen="tie")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("winner,loser,count / p,q,3 / q,p,2 / p,q,", "line 4: count must be a number from 0"),
+        ("winner,loser,count / p,q,-3", "line 2: count must be a number from 0"),
+        ('winner,loser,count / p,q,"1,200"', "'1,200' could have decimals or thousands"),
+        ("winner,loser,draw / p,q,0 / p,q,1 / p,q,maybe", "line 4: draw must be true or false"),
+        ("home,away,home_score,away_score / p,q,1,", "line 2: away_score must be a number"),
+        ("model_a,model_b,winner_a,winner_b / p,q,1,1", "line 2: winner_a, winner_b must add up"),
+        ("model_a,model_b,winner / A,B,A / B,A,A / p,q,B", "line 3: winner 'A' could mean either"),
+        ("left,right,winner / Tiepolo,p,left / p,q,Tiepolo", "line 3: winner must be"),
+        ("left,right,winner / p,q,1 / p,q,0", "line 2: winner must be"),
+        ("us,them,who / p,q,p", "found the columns 'us', 'them', 'who'; say which is which"),
+        ("us,them,ours,theirs / p,q,1,0", "found the columns 'us', 'them', 'ours', 'theirs'"),
+    ],
+)
+def test_refusals(save, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_preferences(save(text))
+
+
+def test_columns_name_any_layout(save):
+    path = save("us,them,ours,theirs,who / p,q,1,0,them")
+    sides = {"left": "us", "right": "them"}
+    assert record(read_preferences(path, columns=sides | {"winner": "who"})) == (0, 1)
+    scores = {"home_team": "us", "away_team": "THEM", "home_score": "ours", "away_score": "theirs"}
+    assert record(read_preferences(path, columns=scores)) == (1, 1)
+    assert record(read_preferences(path, columns={"winner": "them", "loser": "us"})) == (0, 1)
+    with pytest.raises(ValueError, match="no column 'when' for time; found the columns 'us'"):
+        read_preferences(path, columns=sides | {"winner": "who", "time": "when"})
+    with pytest.raises(ValueError, match="unknown columns role 'us'"):
+        read_preferences(path, columns={"us": "left"})
+
+
+rows = st.tuples(*[st.sampled_from(["007", "7", "NA", "é"])] * 2, *[st.integers(0, 3)] * 3)
+
+
+@settings(derandomize=True, deadline=None, max_examples=25, database=None)
+@given(st.lists(rows, max_size=12))
+def test_every_container_gives_a_count_by_hand(tmp_path_factory, rows):
+    rows, folder = [("007", "7", 1, 0, 1), *rows], tmp_path_factory.mktemp("containers")
+    table = pd.DataFrame(rows, columns=["home", "away", "home_score", "away_score", "count"])
+    table.to_csv(folder / "log.csv")
+    table.to_json(folder / "log.json", orient="records", indent=1)
+    table.to_json(folder / "log.jsonl", orient="records", lines=True)
+    table.to_parquet(folder / "log.parquet")
+    counted = table.groupby(list(table)[:4])["count"].sum().rename(None)
+    for source in table, counted, *folder.iterdir():
+        found = read_preferences(source, unseen="tie")
+        wins = np.zeros_like(found.matrix)
+        for home, away, scored, conceded, count in rows:
+            a, b = found.names.index(home), found.names.index(away)
+            wins[a, b] += count * (a != b) * (1 + np.sign(scored - conceded)) / 2
+            wins[b, a] += count * (a != b) * (1 - np.sign(scored - conceded)) / 2
+        assert found.matrix * found.counts == pytest.approx(wins)
+
+
+def test_json_records_may_each_have_a_layout(save):
+    records = [
+        {"model_a": "p", "model_b": "q", "winner": "model_a", "turns": [{}]},
+        {"Winner": "left", "right": "q", "left": "p", "count": 3},
+        {"winner": "q", "loser": "p"},
+    ]
+    assert record(read_preferences(save("\n".join(map(json.dumps, records)), ".jsonl"))) == (4, 5)
+
+
+def test_a_dataframe_of_probabilities_is_matched_by_name():
+    table = pd.DataFrame([[0.25, None], [None, 0.75]], ["q", "p"], ["p", "q"])
+    for source in table, table.reset_index():
+        env = gym.make("counterplay/DuelingBandit-v0", preferences=source)
+        env.reset(seed=0)
+        assert (env.instance.names, env.instance.matrices[0, 0, 1]) == (("p", "q"), 0.75)
+
+
+@pytest.mark.parametrize(
+    "text", ["2 / .5 .6 / .4 .5", "2 2 / p q / .5 .6 / .4 .5", "50,60 / 40,50"]
+)
+def test_a_size_line_and_percentages(save, text):
+    assert read_preferences(save(text, ".txt")).matrix[0, 1] == pytest.approx(0.6)
+
+
+def test_preflib_categories_and_the_older_layout(save):
+    text = "# NUMBER ALTERNATIVES: 3 / 2: 1,{},{2,3} / 1: {},1,{2,3} / 1: {2,3},{},1"
+    found = read_preferences(save(text, ".cat"))
+    assert (found.matrix[0, 1], found.matrix[1, 2]) == (0.75, 0.5)
+    older = "3 / 1,Tea, hot  / 2,Milk / 3,Ale / 4,4,2 / 3,1,{2,3} / 1,3,2,1"
+    found = read_preferences(save(older, ".toc"))
+    assert found.names == ("Tea, hot", "Milk", "Ale")
+    assert (found.matrix[0, 1], found.matrix[1, 2]) == (0.75, 0.375)
+    assert read_preferences(save(older, ".toc"), names=["ale", "milk"]).matrix[0, 1] == 0.375
+    with pytest.raises(
+        ValueError, match="line 5: the header gives 4 voters but the ballots add up"
+    ):
+        read_preferences(save(older.rpartition(" / ")[0], ".toc"))
+
+
+DATED = (
+    "date,winner,loser / 2019-12-31,p,q / 2020-01-01,p,q / 2020-12-31 23:00,q,p / 2021-01-01,q,p"
+)
+
+
+@pytest.mark.parametrize(
+    ("kept", "expected"),
+    [
+        ({"since": 2020}, (1, 3)),
+        ({"until": "2020"}, (2, 3)),
+        ({"since": "2020-12", "until": date(2020, 12, 31)}, (0, 1)),
+        ({"until": "2020-12-31 22:00"}, (2, 2)),
+    ],
+)
+def test_both_ends_of_the_dates_are_kept(save, kept, expected):
+    assert record(read_preferences(save(DATED), **kept)) == expected
+
+
+def test_names_are_kept_before_the_arms_are_counted(save):
+    path = save("winner,loser / p,q / " + " / ".join(f"p,{n}" for n in range(2500)))
+    assert read_preferences(path, names=["Q", "p"]).names == ("p", "q")
+    with pytest.raises(ValueError, match=r"names has 'qq', but the data do not; did you mean 'q'"):
+        read_preferences(path, names=["qq", "p"])
+    with pytest.raises(ValueError, match="since and until need a time column"):
+        read_preferences(path, since=2020)
+
+
+@pytest.mark.parametrize("days", [("25/03/66", "25/03/98"), ("25.03.50", "25.03.70", "25.03.05")])
+def test_two_digit_years_that_may_be_in_another_order_are_refused(save, days):
+    with pytest.raises(ValueError, match=r"line \d: the century of .* is ambiguous"):
+        read_phases(save("date,winner,loser / " + " / ".join(f"{day},p,q" for day in days)), 2)
+
+
+def test_two_digit_years_across_2000_are_in_order(save):
+    parts, _ = read_phases(save("date,winner,loser / 25/03/1901,p,q / 25/03/1899,q,p"), 2)
+    short, _ = read_phases(save("date,winner,loser / 25/12/00,p,q / 25/12/99,q,p"), 2)
+    assert [part.matrix[0, 1] for part in parts + short] == [0, 1, 0, 1]
+
+
+def test_phases_weigh_counts(save):
+    _, shares = read_phases(
+        save("time,winner,loser,count / 1,p,q,6 / 2,p,q,1 / 3,q,p,1 / 4,q,p,2"), 2
+    )
+    assert shares.tolist() == [0.6, 0.4]
+
+
+def test_the_first_releases_reader_of_lines_still_works():
+    log = logs.from_table(
+        ["title", "winner,loser,date,time", "p,q,2020-01-01,9:00", "p,p,,", "q,p,1"]
+    )
+    assert (log.names, log.wins([0]).tolist()) == (["p", "q"], [[0, 1], [0, 0]])
+    assert log.times() == [(3, "2020-01-01 9:00"), (5, "1")]
+    columns = logs.Columns(("winner", "loser"), (1, 0), None, None)
+    assert logs.Log([(1, columns, ["p", "q"])]).wins()[1, 0] == 1
+    assert logs.from_json(['{"winner": "q", "loser": "p"}']).wins()[1, 0] == 1
