@@ -12,6 +12,9 @@ from counterplay.registry import register_agent, register_environment, register_
 
 if TYPE_CHECKING:
     from counterplay.analysis.clicks.auditing import audit
+    from counterplay.analysis.dueling.arena import Arena
+    from counterplay.analysis.dueling.changes import winner_changes
+    from counterplay.analysis.dueling.ranking import rank
     from counterplay.analysis.minimax.robustness import worst_case
     from counterplay.analysis.rewards.inferring import infer
     from counterplay.evaluation.runner import evaluate, evaluate_game
@@ -20,28 +23,34 @@ if TYPE_CHECKING:
     from counterplay.play.naming import make_agent
 
 __all__ = [
+    "Arena",
     "audit",
     "evaluate",
     "evaluate_game",
     "infer",
     "make_agent",
+    "rank",
     "register_agent",
     "register_environment",
     "register_study",
     "sweep",
     "tune",
+    "winner_changes",
     "worst_case",
 ]
 __version__ = metadata.version(__name__)
 
 _HOMES = {
+    "Arena": "analysis.dueling.arena",
     "audit": "analysis.clicks.auditing",
     "evaluate": "evaluation.runner",
     "evaluate_game": "evaluation.runner",
     "infer": "analysis.rewards.inferring",
     "make_agent": "play.naming",
+    "rank": "analysis.dueling.ranking",
     "sweep": "evaluation.sweeps",
     "tune": "evaluation.tuning",
+    "winner_changes": "analysis.dueling.changes",
     "worst_case": "analysis.minimax.robustness",
 }
 

@@ -12,7 +12,7 @@ from counterplay.agents.base import Agent, KernelAgent
 from counterplay.agents.clicks.base import Mechanism
 from counterplay.agents.cooperative.base import Leader
 from counterplay.agents.design.base import Designer
-from counterplay.agents.dueling.base import DuelAgent, empirical_winner
+from counterplay.agents.dueling.base import DuelAgent, drawn_winner, empirical_winner
 from counterplay.agents.tabular import TabularAgent
 from counterplay.core import (
     AdversaryProblem,
@@ -131,6 +131,7 @@ __all__ = [
     "check_seat",
     "checks",
     "curves",
+    "drawn_winner",
     "empirical_winner",
     "estimate",
     "exactly",

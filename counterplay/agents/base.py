@@ -4,10 +4,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
 from counterplay.core import checks
+from counterplay.core.checks import Floats
 from counterplay.core.problems import Problem
 from counterplay.core.spaces import for_kernels, from_kernels, limit_of
 from counterplay.kernels.compiling import Bound, is_kernel
+from counterplay.kernels.draws import below
 from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.limits import Interval, Limit
 from counterplay.kernels.methods import Algorithm
@@ -108,3 +112,11 @@ def checked_kernels(algorithm: State) -> State:
             f"lean_kernel, got a {type(algorithm).__name__}"
         )
     return algorithm
+
+
+def drawn_best(scores: Floats, algorithm: object) -> int:
+    """The highest score, with ties broken by a copy of the algorithm's `rng`, if it has one."""
+    tied, rng = np.flatnonzero(scores == np.max(scores)), getattr(algorithm, "rng", None)
+    if len(tied) < 2 or not isinstance(rng, np.ndarray):
+        return int(np.argmax(scores))
+    return int(tied[below(rng.copy(), len(tied))])

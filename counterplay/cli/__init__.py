@@ -13,6 +13,7 @@ from counterplay.cli.inspect import inspect
 from counterplay.cli.listing import list_names
 from counterplay.cli.play import play
 from counterplay.cli.printing import say
+from counterplay.cli.rank import rank
 from counterplay.cli.report import report
 from counterplay.cli.reproduce import reproduce
 from counterplay.cli.run import run
@@ -20,7 +21,7 @@ from counterplay.cli.sweep import sweep
 
 
 @click.group(
-    commands=[list_names, inspect, run, play, sweep, audit, infer, reproduce, report],
+    commands=[list_names, inspect, rank, run, play, sweep, audit, infer, reproduce, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="counterplay")

@@ -61,6 +61,28 @@ _EVALUATION_OPTIONS = (
 )
 
 
+_READING_OPTIONS = (
+    columns_option,
+    click.option(
+        "--name",
+        "names",
+        multiple=True,
+        callback=lambda _, __, names: names or None,
+        help="Keep only the comparisons between the arms so named. Repeatable.",
+    ),
+    click.option("--since", metavar="TIME", help="Keep a log's rows from this year, date or time."),
+    click.option("--until", metavar="TIME", help="Keep them up to and including this one."),
+    click.option("--unranked", default="skip", help="Items that a ballot omits: skip, or last."),
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that `inspect` and `rank` share."""
+    for option in reversed(_READING_OPTIONS):
+        command = option(command)
+    return command
+
+
 def evaluation_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options that `run` and `play` share."""
     for option in reversed(_EVALUATION_OPTIONS):

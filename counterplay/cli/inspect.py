@@ -1,20 +1,23 @@
 """`counterplay inspect`."""
 
+from typing import Any
+
 import click
 
+from counterplay.cli.arguments import reading_options
 from counterplay.cli.printing import table
 
 
 @click.command()
 @click.argument("file")
-@click.option("--unranked", default="skip", help="Items that a ballot omits: skip, or last.")
+@reading_options
 @click.option("--unseen", help="Pairs never compared: bradley-terry (default), tie, or error.")
-def inspect(file: str, unranked: str, unseen: str | None) -> None:
+def inspect(file: str, unranked: str, unseen: str | None, **options: Any) -> None:
     """Describe a file of preferences: arms, coverage, winners and transitivity."""
     from counterplay.analysis.dueling import inspection
     from counterplay.core.readers import read_preferences
 
-    preferences = read_preferences(file, unranked, unseen or "bradley-terry")
+    preferences = read_preferences(file, unranked, unseen or "bradley-terry", **options)
     table(inspection.findings(preferences, unseen or "bradley-terry"))
     click.echo()
     table(inspection.standings(preferences))

@@ -65,6 +65,13 @@ def at_most(quantity: str, count: int, limit: int, /, **arguments: object) -> No
         raise ValueError(f"{quantity} may be {limit:,} at most, got {got}")
 
 
+def level(value: object) -> float:
+    """The level of an interval or a test."""
+    if not 0 < (found := number("level", value, 0, 1)) < 1:
+        raise ValueError(f"level must be above 0 and below 1, such as 0.95, got {shown(value)}")
+    return found
+
+
 def flag(name: str, value: object) -> bool:
     """True or False, and nothing that merely counts as one."""
     if not isinstance(value, bool | np.bool_):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay import moves
-from counterplay.agents.base import KernelAgent, checked_kernels
+from counterplay.agents.base import KernelAgent, checked_kernels, drawn_best
 from counterplay.core import checks
 from counterplay.core.bandits.problems import (
     UNBOUNDED,
@@ -121,7 +121,7 @@ class BanditAgent(ScalarAgent):
     def recommend(self) -> int | None:
         """The arm that now looks best, or None if the algorithm does not say."""
         scores = arm_scores(self.algorithm)
-        return None if scores is None else int(scores.argmax())
+        return None if scores is None else drawn_best(scores, self.algorithm.inner)
 
 
 def arm_scores(algorithm: Scaled) -> Floats | None:

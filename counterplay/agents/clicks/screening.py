@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from counterplay.agents.base import drawn_best
 from counterplay.agents.clicks.base import Mechanism, Outcome
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -161,7 +162,7 @@ class _Screener(Mechanism):
     def recommend(self) -> int:
         """The arm shown most often, of those that are left."""
         screen = self.algorithm.screen
-        return int(np.lexsort((screen.tallies[:, 0], screen.indices > -np.inf))[-1])
+        return drawn_best(screen.tallies[:, 0] + (self.t + 1) * (screen.indices > -np.inf), screen)
 
 
 class UcbS(_Screener):

@@ -27,7 +27,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner
+from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner
 from counterplay.agents.dueling.intervals import Starts, keep, latest_violation
 from counterplay.agents.dueling.replays import Replays, longest_scheduled
 from counterplay.core import checks
@@ -130,7 +130,7 @@ class AnacondaAlgorithm(NamedTuple):
     def recommend(self) -> int:
         """Of the good arms, the empirical Copeland winner of the episode."""
         good = np.flatnonzero(self.violation_starts == self.violation_starts.min())
-        return int(good[empirical_winner(self.wins[np.ix_(good, good)])])
+        return int(good[drawn_winner(self.wins[np.ix_(good, good)], self.rng)])
 
 
 @lean_kernel
@@ -210,6 +210,8 @@ def _by_counts(algorithm: AnacondaAlgorithm, t: int, winner: int, loser: int) ->
 
 
 class _Episodic(DuelAgent):
+    learns_from_any_pair = False
+
     @property
     def restarts(self) -> int:
         """How often every arm has been eliminated and a new episode begun."""

@@ -23,9 +23,13 @@ class DuelAgent(KernelAgent):
 
     The algorithm's kernels are `act(t) -> (first, second)` and `observe(t, pair, outcome)`, where
     the outcome is 1 if the first arm won. It may also have `recommend() -> arm`, in plain Python.
+
+    Attributes:
+        learns_from_any_pair: False if it must observe the pair that it drew. `Arena` needs True.
     """
 
     problem: DuelProblem
+    learns_from_any_pair = True
 
     def act(self, observation: object = None) -> Integers:
         """The two arms to compare next."""
@@ -71,15 +75,36 @@ def empirical_winner(wins: Floats) -> int:
     """The arm that leads the most others in `wins[a, b]`; among equals, by its closest contest."""
     winner, top = 0, (-1.0, 0.0)
     for arm in range(len(wins)):
-        leads, closest = 0.0, math.inf
-        for other in range(len(wins)):
-            if other != arm:
-                lead = wins[arm, other] - wins[other, arm]
-                leads += (np.sign(lead) + 1) / 2
-                closest = min(closest, lead / math.sqrt(wins[arm, other] + wins[other, arm] + 1))
-        if (leads, closest) > top:
-            winner, top = arm, (leads, closest)
+        if (record := _record(wins, arm)) > top:
+            winner, top = arm, record
     return winner
+
+
+def drawn_winner(wins: Floats, rng: KernelStream) -> int:
+    """`empirical_winner`, with ties broken at random. The stream is left as it is."""
+    return _drawn_winner(wins, rng.copy())
+
+
+@lean_kernel
+def _drawn_winner(wins: Floats, rng: KernelStream) -> int:
+    winner, top, ties = 0, (-1.0, 0.0), 0
+    for arm in range(len(wins)):
+        if (record := _record(wins, arm)) >= top:
+            top, ties = record, 1 + ties * (record == top)
+            winner = arm if below(rng, ties) == 0 else winner
+    return winner
+
+
+@lean_kernel
+def _record(wins: Floats, arm: int) -> tuple[float, float]:
+    """How many arms it leads, and its smallest lead in standard deviations."""
+    leads, closest = 0.0, math.inf
+    for other in range(len(wins)):
+        if other != arm:
+            lead = wins[arm, other] - wins[other, arm]
+            leads += (np.sign(lead) + 1) / 2
+            closest = min(closest, lead / math.sqrt(wins[arm, other] + wins[other, arm] + 1))
+    return leads, closest
 
 
 class UniformDuels(NamedTuple):
@@ -100,7 +125,7 @@ class UniformDuels(NamedTuple):
 
     def recommend(self) -> int:
         """The empirical Copeland winner."""
-        return empirical_winner(self.wins)
+        return drawn_winner(self.wins, self.rng)
 
 
 class RandomDuels(DuelAgent):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner
+from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
 from counterplay.core import checks
 from counterplay.core.dueling.problems import DuelProblem
@@ -49,7 +49,7 @@ class DtsAlgorithm(NamedTuple):
 
     def recommend(self) -> int:
         """The empirical Copeland winner."""
-        return empirical_winner(self.beliefs.wins)
+        return drawn_winner(self.beliefs.wins, self.rng)
 
 
 class Dts(DuelAgent):

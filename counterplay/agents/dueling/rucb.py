@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner, evidence_against
+from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner, evidence_against
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
@@ -58,7 +58,7 @@ class RucbAlgorithm(NamedTuple):
 
     def recommend(self) -> int:
         """The empirical Copeland winner."""
-        return empirical_winner(self.wins)
+        return drawn_winner(self.wins, self.rng)
 
 
 @lean_kernel

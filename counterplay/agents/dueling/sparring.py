@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from counterplay import registry
 from counterplay.agents.bandits.adversarial import Reduction
 from counterplay.agents.bandits.base import BanditAgent, Scaled, arm_scores
-from counterplay.agents.base import AgentFactory
+from counterplay.agents.base import AgentFactory, drawn_best
 from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
@@ -38,7 +38,7 @@ class Spar(NamedTuple):
     def recommend(self) -> int | None:
         """The arm that the two favour most together, of those that say."""
         scores = [found for found in map(arm_scores, self) if found is not None]
-        return int(np.sum(scores, axis=0).argmax()) if scores else None
+        return drawn_best(np.sum(scores, axis=0), self.first.inner) if scores else None
 
 
 class Sparring(DuelAgent):
@@ -49,6 +49,8 @@ class Sparring(DuelAgent):
             default the same as the first, options included.
         first_options, second_options: Their arguments, as dicts.
     """
+
+    learns_from_any_pair = False
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, empirical_winner
+from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
 from counterplay.core import checks
 from counterplay.core.checks import Integers
@@ -78,7 +78,7 @@ class TrackingAlgorithm(NamedTuple):
 
     def recommend(self) -> int:
         """The empirical Copeland winner since the latest restart."""
-        return empirical_winner(self.beliefs.wins)
+        return drawn_winner(self.beliefs.wins, self.rng)
 
 
 @lean_kernel

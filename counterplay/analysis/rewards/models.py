@@ -130,7 +130,7 @@ def nameless_endings(steps: Steps) -> np.ndarray:
     A log with no marks of termination is taken to end in one if it is not the longest, and the
     outcome of its last action is not logged.
     """
-    acted, unknown = steps.counts().any(axis=1), steps.following == UNKNOWN
+    acted, unknown = steps.counts().sum(axis=1) > 0, steps.following == UNKNOWN
     if steps.marked:
         return steps.terminated & (unknown | acted[steps.following])
     lengths: Integers = np.bincount(steps.episodes)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.core import checks
+from counterplay.core import checks, linear_programs
 from counterplay.core.checks import Floats
 from counterplay.core.frozen import Frozen
 from counterplay.kernels.compiling import lean_kernel
@@ -137,12 +137,13 @@ def project(point: Floats, normals: Floats, offsets: Floats, centre: Floats, dua
 
 
 def _vertices(normals: Floats, offsets: Floats) -> Floats:
-    from scipy.optimize import linprog
     from scipy.spatial import HalfspaceIntersection, QhullError
 
     facets, size = normals.shape
     # It is bounded if the normals span the space and some positive mixture of them vanishes.
-    balanced = linprog(np.zeros(facets), A_eq=normals.T, b_eq=np.zeros(size), bounds=(1, None))
+    balanced = linear_programs.minimise(
+        np.zeros(facets), A_eq=normals.T, b_eq=np.zeros(size), bounds=(1, None)
+    )
     if not balanced.success or np.linalg.matrix_rank(normals) < size:
         raise ValueError(f"domain must be bounded, but its {facets} facets leave it open")
     half = size // 2  # McMullen's upper bound
@@ -153,7 +154,9 @@ def _vertices(normals: Floats, offsets: Floats) -> Floats:
             f"the limit is {MAX_VERTICES:,}"
         )
     padded = np.column_stack([normals, np.ones(facets)])
-    widest = linprog([0] * size + [-1], padded, offsets, bounds=(None, None))  # ball inside
+    widest = linear_programs.minimise(  # the ball inside
+        [0] * size + [-1], A_ub=padded, b_ub=offsets, bounds=(None, None)
+    )
     if not widest.success or widest.x[-1] < 1e-7:
         raise ValueError(f"domain must have an interior, but its {facets} facets leave none")
     if size == 1:

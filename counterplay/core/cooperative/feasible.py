@@ -8,10 +8,9 @@ import highspy
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.optimize import linprog
 from scipy.sparse.linalg import SuperLU
 
-from counterplay.core import checks
+from counterplay.core import checks, linear_programs
 from counterplay.core.checks import Floats
 from counterplay.core.solvers import MAX_TIE_DISCOUNT, resolvent
 from counterplay.core.transitions import TransitionsLike, transition_matrix
@@ -124,8 +123,7 @@ class _Program:
         # The constant reward is always feasible, so a failure is numerical: start afresh.
         for solver in ("simplex", "ipm"):
             self.highs.setOptionValue("solver", solver)
-            self.highs.run()
-            status = self.highs.getModelStatus()
+            status = linear_programs.run(self.highs)
             if status == highspy.HighsModelStatus.kOptimal:
                 rewards = np.array(self.highs.getSolution().col_value)
                 if (self.rows @ rewards > -_VIOLATION / 2).all():
@@ -148,7 +146,7 @@ def max_margin_reward(
     owners = sparse.csr_array((np.ones(rows), (np.arange(rows), response.states)), (rows, states))
     has_margin = np.isin(np.arange(states), response.states)
     penalties = np.full(states, checks.number("penalty", penalty, 0))
-    result = linprog(  # over the rewards, the values and the margins
+    result = linear_programs.minimise(  # over the rewards, the values and the margins
         np.concatenate([penalties, np.zeros(states), -1.0 * has_margin]),
         A_ub=sparse.hstack([0 * owners, -response.advantages, owners]),
         b_ub=np.zeros(rows),

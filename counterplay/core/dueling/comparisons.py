@@ -1,7 +1,7 @@
 """Duels that have taken place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ class Tally:
 
     def among(self, arms: Sequence[int] | NDArray[np.integer]) -> "Tally":
         """The duels between some of the arms."""
-        square = np.ix_(arms, arms)
+        square = np.ix_(*[np.asarray(arms)] * 2)
         return Tally([self.names[arm] for arm in arms], self.wins[square], self.ties[square])
 
 
@@ -55,8 +55,9 @@ class Comparisons:
 
     def take(self, rows: np.ndarray | slice) -> "Comparisons":
         """Some rows, with all the arms."""
-        arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **arrays)
+        return Comparisons(
+            **{k: v[rows] if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+        )
 
     def weights(self) -> Floats:
         """`counts`, or ones."""

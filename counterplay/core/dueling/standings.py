@@ -93,7 +93,7 @@ class Standings:
 
     def cycles(self) -> list[list[int]]:
         """For each set of arms that surely beat one another in a ring, a short such ring."""
-        met = np.count_nonzero(self.tally.wins + self.tally.wins.T) // 2
+        met = int(np.count_nonzero(self.tally.wins + self.tally.wins.T)) // 2
         beats = self.beats(max(met, 1))
         graph = csr_array(beats)
         _, parts = connected_components(graph, connection="strong")

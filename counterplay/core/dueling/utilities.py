@@ -55,7 +55,7 @@ def groups(wins: Floats) -> Integers:
 
 def averaging(labels: Integers) -> Floats:
     """The matrix that gives each arm the mean over those with its label."""
-    return (labels[:, None] == labels) / np.bincount(labels)[labels]
+    return (labels[:, None] == labels).astype(float) / np.bincount(labels)[labels]
 
 
 def laplacian(weights: Floats) -> Floats:

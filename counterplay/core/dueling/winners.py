@@ -7,9 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import linprog
 
-from counterplay.core import checks
+from counterplay.core import checks, linear_programs
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.preferences import preference_matrix
 
@@ -17,6 +16,7 @@ REGRETS = ("condorcet", "copeland", "borda", "von-neumann")
 
 # Differences below this are rounding, not preference.
 _TIE = 1e-12
+_FEW_ARMS = 50
 
 
 def copeland_scores(matrix: ArrayLike) -> Floats:
@@ -59,14 +59,22 @@ def von_neumann_winner(matrix: ArrayLike) -> Floats:
     arms = len(gaps)
     if (winner := condorcet_winner(matrix)) is not None:
         return np.eye(1, arms, winner)[0]
-    # The game is symmetric, so its value is zero and any feasible point is maximin.
-    result = linprog(
-        np.zeros(arms),
-        A_ub=-gaps.T / max(abs(gaps).max(), _TIE),
-        b_ub=np.zeros(arms),
-        A_eq=np.ones((1, arms)),
-        b_eq=[1],
-    )
+    # A large game is solved among its strongest arms, and then with any that beat that solution.
+    gaps /= max(abs(gaps).max(), _TIE)
+    few, weights = np.sort(np.argsort(-gaps.sum(axis=1))[:_FEW_ARMS]), np.zeros(arms)
+    while True:
+        weights[few] = _maximin(gaps[np.ix_(few, few)])
+        gains = gaps @ weights
+        better = np.setdiff1d(np.argsort(-gains)[: min(len(few), np.sum(gains > 1e-9))], few)
+        if not len(better):
+            return weights
+        few = np.union1d(few, better)
+
+
+def _maximin(gaps: Floats) -> Floats:
+    """The game is symmetric, so its value is zero and any feasible point is maximin."""
+    zeros = np.zeros(len(gaps))
+    result = linear_programs.minimise(zeros, A_ub=-gaps.T, b_ub=zeros, A_eq=[zeros + 1], b_eq=[1])
     if not result.success:
         raise RuntimeError(f"no von Neumann winner was found: {result.message}")
     weights = np.maximum(result.x, 0)

@@ -113,7 +113,7 @@ class Metropolis:
 
 def _planned(watched: Floats) -> _Plan:
     """From the rewards `[sweep, place, chain]`."""
-    covariances = np.atleast_2d(np.cov(np.hstack(watched)))
+    covariances = np.atleast_2d(np.cov(np.hstack(list(watched))))
     spreads = np.sqrt(covariances.diagonal()).clip(1e-12)
     correlations = covariances / spreads / spreads[:, None]
     jumps = ((watched[4:] - watched[:-4]) ** 2).mean(axis=(0, 2))

@@ -122,6 +122,14 @@ def read_phases(
         return parts, sizes / sizes.sum()
 
 
+def read_log(source: TableLike, kept: Selection, columns: ColumnNames | None) -> Comparisons:
+    """A log, with its times if it has any."""
+    with opened(source, kept, columns, timed=True) as log:
+        if not isinstance(log, Comparisons):
+            raise ValueError(f"expected a log, with {roles.EXPECTED}, got ballots or a matrix")
+        return log
+
+
 @contextmanager
 def opened(
     source: TableLike,

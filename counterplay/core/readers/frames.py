@@ -354,7 +354,7 @@ class TextFrame(Frame):
                     else:
                         held = ~np.isin(np.asarray(cells, "S1"), [b"", b"\t"])
                         filled[-1] |= held
-                        spilt |= at >= len(self.header) and held.any()
+                        spilt |= at >= len(self.header) and bool(held.any())
         columns = [coders[at].column(self.header[at]) for at in positions]
         return columns, np.concatenate(filled), spilt
 

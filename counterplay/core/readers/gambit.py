@@ -60,7 +60,8 @@ def _grouped(tokens: Iterator[Token]) -> list[Part]:
     stack: list[list[Part]] = [[]]
     for line, token in tokens:
         if token == "{" and len(stack) < 3:
-            stack[-1].append(inner := [])
+            inner: list[Part] = []
+            stack[-1].append(inner)
             stack.append(inner)
         elif token == "}" and len(stack) > 1:
             stack.pop()

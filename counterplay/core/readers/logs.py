@@ -78,7 +78,7 @@ def from_records(
     import pandas as pd
 
     layouts: dict[tuple[str, ...], Layout] = {}
-    rows = []
+    rows: list[dict[str, object]] = []
     for record in records:
         if (keys := tuple(record)) not in layouts:
             if (found := roles.layout(keys, named)) is None:
@@ -100,7 +100,8 @@ def from_records(
     spelt: dict[str, str] = {}
     for keys, found in layouts.items():
         spelt = {role: keys[at] for role, at in found.positions.items()} | spelt
-    if "left" in spelt and spelt.pop("loser", None):
+    if "left" in spelt and "loser" in spelt:
+        del spelt["loser"]
         for row in rows:
             if "loser" in row:
                 row["left"], row["right"] = row["winner"], row.pop("loser")
@@ -169,7 +170,9 @@ def _by_wins(frame: Frame, columns: Mapping[str, Column], log: Comparisons) -> C
     found = {kind: outcomes.amounts(frame, columns[role], 0) for kind, role in kinds.items()}
     if not frames.key(columns["left_wins"].name).count("s"):  # `winner_a`, but not `wins_a`
         titles = ", ".join(columns[role].name for role in kinds.values())
-        frame.refuse(abs(sum(found.values()) - 1) > 0.01, lambda _: f"{titles} must add up to 1")
+        frame.refuse(
+            abs(sum(found.values(), np.zeros(1)) - 1) > 0.01, lambda _: f"{titles} must add up to 1"
+        )
     rows = [np.flatnonzero(amounts).astype(np.int32) for amounts in found.values()]
     counts = np.concatenate([own[at] for own, at in zip(found.values(), rows, strict=True)])
     results = np.array(list(found), np.int8).repeat(list(map(len, rows)))

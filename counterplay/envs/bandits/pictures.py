@@ -77,9 +77,9 @@ def game(
                 left.text(column, row, text, ha="center", va="center", color=INK, size=9)
         left.set(title=f"Payoffs, and {t:,} rounds of play", xlabel="player_1", ylabel="player_0")
         left.locator_params(integer=True)
-        for axis, own in zip((left.yaxis, left.xaxis), names or (), strict=False):
-            if len(own) <= 12:
-                axis.set_ticks(range(len(own)), [name[:12] for name in own], parse_math=False)
+        for axis, labels in zip((left.yaxis, left.xaxis), names or (), strict=False):
+            if len(labels) <= 12:
+                axis.set_ticks(range(len(labels)), [name[:12] for name in labels], parse_math=False)
         width = 0.8 / joint.ndim
         for player, own in enumerate(marginals(joint)):
             places = np.arange(len(own)) + (player + 0.5) * width - 0.4

@@ -32,7 +32,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
     Args:
         horizon: The number of duels.
         regret: `"condorcet"`, `"copeland"`, `"borda"` or `"von-neumann"`. The first three are
-            measured against each round's winner, the last against the best arm in hindsight.
+            measured against each round's winner, the last against each phase's best in hindsight.
 
     Action:
         `MultiDiscrete([K, K])`: two arms. An arm may meet itself.

@@ -20,7 +20,7 @@ from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.dueling import pictures
 from counterplay.envs.dueling.sources import matching_arms, named_matrices
-from counterplay.envs.dueling.worlds import PhasedDuels, phase_regrets
+from counterplay.envs.dueling.worlds import PhasedDuels, enter_phase, phase_regrets
 from counterplay.envs.multiagent import TurnGame
 from counterplay.kernels.compiling import Bound
 
@@ -195,7 +195,7 @@ class AdversaryDuels(TurnGame[Menu]):
             pick = checks.index("the adversary's action", action, self.source.choices)
             if not self._picks or (self._switches_left and pick != self._world.phase[0]):
                 self._picks.append((self.t, pick))
-                self._world.phase[0] = pick
+                enter_phase(self._world, pick)
             return {}, "learner"
         pair = self._problem.pair(action)
         outcome, self._regret = self._step.call(self.t, pair)

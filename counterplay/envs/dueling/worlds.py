@@ -21,7 +21,7 @@ class PhasedDuels(NamedTuple):
     regrets: Floats  # [phase, arm]; empty where regret is measured in hindsight
     ends: Integers  # [phase], the first round after it
     phase: Integers  # [1], the present phase
-    totals: Floats  # [k], Σ (δ(k, a) + δ(k, b)) / 2; kept where regret is measured in hindsight
+    totals: Floats  # [k], Σ (δ(k, a) + δ(k, b)) / 2 in the phase, for regret in hindsight
     latest: Integers  # [2], the winner and the loser of the latest duel
     wins: Floats  # [a, b], how often a beat b; empty unless the observation shows it
     rng: KernelStream
@@ -50,7 +50,7 @@ class PhasedDuels(NamedTuple):
     def step(self, t: int, pair: tuple[int, int]) -> tuple[int, float]:
         """Return 1 if the first arm wins and else 0, and the regret."""
         if t >= self.ends[self.phase[0]]:
-            self.phase[0] += 1
+            enter_phase(self, self.phase[0] + 1)
         (first, second), phase = pair, self.phase[0]
         matrix = self.matrices[phase]
         outcome = int(uniform(self.rng) < matrix[first, second])
@@ -74,8 +74,8 @@ class DriftingDuels(NamedTuple):
     period: float
     regret: int  # an index into `REGRETS`
     now: Floats  # [arm], the utilities of the latest round
-    totals: Floats  # as in `PhasedDuels`
-    latest: Integers
+    totals: Floats  # unused, but in the worlds that release 0.1.0 pickled
+    latest: Integers  # as in `PhasedDuels`
     rng: KernelStream
 
     @classmethod
@@ -86,7 +86,7 @@ class DriftingDuels(NamedTuple):
             period=drift.period,
             regret=REGRETS.index(regret),
             now=drift.utilities[0].copy(),
-            totals=np.zeros(len(drift.names)),
+            totals=np.zeros(0),
             latest=np.zeros(2, np.int64),
             rng=rng,
         )
@@ -102,18 +102,24 @@ class DriftingDuels(NamedTuple):
         winner = place(self.utilities, self.period, t, now)
         outcome = int(uniform(self.rng) < _chance(now, first, second))
         self.latest[1 - outcome], self.latest[outcome] = pair
-        if self.regret != _VON_NEUMANN:
-            cost = _cost(now, self.regret, winner, first)
-            return outcome, cost + _cost(now, self.regret, winner, second)
-        before = after = -np.inf
-        for arm in range(len(now)):
-            before = max(before, self.totals[arm])
-            self.totals[arm] += (_chance(now, arm, first) + _chance(now, arm, second) - 1) / 2
-            after = max(after, self.totals[arm])
-        return outcome, after - before
+        cost = _cost(now, self.regret, winner, first)
+        return outcome, cost + _cost(now, self.regret, winner, second)
 
 
 Duels = PhasedDuels | DriftingDuels
+
+
+@lean_kernel
+def enter_phase(world: PhasedDuels, phase: int) -> None:
+    """With new preferences, the best arm in hindsight is sought afresh."""
+    if not len(world.regrets):
+        old, new, changed = world.matrices[world.phase[0]], world.matrices[phase], False
+        for arm in range(len(old)):
+            for other in range(arm):
+                changed |= old[arm, other] != new[arm, other]
+        for arm in range(len(old) * changed):
+            world.totals[arm] = 0
+    world.phase[0] = phase
 
 
 @lean_kernel
@@ -123,7 +129,7 @@ def _chance(utilities: Floats, arm: int, other: int) -> float:
 
 @lean_kernel
 def _cost(utilities: Floats, regret: int, winner: int, arm: int) -> float:
-    """An entry of `arm_regrets`, without the matrix."""
+    """An entry of `arm_regrets`, without the matrix. Here the von Neumann winner is Condorcet's."""
     if regret in (_CONDORCET, _VON_NEUMANN):
         return (_chance(utilities, winner, arm) - 0.5) / 2
     lead = 0.0

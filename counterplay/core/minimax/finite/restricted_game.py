@@ -3,6 +3,7 @@
 import highspy
 import numpy as np
 
+from counterplay.core import linear_programs
 from counterplay.core.checks import Floats
 from counterplay.core.minimax.finite.policies import TreePolicy, bayes_optimal, tree_of
 from counterplay.core.minimax.finite.sets import MDPSet
@@ -51,8 +52,7 @@ class RestrictedGame:
 
     def solve(self) -> tuple[Floats, Floats, float]:
         """Nature's best prior, the best mixture of the responses, and that mixture's worst case."""
-        self._highs.run()
-        if (status := self._highs.getModelStatus()) != highspy.HighsModelStatus.kOptimal:
+        if (status := linear_programs.run(self._highs)) != highspy.HighsModelStatus.kOptimal:
             raise RuntimeError(f"HiGHS did not solve the linear program: {status.name}")
         solution = self._highs.getSolution()
         prior, weights = np.maximum(solution.col_value[:-1], 0), np.abs(solution.row_dual[1:])

@@ -1,0 +1,260 @@
+"""A live comparison of named items, by votes that come when they come."""
+
+import threading
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from counterplay.agents.base import AgentFactory
+from counterplay.analysis.dueling.lineup import Lineup
+from counterplay.analysis.dueling.votes import MAX_VOTES, Record
+from counterplay.core import checks
+from counterplay.core.paths import FilePath
+from counterplay.core.problems import MAX_ARMS
+from counterplay.core.readers import files
+from counterplay.core.readers.formats import ColumnNames, read_log
+from counterplay.core.readers.frames import TableLike
+from counterplay.core.readers.selection import Moment, Selection
+from counterplay.core.streams import MAX_SEED, Purpose, stream
+from counterplay.envs.dueling.bandit import DuelingBanditEnv
+from counterplay.play.naming import AgentSpec
+
+MAX_BATCH = 100_000
+_FIRST_HORIZON = 100_000  # what the agent is told. Past it, one with ten times as much takes over
+
+
+class Best(NamedTuple):
+    """The item that looks best, and whether the votes show that it beats every other."""
+
+    name: str
+    confident: bool
+
+
+class Arena:
+    """Chooses which pairs to put to voters, and says when one item is surely the best.
+
+    Its methods may be called from several threads.
+
+    Args:
+        names: Two or more.
+        agent: A dueling agent that can learn from pairs that it did not choose: a name such as
+            `"dts(alpha=0.6)"`, or a factory `(problem, seed) -> agent`.
+        level: That at which `best` is confident.
+        self_duels: Whether to ask for an item against itself, as a settled agent would. By default
+            it meets the rival that it is least sure to beat.
+    """
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        agent: str | AgentFactory = "tracking-dts",
+        seed: int | None = None,
+        *,
+        level: float = 0.95,
+        self_duels: bool = False,
+    ) -> None:
+        if isinstance(names, str) or not isinstance(names, Iterable):
+            raise ValueError(f"names must be a list of names, got {checks.shown(names)}")
+        if seed is None:
+            seed = int(stream(None, Purpose.AGENT).integers(MAX_SEED))
+        self._spec, self._lock = AgentSpec.of(agent), threading.RLock()
+        terms = checks.integer("seed", seed), checks.level(level)
+        self._record = Record(self._spec.text, *terms, checks.flag("self_duels", self_duels), [])
+        self._numbers: dict[str, int] = {}  # of all names, in any letter case
+        self._places: dict[int, int] = {}  # of the arms that take part, in the lineup
+        self._lineup: Lineup | None = None
+        for name in names:
+            self.add(name)
+        if len(self._places) < 2:
+            raise ValueError(f"an arena needs two names or more, got {checks.shown(self.names)}")
+        self._current()  # to refuse an agent now
+
+    @classmethod
+    def from_log(
+        cls,
+        source: TableLike,
+        *,
+        columns: ColumnNames | None = None,
+        names: Iterable[str] | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        **options: Any,
+    ) -> Self:
+        """An arena that has seen a log's votes, in time order or else in the order of its rows.
+
+        Args:
+            columns, names, since, until: See `core.read_preferences`.
+            options: Those of `Arena`.
+        """
+        log = read_log(source, Selection(names, since, until), columns)
+        arena = cls(log.names, **options)
+        arena._record.extend(log, stream(arena._record.seed, Purpose.INSTANCE))
+        arena._regroup()
+        return arena
+
+    @property
+    def names(self) -> list[str]:
+        """Those that take part now."""
+        with self._lock:
+            return [self._record.names[arm] for arm in self._places]
+
+    @property
+    def votes(self) -> pd.DataFrame:
+        """All so far, as a log for `counterplay.rank`: `winner`, `loser`, `tie` and `time`."""
+        with self._lock:
+            names, (left, right, outcomes) = np.array(self._record.names), self._record.table().T
+        winners, losers = names[np.where(outcomes < 0, [right, left], [left, right])]
+        columns = {"winner": winners, "loser": losers, "tie": outcomes == 0}
+        return pd.DataFrame(columns | {"time": np.arange(len(left))})
+
+    def ask(self, n: int = 1) -> list[tuple[str, str]]:
+        """The next `n` pairs to compare, allowing for those that are not yet answered.
+
+        Which of a pair comes first is random, as voters favour a side.
+        """
+        n = checks.integer("n", n, 0, MAX_BATCH)
+        with self._lock:
+            record, arms = self._record, list(self._places)
+            rng = np.random.default_rng([record.seed, record.asked])
+            pending = [(self._places[a], self._places[b]) for a, b in record.pending]
+            pairs = self._current().propose(n, pending, record.self_duels, rng)
+            pairs = [(arms[a], arms[b])[:: 1 if rng.random() < 0.5 else -1] for a, b in pairs]  # type: ignore[misc]
+            record.pending.extend((min(pair), max(pair)) for pair in pairs)
+            record.asked += n
+            return [(record.names[a], record.names[b]) for a, b in pairs]
+
+    def tell(self, a: str, b: str, winner: str | None) -> None:
+        """Record a vote, whether or not it was asked for. `winner` is `a`, `b`, or None for a tie.
+
+        A vote on a retired item is kept, and counts if the item is added again.
+        """
+        with self._lock:
+            record, left, right = self._record, self._number(a), self._number(b)
+            won = self._numbers.get(files.folded(winner)) if isinstance(winner, str) else None
+            if winner is not None and won not in (left, right):
+                raise ValueError(
+                    f"winner must be {checks.shown(a)}, {checks.shown(b)} or None for a tie, "
+                    f"got {checks.shown(winner)}"
+                )
+            checks.at_most("the number of votes", len(record.votes) // 3 + 1, MAX_VOTES)
+            outcome = 0 if winner is None else 1 if won == left else -1
+            record.votes.extend((left, right, outcome))
+            if (pair := (min(left, right), max(left, right))) in record.pending:
+                record.pending.remove(pair)
+            lineup, self._lineup = self._lineup, None  # in case the agent fails
+            if lineup and self._horizon() == self._told_horizon:
+                if left in self._places and right in self._places:
+                    lineup.learn(self._places[left], self._places[right], outcome)
+                self._lineup = lineup
+
+    def add(self, name: str) -> None:
+        """Let a new item take part, or a retired one again."""
+        if not (isinstance(name, str) and name.strip()):
+            raise ValueError(f"a name must be text that is not empty, got {checks.shown(name)}")
+        with self._lock:
+            record = self._record
+            if (arm := self._numbers.get(files.folded(name))) in self._places:
+                raise ValueError(f"the arena already has {checks.shown(record.names[arm])}")
+            checks.at_most("the number of names", len(self._places) + 1, MAX_ARMS)
+            if arm is None:
+                self._numbers[files.folded(name)] = len(record.names)
+                record.names.append(str(name))
+            else:
+                record.retired.remove(arm)
+            self._regroup()
+
+    def retire(self, name: str) -> None:
+        """Ask no more about an item, and leave it out of `best`."""
+        with self._lock:
+            if (arm := self._number(name)) not in self._places:
+                raise ValueError(f"{checks.shown(name)} is already retired")
+            if len(self._places) == 2:
+                raise ValueError(f"an arena needs two names: add one before retiring {name!r}")
+            self._record.retired.append(arm)
+            self._regroup()
+
+    def best(self) -> Best:
+        """The present favourite.
+
+        However often this is called, the chance that it is ever confident of a wrong one is
+        1 − `level` at most, for each set of names and while preferences stay the same.
+        """
+        with self._lock:
+            place, confident = self._current().best(self._record.level)
+            return Best(self.names[place], confident)
+
+    def save(self, path: FilePath) -> None:
+        """Write the names, the votes and the open questions as JSON, wholly or not at all."""
+        with self._lock:
+            self._record.save(path)
+
+    @classmethod
+    def load(cls, path: FilePath, agent: str | AgentFactory | None = None) -> Self:
+        """The arena that was saved, which goes on as it would have.
+
+        Args:
+            agent: Another agent for the same votes. A file never runs code, so one that is not
+                registered must be given again.
+        """
+        record = Record.load(path)
+        with files.blaming(str(path)):
+            if agent is None and (record.agent is None or not _is_plain(record.agent)):
+                raise ValueError(
+                    f"its agent, {record.agent or 'a factory'}, is not a registered name: "
+                    "give it again, as Arena.load(path, agent=…)"
+                )
+            present = [name for arm, name in enumerate(record.names) if arm not in record.retired]
+            arena = cls(present, agent or str(record.agent), record.seed)
+        arena._record, record.agent = record, arena._spec.text
+        arena._numbers = {files.folded(name): arm for arm, name in enumerate(record.names)}
+        arena._regroup()
+        return arena
+
+    def __repr__(self) -> str:
+        return f"Arena(names={checks.shown(self.names)}, votes={len(self._record.votes) // 3})"
+
+    def _number(self, name: str) -> int:
+        arm = self._numbers.get(files.folded(name)) if isinstance(name, str) else None
+        if arm is None:
+            raise checks.unknown("name", name, self._record.names)
+        return arm
+
+    def _regroup(self) -> None:
+        """After the names or the earlier votes have changed."""
+        record, retired = self._record, set(self._record.retired)
+        arms = (arm for arm in range(len(record.names)) if arm not in retired)
+        self._places, self._lineup = {arm: place for place, arm in enumerate(arms)}, None
+        for pair in [pair for pair in record.pending if retired.intersection(pair)]:
+            record.pending.remove(pair)
+
+    def _horizon(self) -> int:
+        return _FIRST_HORIZON * 10 ** (
+            len(str(len(self._record.votes) // 3 * 10 // _FIRST_HORIZON)) - 1
+        )
+
+    def _current(self) -> Lineup:
+        """The lineup, which is built anew from the votes when it is out of date."""
+        if self._lineup is None:
+            if not (self._spec.is_registered or self._spec.is_users) or self._spec.is_model:
+                raise ValueError(f"agent must be an online learner, got {self._spec.label!r}")
+            self._told_horizon, places = self._horizon(), self._places
+            env = DuelingBanditEnv(arms=len(places), horizon=self._told_horizon)
+            agent = self._spec.build(env, self._record.seed)
+            if not getattr(agent, "learns_from_any_pair", True):
+                raise ValueError(
+                    f"agent {self._spec.label!r} learns only from the pair that it has just drawn, "
+                    "and so cannot take late or unasked votes; use 'tracking-dts' or 'dts'"
+                )
+            lineup, votes = Lineup(agent, len(places)), iter(self._record.votes)
+            for left, right, outcome in zip(votes, votes, votes, strict=True):
+                if left in places and right in places:
+                    lineup.learn(places[left], places[right], outcome)
+            self._lineup = lineup
+        return self._lineup
+
+
+def _is_plain(agent: str) -> bool:
+    """Whether it names no module to import and no file to open."""
+    return not set(agent.partition("(")[0]) & set(":./\\")
