@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from counterplay.analysis.rewards.logs import read_logs
-from counterplay.core.readers import frames
+from counterplay.core.readers import texts
 
 HEADER = "episode,step,state,action,next_state,terminated\n"
 ROWS = "7,0,0,1,1,false\n7,1,1,1,2,true\n8,0,0,0,0,false\n8,1,0,1,1,false\n"
@@ -50,7 +50,7 @@ def saved(tmp_path):
 )
 def test_a_file_as_people_save_it(text, saved, monkeypatch):
     assert read(saved(text)) == CLEAN
-    monkeypatch.setattr(frames, "_CHUNK", 15)
+    monkeypatch.setattr(texts, "_CHUNK", 15)
     assert read(saved(text)) == CLEAN
 
 
@@ -105,7 +105,7 @@ def test_the_order_of_numbered_rows_does_not_matter(order):
 )
 @pytest.mark.parametrize("chunk", [1000, 35])
 def test_a_bad_row_gets_its_line_and_its_cause(row, cause, chunk, saved, monkeypatch):
-    monkeypatch.setattr(frames, "_CHUNK", chunk)
+    monkeypatch.setattr(texts, "_CHUNK", chunk)
     with pytest.raises(ValueError, match=cause) as error:
         read(saved(f"{HEADER}{ROWS}\n{row}\n"))
     assert "line 7" in str(error.value)

@@ -75,7 +75,8 @@ def empirical_winner(wins: Floats) -> int:
     """The arm that leads the most others in `wins[a, b]`; among equals, by its closest contest."""
     winner, top = 0, (-1.0, 0.0)
     for arm in range(len(wins)):
-        if (record := _record(wins, arm)) > top:
+        record = _record(wins, arm)
+        if record > top:
             winner, top = arm, record
     return winner
 
@@ -89,7 +90,8 @@ def drawn_winner(wins: Floats, rng: KernelStream) -> int:
 def _drawn_winner(wins: Floats, rng: KernelStream) -> int:
     winner, top, ties = 0, (-1.0, 0.0), 0
     for arm in range(len(wins)):
-        if (record := _record(wins, arm)) >= top:
+        record = _record(wins, arm)
+        if record >= top:
             top, ties = record, 1 + ties * (record == top)
             winner = arm if below(rng, ties) == 0 else winner
     return winner

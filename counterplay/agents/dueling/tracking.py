@@ -7,6 +7,7 @@ A settled DTS duels its winner against itself, and so would never see a change. 
 - *Streaks.* When an arm wins a duel that it was all but sure to lose, the pair plays on for as long
   as that arm stays ahead. A worse arm soon falls back, so a streak is cheap at any gap. A better
   one may never do so, and when its lead is beyond chance the agent forgets all but the streak.
+  Where others choose the pairs, each pair's streak waits for that pair's next duel.
 
 It carries no guarantee. Its constants were set on other seeds than those of the study `tracking`.
 """
@@ -15,6 +16,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
@@ -39,6 +41,8 @@ class TrackingAlgorithm(NamedTuple):
     streak: Integers  # [4], the underdog, the favourite, and the wins of each; no wins if none
     restarts: Integers  # [2], how many there were, and the round of the latest
     rng: KernelStream
+    # [underdog, favourite, 2], the wins in the other streaks. Empty in the pickles of release 0.1.0
+    waiting: NDArray[np.int32] = np.zeros((0, 0, 2), np.int32)
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -62,14 +66,17 @@ class TrackingAlgorithm(NamedTuple):
         winner, loser, streak = pair[1 - outcome], pair[outcome], self.streak
         if winner == loser:
             return
-        if not streak[2] and self.beliefs.chances[winner, loser] < _SURPRISE:
+        surprise = self.beliefs.chances[winner, loser] < _SURPRISE
+        if len(self.waiting) and not _is_between(streak, pair):
+            _change_streak(streak, self.waiting, winner, loser, surprise)
+        if not streak[2] and surprise:
             streak[0], streak[1], streak[2] = winner, loser, 1
-        elif streak[2] and (pair == (streak[0], streak[1]) or pair == (streak[1], streak[0])):
+        elif _is_between(streak, pair):
             streak[2 if winner == streak[0] else 3] += 1
             lead = streak[2] - streak[3]
             changed = lead * lead >= 2 * self.threshold * (streak[2] + streak[3])
             if changed:
-                _forget(self.beliefs)
+                _forget(self.beliefs, self.waiting)
                 self.restarts[0], self.restarts[1] = self.restarts[0] + 1, t
             if changed or not lead:
                 _close(streak, self.beliefs)
@@ -82,11 +89,32 @@ class TrackingAlgorithm(NamedTuple):
 
 
 @lean_kernel
-def _forget(beliefs: Beliefs) -> None:
+def _is_between(streak: Integers, pair: Pair) -> bool:
+    return streak[2] > 0 and (pair == (streak[0], streak[1]) or pair == (streak[1], streak[0]))
+
+
+@lean_kernel
+def _change_streak(
+    streak: Integers, waiting: NDArray[np.int32], winner: int, loser: int, surprise: bool
+) -> None:
+    """If a pair has a streak, or is about to, let the present one wait and take up that."""
+    underdog, favourite = (loser, winner) if waiting[loser, winner, 0] else (winner, loser)
+    if surprise or waiting[underdog, favourite, 0]:
+        for side in range(2):
+            waiting[streak[0], streak[1], side] += streak[2 + side]
+            streak[2 + side] = waiting[underdog, favourite, side]
+            waiting[underdog, favourite, side] = 0
+        streak[0], streak[1] = underdog, favourite
+
+
+@lean_kernel
+def _forget(beliefs: Beliefs, waiting: NDArray[np.int32]) -> None:
     for arm in range(len(beliefs.wins)):
         for other in range(len(beliefs.wins)):
             beliefs.wins[arm, other], beliefs.chances[arm, other] = 0, 0.5
             beliefs.evidence[arm, other] = -1
+            if len(waiting):
+                waiting[arm, other, 0] = waiting[arm, other, 1] = 0
 
 
 @lean_kernel
@@ -116,6 +144,7 @@ class TrackingDts(DuelAgent):
             streak=np.zeros(4, np.int64),
             restarts=np.zeros(2, np.int64),
             rng=agent_stream(seed),
+            waiting=np.zeros((problem.arms, problem.arms, 2), np.int32),
         )
         super().__init__(problem, algorithm)
 

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from counterplay.core.checks import shown
 from counterplay.core.paths import FilePath
-from counterplay.core.readers import arrays, files, frames, steps
+from counterplay.core.readers import arrays, files, frames, steps, texts
 from counterplay.core.readers.frames import Frame, PandasFrame
 from counterplay.core.readers.steps import Steps
 
@@ -58,7 +58,7 @@ def read_logs(
         with files.blaming("the dataset"):
             return steps.read_steps(_from_dataset(source), {}, known)
     if frames.is_frame(source):
-        with frames.opened(source, lambda _: True) as frame:
+        with texts.opened(source, lambda _: True) as frame:
             return steps.read_steps(frame, named, known)
     if not isinstance(source, str | os.PathLike):
         raise ValueError(
@@ -67,7 +67,7 @@ def read_logs(
     with files.reading(source, (*frames.SUFFIXES, ".npz")) as file:
         if is_archive(file):
             return steps.read_steps(_from_arrays(arrays.read_npz(file), named), {}, known)
-        frame = frames.from_file(file, lambda header: steps.fits(header, named))
+        frame = texts.from_file(file, lambda header: steps.fits(header, named))
         return steps.read_steps(frame, named, known)
 
 

@@ -55,9 +55,9 @@ class Comparisons:
 
     def take(self, rows: np.ndarray | slice) -> "Comparisons":
         """Some rows, with all the arms."""
-        return Comparisons(
-            **{k: v[rows] if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
-        )
+        counts, times = (own if own is None else own[rows] for own in (self.counts, self.times))
+        duels = self.left[rows], self.right[rows], self.outcomes[rows]
+        return Comparisons(self.names, *duels, counts, times, self.dated)
 
     def weights(self) -> Floats:
         """`counts`, or ones."""

@@ -55,7 +55,7 @@ def groups(wins: Floats) -> Integers:
 
 def averaging(labels: Integers) -> Floats:
     """The matrix that gives each arm the mean over those with its label."""
-    return (labels[:, None] == labels).astype(float) / np.bincount(labels)[labels]
+    return np.where(labels[:, None] == labels, 1 / np.bincount(labels)[labels], 0.0)
 
 
 def laplacian(weights: Floats) -> Floats:

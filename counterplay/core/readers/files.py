@@ -4,7 +4,7 @@ import csv
 import os
 import unicodedata
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -77,17 +77,6 @@ def lines(file: Path) -> list[str]:
     if not text or text.isspace():
         raise ValueError("the file is empty")
     return text.split("\n")
-
-
-def count_lines(file: Path) -> int:
-    """How many there are, without holding them. It fails where `lines` does."""
-    count, last, filled = 0, "\n", False
-    with file.open(encoding="utf-8-sig") as text, suppress(UnicodeDecodeError):
-        while (part := text.read(1 << 20)) and "\0" not in part:
-            count, last, filled = count + part.count("\n"), part[-1], filled or not part.isspace()
-        if filled and not part:
-            return count + (last != "\n")
-    return len(lines(file))
 
 
 def cells(line: str, separator: str) -> list[str]:

@@ -14,8 +14,9 @@ from counterplay.core.dueling.ballots import Ballots
 from counterplay.core.dueling.comparisons import Comparisons, Tally
 from counterplay.core.dueling.preferences import Preferences
 from counterplay.core.readers import files, frames, logs, matrices, preflib, roles, times
-from counterplay.core.readers.frames import PandasFrame, TableLike, TextFrame
+from counterplay.core.readers.frames import PandasFrame, TableLike
 from counterplay.core.readers.selection import Moment, Selection
+from counterplay.core.readers.texts import TextFrame
 from counterplay.core.readers.wins import from_wins
 
 if TYPE_CHECKING:

@@ -7,10 +7,7 @@ once however often it occurs.
 import importlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from itertools import islice
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -33,7 +30,6 @@ TableLike: TypeAlias = "FilePath | pd.DataFrame"
 # For each role that a column can have, the names that it goes by, as `key` spells them.
 Spellings: TypeAlias = Mapping[str, Sequence[str]]
 
-_CHUNK = 500_000  # cells
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", ""], False)
 
@@ -111,7 +107,10 @@ class Column(NamedTuple):
 
     def map(self, meaning: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
         """`[row]`, what each cell means."""
-        return np.array([meaning(text) for text in self.texts], dtype)[self.codes]
+        meanings = np.array([meaning(text) for text in self.texts], dtype)
+        if len(meanings) and (meanings == meanings[0]).all():
+            return np.full(len(self.codes), meanings[0])
+        return meanings.take(self.codes)
 
     def take(self, rows: np.ndarray) -> "Column":
         """Some rows, and only their texts."""
@@ -200,33 +199,6 @@ class Frame:
         raise NotImplementedError
 
 
-@contextmanager
-def opened(source: TableLike, fits: Callable[[list[str]], bool]) -> Iterator[Frame]:
-    """The table in a file or a DataFrame, which any error raised inside will name.
-
-    Args:
-        fits: Whether a line of a text file is the header. If none is, the widest is taken.
-    """
-    if is_frame(source):
-        with files.blaming("the DataFrame"):
-            yield PandasFrame(source)
-        return
-    with files.reading(source, SUFFIXES) as file:
-        yield from_file(file, fits)
-
-
-def from_file(file: Path, fits: Callable[[list[str]], bool]) -> Frame:
-    """The same for a file that `files.reading` has checked."""
-    if file.suffix.lower() in TEXT:
-        return TextFrame(file, fits)
-    if file.suffix.lower() in JSON:
-        import pandas as pd
-
-        records, place = json_records(files.lines(file))
-        return PandasFrame(pd.DataFrame(list(records), dtype=object), place)
-    return PandasFrame(read_parquet(file))
-
-
 def read_parquet(file: Path) -> "pd.DataFrame":
     """It needs the `parquet` extra."""
     try:
@@ -257,7 +229,7 @@ class PandasFrame(Frame):
 
     def _read(self, positions: list[int]) -> list[Column]:
         columns = [self._column(at) for at in positions]
-        empty = _all_equal(columns, [""] * len(columns))
+        empty = all_equal(columns, [""] * len(columns))
         rest = self._data.iloc[np.flatnonzero(empty)]
         empty[empty] = (rest.isna() | (rest.astype(object) == "")).all(axis=1)
         self._kept = np.flatnonzero(~empty)
@@ -275,120 +247,6 @@ class PandasFrame(Frame):
         cells = zip(written.tolist(), values.isna().tolist(), strict=True)
         texts = ["" if gone else _text(value) for value, gone in cells]
         return Column(name, codes.astype(np.int32), texts)
-
-
-class TextFrame(Frame):
-    """Separated values in UTF-8, below a header that may have a title above it."""
-
-    def __init__(self, file: Path, fits: Callable[[list[str]], bool]) -> None:
-        self._file, self._count = file, files.count_lines(file)
-        with file.open(encoding="utf-8", newline="") as text:
-            head = list(islice(text, files.HEAD))
-        trials = [
-            (files.cells(line.removeprefix("\ufeff"), separator), separator, number)
-            for separator in files.SEPARATORS
-            for number, line in enumerate(head, 1)
-        ]
-        widest = max(trials, key=lambda trial: (trial[1] != " ", sum(map(bool, trial[0]))))
-        self.header, self._separator, self._skip = next((t for t in trials if fits(t[0])), widest)
-        self._offset = len("".join(head[: self._skip]).encode())
-        below = [files.cells(line, self._separator) for line in head[self._skip :]]
-        self._width = max(map(len, [self.header, *below]))
-        if _are_numbered([row for row in below if any(row)], len(self.header)):
-            self.header.insert(0, "")  # R gives its row labels no name
-
-    def place(self, row: int) -> str:
-        """Its line."""
-        record = int(self._kept[row])
-        if self._records == self._count - self._skip:
-            return f"line {self._skip + 1 + record}"
-        return f"line {self._scanned[0][record - np.searchsorted(self._empty, record)]}"
-
-    def _top(self) -> str:
-        return f"line {self._skip}: "
-
-    def _read(self, positions: list[int]) -> list[Column]:
-        import pandas as pd
-
-        try:
-            columns, filled, spilt = self._parse(positions, self._width + 1)
-        except pd.errors.ParserError:
-            columns, filled, spilt = self._parse(positions, self._scanned[1] + 1)
-        self._records = len(filled)
-        if spilt or self._records != self._count - self._skip:
-            self._width = self._scanned[1]  # which fails unless all is well
-        empty = _all_equal(columns, [""] * len(columns)) & ~filled
-        repeated = _all_equal(columns, [column.name for column in columns])  # files were joined
-        self._empty = np.flatnonzero(empty)
-        self._kept = np.arange(self._records, dtype=np.int32)[~(empty | repeated)]
-        if len(self._kept) == self._records:
-            return columns
-        return [column.take(self._kept) for column in columns]
-
-    def _parse(self, positions: list[int], width: int) -> tuple[list[Column], np.ndarray, bool]:
-        """The columns; `[row]`, whether another cell is filled; and whether one has no header.
-
-        Of a column that is not wanted only one byte is read. The others are not read as pandas'
-        categories, which would make one number of `7` and `007`.
-        """
-        import pandas as pd
-
-        coders, filled, spilt = {at: _Coder() for at in positions}, [np.zeros(0, bool)], False
-        with self._file.open("rb") as content:
-            content.seek(self._offset)
-            for chunk in pd.read_csv(
-                content,
-                sep=self._separator,
-                names=range(width),
-                dtype={at: object if at in coders else "S1" for at in range(width)},
-                index_col=False,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                chunksize=max(_CHUNK // width, 1),
-            ):
-                filled.append(np.zeros(len(chunk), bool))
-                for at, cells in chunk.items():
-                    if at in coders:
-                        coders[at].add(cells)
-                    else:
-                        held = ~np.isin(np.asarray(cells, "S1"), [b"", b"\t"])
-                        filled[-1] |= held
-                        spilt |= at >= len(self.header) and bool(held.any())
-        columns = [coders[at].column(self.header[at]) for at in positions]
-        return columns, np.concatenate(filled), spilt
-
-    @cached_property
-    def _scanned(self) -> tuple[Integers, int]:
-        """The line of each row that is not empty, and the most cells in one."""
-        lines, width, widest = [], len(self.header), self._width
-        for line, row in files.rows(files.lines(self._file), self._separator, self._skip):
-            if any(row[width:]):
-                raise files.fault(
-                    line,
-                    f"{len(row)} values under a header of {width}; "
-                    "quote any value that holds the separator",
-                )
-            lines.append(line)
-            widest = max(widest, len(row))
-        return np.array(lines), widest
-
-
-class _Coder:
-    """Builds a column from one run of cells after another."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-        self._codes = [np.zeros(0, np.int32)]
-
-    def add(self, cells: "pd.Series") -> None:
-        codes, texts = cells.factorize()
-        numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts.tolist()]
-        self._codes.append(np.array(numbers, np.int32)[codes])
-
-    def column(self, name: str) -> Column:
-        texts = [text.removeprefix("\ufeff").strip() for text in self._numbers]
-        return Column(name, np.concatenate(self._codes), texts)
 
 
 def json_records(lines: list[str]) -> tuple[Iterable[dict[str, object]], Callable[[int], str]]:
@@ -424,17 +282,9 @@ def _text(value: object) -> str:
     return str(int(value) if is_whole else value).strip()  # type: ignore[call-overload]
 
 
-def _all_equal(columns: list[Column], texts: list[str]) -> NDArray[np.bool_]:
+def all_equal(columns: list[Column], texts: list[str]) -> NDArray[np.bool_]:
     """`[row]`, whether each column holds its text."""
     pairs = list(zip(columns, texts, strict=True))
     if not all(text in column.texts for column, text in pairs):
         return np.zeros(len(columns[0].codes), bool)
     return np.logical_and.reduce([column.map(text.__eq__, bool) for column, text in pairs])
-
-
-def _are_numbered(rows: list[list[str]], names: int) -> bool:
-    """Whether every row starts with a rising whole number for which the header has no name."""
-    if not rows or any(len(row) != names + 1 or not row[-1] for row in rows):
-        return False
-    labels = [int(row[0]) if row[0].isdecimal() else -1 for row in rows]
-    return labels[0] >= 0 and labels == sorted(set(labels))

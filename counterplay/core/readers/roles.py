@@ -73,12 +73,11 @@ def named_columns(columns: Mapping[str, str | None] | None) -> dict[str, str]:
     """Validate the user's `columns`. A role may go by a usual name of its column; "" is none."""
     if not isinstance(columns, Mapping | None):
         raise ValueError(f"columns must map roles to names, got {checks.shown(columns)}")
-    roles = {key(role): role for role in ROLES}
-    for role, spellings in _OTHERS.items():
-        roles = dict.fromkeys(spellings, role) | roles
+    roles = {name: role for role, names in _OTHERS.items() for name in names}
     for suffix, nouns in ("", _ARMS), ("_score", _SCORES), ("_wins", _WINS):
         for left, right in _spelt(_SIDES, nouns):
-            roles = {left: f"left{suffix}", right: f"right{suffix}"} | roles
+            roles |= {left: f"left{suffix}", right: f"right{suffix}"}
+    roles |= {key(role): role for role in ROLES}
     return {
         checks.choice("columns role", roles.get(key(str(role)), role), ROLES): (
             "" if name is None else str(name)
@@ -99,9 +98,10 @@ def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
     def pair(first: str, second: str, spellings: list[tuple[str, str]]) -> dict[str, int]:
         """The first spelling that gives both roles a column."""
         for left, right in spellings:
-            places = {r: found.get(r, free.get(k)) for r, k in ((first, left), (second, right))}
-            if None not in places.values() and named.get(first) != "" != named.get(second):
-                return places  # type: ignore[return-value]
+            if (first in found or left in free) and (second in found or right in free):
+                places = {first: free.get(left, -1), second: free.get(right, -1)}
+                places |= {role: found[role] for role in places if role in found}
+                return {} if "" in (named.get(first), named.get(second)) else places
         return {}
 
     def single(role: str, *also: str) -> dict[str, int]:

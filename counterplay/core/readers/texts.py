@@ -1,0 +1,239 @@
+"""Tables in text files, which pandas parses a part at a time, and the choice among table files."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from counterplay.core.checks import Integers
+from counterplay.core.readers import files
+from counterplay.core.readers.frames import (
+    JSON,
+    SUFFIXES,
+    TEXT,
+    Column,
+    Frame,
+    PandasFrame,
+    TableLike,
+    all_equal,
+    is_frame,
+    json_records,
+    read_parquet,
+)
+
+_CHUNK = 200_000  # cells, or bytes
+_LONG_CELL = 256  # bytes
+
+
+@contextmanager
+def opened(source: TableLike, fits: Callable[[list[str]], bool]) -> Iterator[Frame]:
+    """The table in a file or a DataFrame, which any error raised inside will name.
+
+    Args:
+        fits: Whether a line of a text file is the header. If none is, the widest is taken.
+    """
+    if is_frame(source):
+        with files.blaming("the DataFrame"):
+            yield PandasFrame(source)
+        return
+    with files.reading(source, SUFFIXES) as file:
+        yield from_file(file, fits)
+
+
+def from_file(file: Path, fits: Callable[[list[str]], bool]) -> Frame:
+    """The same for a file that `files.reading` has checked."""
+    if file.suffix.lower() in TEXT:
+        return TextFrame(file, fits)
+    if file.suffix.lower() in JSON:
+        import pandas as pd
+
+        records, place = json_records(files.lines(file))
+        return PandasFrame(pd.DataFrame(list(records), dtype=object), place)
+    return PandasFrame(read_parquet(file))
+
+
+class TextFrame(Frame):
+    """Separated values in UTF-8, below a header that may have a title above it."""
+
+    def __init__(self, file: Path, fits: Callable[[list[str]], bool]) -> None:
+        self._file = file
+        with file.open(encoding="utf-8", errors="replace", newline="") as text:
+            head = [line.replace("\0", "?") for line in islice(text, files.HEAD)]
+        trials = [
+            (files.cells(line.removeprefix("\ufeff"), separator), separator, number)
+            for separator in files.SEPARATORS
+            for number, line in enumerate(head, 1)
+        ]
+        widest = max(trials, key=lambda trial: (trial[1] != " ", sum(map(bool, trial[0]))))
+        fitting = (trial for trial in trials if len(trial[0]) > 1 and fits(trial[0]))
+        self.header, self._separator, self._skip = next(fitting, widest)
+        self._count, self._is_spaced = _survey(file, self._separator)
+        self._offset = len("".join(head[: self._skip]).encode())
+        below = [files.cells(line, self._separator) for line in head[self._skip :]]
+        self._width = max(map(len, [self.header, *below]))
+        if _are_numbered([row for row in below if any(row)], len(self.header)):
+            self.header.insert(0, "")  # R gives its row labels no name
+        columns = zip_longest(self.header, *below, fillvalue="")
+        longest = [max((len(cell.encode()) for cell in cells[1:]), default=0) for cells in columns]
+        self._sizes = [(size + size // 4) // 8 * 8 + 8 for size in longest]  # bytes a cell
+
+    def place(self, row: int) -> str:
+        """Its line."""
+        record = int(self._kept[row])
+        if self._records == self._count - self._skip:
+            return f"line {self._skip + 1 + record}"
+        return f"line {self._scanned[0][record - np.searchsorted(self._empty, record)]}"
+
+    def _top(self) -> str:
+        return f"line {self._skip}: "
+
+    def _read(self, positions: list[int]) -> list[Column]:
+        import pandas as pd
+
+        try:
+            columns, filled, spilt = self._parse(positions, self._width + 1)
+        except pd.errors.ParserError:
+            columns, filled, spilt = self._parse(positions, self._scanned[1] + 1)
+        self._records = len(filled)
+        if spilt or self._records != self._count - self._skip:
+            self._width = self._scanned[1]  # which fails unless all is well
+        empty = all_equal(columns, [""] * len(columns)) & ~filled
+        repeated = all_equal(columns, [column.name for column in columns])  # files were joined
+        self._empty = np.flatnonzero(empty)
+        self._kept = np.arange(self._records, dtype=np.int32)[~(empty | repeated)]
+        if len(self._kept) == self._records:
+            return columns
+        return [column.take(self._kept) for column in columns]
+
+    def _parse(self, positions: list[int], width: int) -> tuple[list[Column], np.ndarray, bool]:
+        """The columns; `[row]`, whether another cell is filled; and whether one has no header.
+
+        Cells are read as bytes of a fixed size, which spares an object each. Of a column that is
+        not wanted only one byte is read. pandas' categories would make one of `7` and `007`.
+        """
+        import pandas as pd
+
+        coders = {at: _Coder(self._sizes[at]) for at in positions}
+        filled, spilt = [np.zeros(0, bool)], False
+        with self._file.open("rb") as content:
+            content.seek(self._offset)
+            for chunk in pd.read_csv(
+                content,
+                sep=self._separator,
+                names=range(width),
+                dtype={at: coders[at].kind if at in coders else "S1" for at in range(width)},
+                index_col=False,
+                na_filter=False,
+                low_memory=False,
+                skip_blank_lines=False,
+                skipinitialspace=self._is_spaced,
+                chunksize=max(_CHUNK // width, 1),
+            ):
+                filled.append(np.zeros(len(chunk), bool))
+                for at, cells in chunk.items():
+                    if at not in coders:
+                        first = np.asarray(cells, "S1").view(np.uint8)
+                        filled[-1] |= (held := (first != 0) & (first != ord("\t")))
+                        spilt |= at >= len(self.header) and bool(held.any())
+                    elif not coders[at].add(np.asarray(cells, coders[at].kind)):
+                        self._sizes[at] *= 4
+                        return self._parse(positions, width)
+        columns = [coders[at].column(self.header[at]) for at in positions]
+        return columns, np.concatenate(filled), spilt
+
+    @cached_property
+    def _scanned(self) -> tuple[Integers, int]:
+        """The line of each row that is not empty, and the most cells in one."""
+        lines, width, widest = [], len(self.header), self._width
+        for line, row in files.rows(files.lines(self._file), self._separator, self._skip):
+            if any(row[width:]):
+                raise files.fault(
+                    line,
+                    f"{len(row)} values under a header of {width}; "
+                    "quote any value that holds the separator",
+                )
+            lines.append(line)
+            widest = max(widest, len(row))
+        return np.array(lines), widest
+
+
+class _Coder:
+    """Builds a column from one run of cells after another, each of fewer than `size` bytes."""
+
+    def __init__(self, size: int) -> None:
+        self.kind = np.dtype(f"S{size}" if size <= _LONG_CELL else object)
+        self._numbers: dict[str | bytes, int] = {}
+        self._codes = [np.zeros(0, np.int32)]
+
+    def add(self, cells: np.ndarray) -> bool:
+        """False if a cell was too long."""
+        import pandas as pd
+
+        codes, distinct = pd.factorize(cells) if self.kind.hasobject else _factorised(cells)
+        texts = distinct.tolist()
+        if not self.kind.hasobject and max(map(len, texts), default=0) == self.kind.itemsize:
+            return False
+        numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts]
+        self._codes.append(np.array(numbers, np.int32).take(codes))
+        return True
+
+    def column(self, name: str) -> Column:
+        texts = (text.decode() if isinstance(text, bytes) else text for text in self._numbers)
+        tidied = [text.removeprefix("\ufeff").strip() for text in texts]
+        return Column(name, np.concatenate(self._codes), tidied)
+
+
+def _factorised(cells: np.ndarray) -> tuple[Integers, np.ndarray]:
+    """`pandas.factorize` for bytes, by a hash of their 64-bit words that is then checked."""
+    import pandas as pd
+
+    words = np.ascontiguousarray(cells).view(np.uint64).reshape(len(cells), cells.itemsize // 8)
+    hashes = words[:, 0]
+    for word in words.T[1:]:
+        hashes = (hashes ^ (hashes >> 29)) * np.uint64(0x9E3779B97F4A7C15) + word
+    codes, distinct = pd.factorize(hashes, size_hint=256)
+    if words.shape[1] == 1:
+        return codes, distinct.view(cells.dtype)
+    rows = np.empty(len(distinct), np.intp)
+    rows[codes] = np.arange(len(codes))
+    if np.array_equal(words[rows].take(codes, axis=0), words):
+        return codes, cells[rows]
+    return pd.factorize(cells.astype(object))
+
+
+def _survey(file: Path, separator: str) -> tuple[int, bool]:
+    """The number of lines, and whether a cell starts with a space. It fails where `lines` does."""
+    count, is_spaced, is_filled, part = 0, False, False, b""
+    with file.open("rb") as content:
+        while following := content.read(_CHUNK) + content.readline():
+            codes = np.frombuffer(part := following, np.uint8)
+            if b"\0" in part or not (part.isascii() or _is_text(part)):
+                files.lines(file)
+            count += np.count_nonzero(codes == ord("\n"))
+            if b"\r" in part:
+                count += part.count(b"\r") - part.count(b"\r\n")
+            if not is_spaced and b" " in part:
+                before = codes[np.flatnonzero(codes == ord(" ")) - 1]
+                is_spaced = bool(np.isin(before, list(f"\r\n{separator}".encode())).any())
+            is_filled = is_filled or bool(part.decode("utf-8-sig").strip())
+    if not is_filled:
+        files.lines(file)
+    return int(count) + (part[-1:] not in b"\r\n"), is_spaced
+
+
+def _is_text(content: bytes) -> bool:
+    try:
+        return bool(content.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _are_numbered(rows: list[list[str]], names: int) -> bool:
+    """Whether every row starts with a rising whole number for which the header has no name."""
+    if not rows or any(len(row) != names + 1 or not row[-1] for row in rows):
+        return False
+    labels = [int(row[0]) if row[0].isdecimal() else -1 for row in rows]
+    return labels[0] >= 0 and labels == sorted(set(labels))
