@@ -24,7 +24,7 @@ from counterplay.core.readers.frames import (
     read_parquet,
 )
 
-_CHUNK = 200_000  # cells, or bytes
+_CHUNK = 300_000  # cells, or bytes
 _LONG_CELL = 256  # bytes
 
 
