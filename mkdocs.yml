@@ -10,14 +10,16 @@ validation:
 nav:
   - index.md
   - Families: [cooperative.md, inverse-rl.md, environment-design.md, airl.md, infer.md,
-               dueling.md, preference-files.md, bandits.md, minimax-bayes.md, gittins.md, learned-priors.md, clicks.md]
+               dueling.md, preference-files.md, ranking.md, bandits.md,
+               minimax-bayes.md, gittins.md, learned-priors.md, clicks.md]
   - Experiments: [evaluation.md, games.md, sweeps.md, other-agents.md, extending.md]
   - Evidence: [papers.md, claims.md, benchmarks.md]
   - Reference: [reference/cooperative.md, reference/design.md, reference/dueling.md,
                 reference/bandits.md, reference/minimax.md, reference/clicks.md]
   - API: [api/counterplay.md, api/counterplay.evaluation.results.md,
           api/counterplay.evaluation.game_results.md, api/counterplay.evaluation.tuning.md,
-          api/counterplay.analysis.rewards.findings.md, api/agents.md,
+          api/counterplay.analysis.rewards.findings.md, api/counterplay.analysis.dueling.ranking.md,
+          api/agents.md,
           api/counterplay.extend.md, api/counterplay.core.md, api/counterplay.core.irl.md,
           api/counterplay.core.readers.md, api/counterplay.core.checks.md, api/counterplay.play.md,
           api/counterplay.wrappers.md, api/counterplay.wrappers.vec_env.md, api/counterplay.testing.md,

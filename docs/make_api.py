@@ -19,6 +19,7 @@ MODULES = [
     "counterplay.evaluation.game_results",
     "counterplay.evaluation.tuning",
     "counterplay.analysis.rewards.findings",
+    "counterplay.analysis.dueling.ranking",
     "counterplay.core",
     "counterplay.core.irl",
     "counterplay.core.readers",

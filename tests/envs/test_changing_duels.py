@@ -120,3 +120,19 @@ def test_the_learner_is_not_shown_the_adversarys_pick():
 def test_bad_arguments_are_named(env_id, arguments, message):
     with pytest.raises(ValueError, match=message):
         gym.make(env_id, **arguments)
+
+
+def test_von_neumann_regret_is_against_each_phases_best_arm():
+    """Arm 0 wins by 0.3 and then loses by 0.3: over both phases no one arm is better than it."""
+    first, second = [[0.5, 0.8], [0.2, 0.5]], [[0.5, 0.2], [0.8, 0.5]]
+    options = {"preferences": [first, second], "regret": "von-neumann", "horizon": 10}
+    env = gym.make("counterplay/DuelingBandit-v0", **options)
+    env.reset(seed=0)
+    pairs = [(1, 1)] * 5 + [(0, 0)] * 5
+    assert [env.step(pair)[4]["regret"] for pair in pairs] == pytest.approx([0.3] * 10)
+
+    game = pettingzoo.make("aec", "counterplay/DuelingBandit-v0", **options)
+    game.reset(seed=0)
+    for t, pair in enumerate(pairs):
+        game.step(t // 5), game.step(np.array(pair))
+    assert game.unwrapped.metrics()["regret_learner"] == pytest.approx(3)

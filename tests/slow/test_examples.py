@@ -44,3 +44,9 @@ def test_mice_in_a_small_labyrinth(tmp_path, monkeypatch, capsys):
     np.savez(tmp_path / "mice.npz", transitions=np.eye(3)[moves], **paths)
     test_an_example_runs(f"mice.py {tmp_path}/mice.npz {tmp_path}", "r_hat", monkeypatch, capsys)
     assert pd.read_csv(tmp_path / "rewards.csv")["reward"].argmax() == 2
+
+
+def test_an_arena_saves_votes(tmp_path, monkeypatch, capsys):
+    (tmp_path / "wins.csv").write_text("0,80,90\n20,0,60\n10,40,0")
+    command = f"votes_saved.py {tmp_path}/wins.csv 1 2000"
+    test_an_example_runs(command, "until confident, random: ", monkeypatch, capsys)

@@ -1,0 +1,104 @@
+"""Significant changes of a log's winner."""
+
+from itertools import pairwise
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+import pytest
+
+import counterplay
+from counterplay.agents.dueling.tracking import TrackingDts
+from counterplay.core import DuelProblem, bradley_terry
+from tests.reference import votes
+
+
+def phased(utilities, rows, seed=0):
+    rng = np.random.default_rng(seed)
+    parts = [votes.uniform_log(bradley_terry(own), rows, rng, 0.2) for own in utilities]
+    log = pd.concat(parts, ignore_index=True)
+    return log.assign(time=log.index)
+
+
+def winners(log, **options):
+    found = counterplay.winner_changes(log, **options)
+    return (found["before"] + found["after"]).tolist()
+
+
+@pytest.mark.parametrize("make", [votes.uniform_log, votes.adaptive_log])
+def test_stationary_logs_raise_few_alarms(make):
+    rng, matrix = np.random.default_rng(0), bradley_terry([0, 0, -0.2])
+    assert sum(bool(winners(make(matrix, 1500, rng))) for _ in range(60)) <= 3
+
+
+@pytest.mark.parametrize("size", [(2, 0), (10, 300), (20, 10_000)])
+def test_a_reversal_is_found_whoever_chose_the_pairs(size):
+    rng, errors = np.random.default_rng(1), []
+    for _ in range(20):
+        found = counterplay.winner_changes(log := votes.reversal_log(*size, rng))
+        assert found[["before", "after"]].to_numpy().tolist() == [["0", "1"]]
+        errors.append(abs(found["time"][0] / len(log) - 0.5))
+    assert np.median(errors) < 0.02
+
+
+def test_shuffles_give_one_row_each():
+    rng = np.random.default_rng(2)
+    orders = [rng.permutation(np.linspace(0, -3, 6)) for _ in range(7)]
+    best = [str(order.argmax()) for order in orders]
+    expected = [(a + b, 10_000 * n) for n, (a, b) in enumerate(pairwise(best), 1) if a != b]
+    log = phased(orders, 10_000).sample(frac=1, random_state=0)
+    assert winners(log) == [pair for pair, _ in expected]
+    times = counterplay.winner_changes(log)["time"].tolist()
+    assert times == pytest.approx([time for _, time in expected], abs=600)
+
+
+@pytest.mark.parametrize(
+    "utilities", [[[2, 1, 0], [2, 0, 1]], [[2, 0, -1], [0.3, 0, -1]], [[2, 0, -1], [0, 0, -1]]]
+)
+def test_changes_that_unseat_no_winner_are_none(utilities):
+    assert winners(phased(utilities, 4000)) == []
+
+
+def test_a_drift_changes_the_winner_once():
+    found = counterplay.winner_changes(phased([[u, 0, -2] for u in np.linspace(1, -1, 40)], 1000))
+    assert found["time"].tolist() == pytest.approx([20_000], abs=3000)
+
+
+def test_the_order_within_one_time_is_no_evidence():
+    log = phased([[0, 0]], 2000).assign(time=lambda log: log["time"] // 500)
+    assert winners(log.sort_values(["time", "winner"])) == []
+
+
+def test_dates_counts_and_no_times():
+    rows = [
+        (f"{year}-06-01", *pair, n)
+        for year, wins in ((2020, 65), (2021, 35))
+        for pair, n in (("ab", 5 * wins), ("ba", 500 - 5 * wins))
+    ]
+    log = pd.DataFrame(rows, columns=["date", "winner", "loser", "count"])
+    assert counterplay.winner_changes(log).to_numpy().tolist() == [
+        [pd.Timestamp("2021-06-01"), "a", "b"]
+    ]
+    assert list(counterplay.winner_changes(log, until=2020)) == ["time", "before", "after"]
+    with pytest.warns(RuntimeWarning, match="rows are taken to be in time order"):
+        assert winners(phased([[1, 0], [0, 1]], 300).drop(columns="time")) == ["01"]
+
+
+def test_automatic_phases_are_replayed():
+    log = phased([[1, 0, -1], [1, 0, -1], [0, 1, -1]], 2000)
+    env = gym.make("counterplay/DuelingBandit-v0", preferences=log, phases="auto", horizon=300)
+    env.reset(seed=0)
+    assert env.instance.switch_at.tolist() == pytest.approx([200], abs=5)
+    assert env.instance.matrices[:, 0, 1] == pytest.approx([0.73, 0.27], abs=0.05)
+
+
+def test_tracking_dts_notices_a_reversal_in_a_log():
+    rng, right = np.random.default_rng(3), 0
+    for seed in range(20):
+        log = votes.reversal_log(10, 5000, rng)
+        agent = TrackingDts(DuelProblem(10, horizon=len(log)), seed)
+        for left, other, winner in log[["left", "right", "winner"]].to_numpy().tolist():
+            agent.observe((left, other), None, winner == "left")
+        assert agent.restarts
+        right += agent.recommend() == 1
+    assert right >= 18
