@@ -2,9 +2,9 @@
 
     python examples/votes_saved.py votes.csv [SEEDS] [MOST_VOTES]
 
-Simulated voters answer batches of 50. First they follow the file's win rates, and the count is of
-the votes after which the arena's favourite stays a Copeland winner. Win rates often have no arm
-that beats all others, so then they follow the Bradley-Terry fit, until the arena is confident.
+Simulated voters answer batches of 50, by the file's Bradley-Terry fit or by its raw win rates. The
+counts are of the votes until the arena is confident, and until its favourite stays a Copeland
+winner for the rest of a twentieth of MOST_VOTES. Raw rates often have no arm that beats all others.
 """
 
 import sys
@@ -30,7 +30,8 @@ def favourites(names, matrix, agent, seed, most):
 def until_settled(names, matrix, agent, seed, most):
     right = {names[arm] for arm in copeland_winners(matrix)}
     history = favourites(names, matrix, agent, seed, most // 20)
-    return max((votes for votes, best in history if best.name not in right), default=0) + BATCH
+    wrong = max((votes for votes, best in history if best.name not in right), default=0)
+    return wrong + BATCH if wrong + BATCH <= most // 20 else np.inf
 
 
 def until_confident(names, matrix, agent, seed, most):
@@ -44,8 +45,12 @@ if __name__ == "__main__":
     seeds, most = map(int, [*sys.argv[2:], *(11, 2_000_000)[len(sys.argv) - 2 :]])
     found = counterplay.rank(sys.argv[1])
     names, fitted = found.preferences.names, bradley_terry(found.table["score"])
-    for count, matrix in (until_settled, found.preferences.matrix), (until_confident, fitted):
+    for title, count, matrix in (
+        ("Fitted, until confident", until_confident, fitted),
+        ("Fitted, until settled", until_settled, fitted),
+        ("Raw, until settled", until_settled, found.preferences.matrix),
+    ):
         for agent in "tracking-dts", "dts", "random":
             votes = sorted(count(names, matrix, agent, seed, most) for seed in range(seeds))
             spread = f"{np.median(votes):,.0f} votes (from {votes[0]:,} to {votes[-1]:,})"
-            print(f"{count.__name__.replace('_', ' ')}, {agent}: {spread}", flush=True)
+            print(f"{title}, {agent}: {spread}", flush=True)

@@ -93,6 +93,7 @@ def test_a_doubtful_column_is_not_read_until_it_is_named(save, text, warning, co
         ("winner,loser / p,q / draw,draw", "'draw' is read as the name of an arm"),
         ("winner,loser,winner_score,loser_score / p,q,1,1", "equal scores .* line 2"),
         ("home,away,home_score,away_score / p,q,1,0 / p,q,NA,NA", "no scores .* 1, from line 3"),
+        ("winner;loser;count / p;q;1.200", "'1.200' could have decimals or thousands"),
         ("0,60 / 40,0", "wins in 100 duels a pair; if it holds percentages"),
     ],
 )

@@ -125,6 +125,7 @@ class Frame:
     """A header, and rows that are read when it is known which columns are wanted."""
 
     header: list[str]
+    separator = ","
     _kept: NDArray[np.integer]  # the rows of the columns last read, among all
 
     def read(self, positions: Mapping[str, int]) -> dict[str, Column]:

@@ -201,6 +201,8 @@ def _split_names(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
             raise fault(first_line, f"each arm needs a name of its own, got {shown(name)}")
     if has_header and has_labels:
         by_label = dict(zip(map(files.folded, labels), body, strict=True))
+        if by_label.keys().isdisjoint(keys):
+            raise _neither(first_line, f"the rows {shown(labels)} under other names")
         for name, key in zip(names, keys, strict=True):
             if key not in by_label:
                 raise fault(first_line, f"the matrix has a column {shown(name)} but no such row")

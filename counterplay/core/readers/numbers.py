@@ -11,6 +11,7 @@ from counterplay.core.checks import Floats, shown
 
 MISSING = {"", "-", "--", "–", "—", "?", ".", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
 
+_WIDE = str.maketrans("．，－＋％", ".,-+%")  # `float` knows the wide digits
 _SPACED = re.compile(r"[-+−]?[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3})+(?:[.,]\d+)?")
 _GROUPED = {
     mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?:\{other}\d+)?%?")
@@ -23,6 +24,8 @@ def number(cell: str) -> float:
     try:
         return float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
     except ValueError:
+        if not cell.isascii() and (narrow := cell.translate(_WIDE)) != cell:
+            return number(narrow)
         if cell.startswith("−"):
             return -number(cell[1:].replace("−", "?"))
         if _SPACED.fullmatch(cell):
@@ -72,6 +75,8 @@ def reader(
     return number
 
 
-def column_values(texts: Sequence[str], name: str) -> Floats:
+def column_values(texts: Sequence[str], name: str, separator: str = ",") -> Floats:
     """The numbers in the cells of a log's column, and NaN for what is none."""
-    return np.array(list(map(reader(texts, ",", lambda _: f"the column {shown(name)}"), texts)))
+    return np.array(
+        list(map(reader(texts, separator, lambda _: f"the column {shown(name)}"), texts))
+    )

@@ -83,7 +83,9 @@ def from_scores(frame: Frame, left: Column, right: Column, needed: NDArray[np.bo
     if needed.any():
         blank = [own.map(lambda text: text.casefold() in MISSING, bool) for own in (left, right)]
         played = needed & ~(blank[0] & blank[1])
-        values = [column_values(own.texts, own.name)[own.codes] for own in (left, right)]
+        values = [
+            column_values(own.texts, own.name, frame.separator)[own.codes] for own in (left, right)
+        ]
         for column, scores in zip((left, right), values, strict=True):
             _refuse(frame, column, played & ~np.isfinite(scores), "a number")
         outcomes[played] = (values[0] > values[1])[played].astype(np.int8)
@@ -94,7 +96,9 @@ def from_scores(frame: Frame, left: Column, right: Column, needed: NDArray[np.bo
 def amounts(frame: Frame, column: Column, blank: float = math.nan) -> Floats:
     """`[row]`, counts or weights, of which true and false are 1 and 0."""
     texts = [_YES_NO.get(text.casefold(), text) for text in column.texts]
-    values = np.where([text == "" for text in texts], blank, column_values(texts, column.name))
+    values = np.where(
+        [text == "" for text in texts], blank, column_values(texts, column.name, frame.separator)
+    )
     wrong = ~((values >= 0) & (values <= _MAX_AMOUNT))
     _refuse(frame, column, wrong[column.codes], f"a number from 0 to {_MAX_AMOUNT:g}")
     return values[column.codes]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/?[AVD]|#+)|Err:\d+")
 _DAMAGED = re.compile(r"\S?\d*[.,]+\d+\S{0,2}|\d+[.,]\S{0,3}")  # O.3, 0..3, 0.3x, 0.o
 _R_NAME = re.compile(r"x|[VX]\d+")
+_TOTALS = {"total", "totals", "grandtotal", "sum", "all", "average"}
 _COUNTERS = {"unnamed0", "index", "idx", "id", "row", "round", "step", "t", "time", "arm", "day"}
 
 
@@ -73,13 +74,20 @@ def from_frame(data: "pd.DataFrame", gaps: bool = False) -> Table:
         for row in np.flatnonzero(np.isnan(values[:, at]) & ~(missing & gaps))[:1]:
             place = f"row {shown(data.index[row])}, column {shown(name)}"
             raise ValueError(f"{place}: expected a number, got {shown(cells.iloc[row])}")
-    axes = (None if isinstance(a, pd.RangeIndex) else list(map(str, a)) for a in data.axes)
+    axes = [None if isinstance(a, pd.RangeIndex) else list(map(str, a)) for a in data.axes]
+    _check_totals(*axes)
     return Table(values, *axes)
 
 
 def _from_lines(lines: list[str]) -> Table:
     head = [line[:1000] for line in lines[: files.HEAD]]
-    separator = max(files.SEPARATORS, key=lambda s: sum(_count(files.cells(x, s)) for x in head))
+
+    def numbers_found(separator: str) -> int:
+        """Not those in a title, where they are among more words."""
+        rows = [files.cells(line, separator) for line in head]
+        return sum(_count(row) for row in rows if 2 * _count(row) >= sum(map(bool, row)))
+
+    separator = max(files.SEPARATORS, key=numbers_found)
     rows = list(files.rows(lines, separator))
     first = next((n for n, (_, cells) in enumerate(rows) if _count(cells)), None)
     if first is None:
@@ -95,6 +103,7 @@ def _from_lines(lines: list[str]) -> Table:
     used = [at for at, column in enumerate(columns) if any(column)]
     has_names = used[-1] < len(header) and all(header[at] for at in used)
     _check_above(above, len(used))
+    _check_totals(labels, header if has_names else None)
     _check_columns(body, used, header if has_names else [], separator)
     if len(used) == 1:
         _check_one_column(lines, body)
@@ -182,6 +191,12 @@ def _check_columns(body: list[Row], used: list[int], names: list[str], separator
             if len(body) == 1:
                 raise fault(body[0][0], f"expected a number in column {at + 1}, got ''")
             _warn(f"column {at + 1} is empty and is left out; fill it or remove it")
+
+
+def _check_totals(row_names: list[str] | None, column_names: list[str] | None) -> None:
+    for kind, names in ("row", row_names), ("column", column_names):
+        if names and len(names) > 2 and frames.key(names[-1]) in _TOTALS:
+            _warn(f"the {kind} {shown(names[-1])} is read as data; remove it, or else rename it")
 
 
 def _check_one_column(lines: list[str], body: list[Row]) -> None:

@@ -69,10 +69,10 @@ class TextFrame(Frame):
         ]
         widest = max(trials, key=lambda trial: (trial[1] != " ", sum(map(bool, trial[0]))))
         fitting = (trial for trial in trials if len(trial[0]) > 1 and fits(trial[0]))
-        self.header, self._separator, self._skip = next(fitting, widest)
-        self._count, self._is_spaced = _survey(file, self._separator)
+        self.header, self.separator, self._skip = next(fitting, widest)
+        self._count, self._is_spaced = _survey(file, self.separator)
         self._offset = len("".join(head[: self._skip]).encode())
-        below = [files.cells(line, self._separator) for line in head[self._skip :]]
+        below = [files.cells(line, self.separator) for line in head[self._skip :]]
         self._width = max(map(len, [self.header, *below]))
         if _are_numbered([row for row in below if any(row)], len(self.header)):
             self.header.insert(0, "")  # R gives its row labels no name
@@ -122,7 +122,7 @@ class TextFrame(Frame):
             content.seek(self._offset)
             for chunk in pd.read_csv(
                 content,
-                sep=self._separator,
+                sep=self.separator,
                 names=range(width),
                 dtype={at: coders[at].kind if at in coders else "S1" for at in range(width)},
                 index_col=False,
@@ -148,7 +148,7 @@ class TextFrame(Frame):
     def _scanned(self) -> tuple[Integers, int]:
         """The line of each row that is not empty, and the most cells in one."""
         lines, width, widest = [], len(self.header), self._width
-        for line, row in files.rows(files.lines(self._file), self._separator, self._skip):
+        for line, row in files.rows(files.lines(self._file), self.separator, self._skip):
             if any(row[width:]):
                 raise files.fault(
                     line,
