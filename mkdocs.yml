@@ -18,7 +18,7 @@ nav:
                 reference/bandits.md, reference/minimax.md, reference/clicks.md]
   - API: [api/counterplay.md, api/counterplay.evaluation.results.md,
           api/counterplay.evaluation.game_results.md, api/counterplay.evaluation.tuning.md,
-          api/counterplay.analysis.rewards.findings.md, api/counterplay.analysis.dueling.ranking.md,
+          api/counterplay.analysis.rewards.findings.md, api/counterplay.analysis.dueling.findings.md,
           api/agents.md,
           api/counterplay.extend.md, api/counterplay.core.md, api/counterplay.core.irl.md,
           api/counterplay.core.readers.md, api/counterplay.core.checks.md, api/counterplay.play.md,

@@ -19,7 +19,7 @@ MODULES = [
     "counterplay.evaluation.game_results",
     "counterplay.evaluation.tuning",
     "counterplay.analysis.rewards.findings",
-    "counterplay.analysis.dueling.ranking",
+    "counterplay.analysis.dueling.findings",
     "counterplay.core",
     "counterplay.core.irl",
     "counterplay.core.readers",

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import evalica
 import numpy as np
 import pandas as pd
 import pytest
 
+import counterplay
 from counterplay.core.dueling.winners import condorcet_winner, copeland_winners
 from counterplay.core.readers import read_preferences
 
@@ -74,3 +76,19 @@ def test_model_comparisons(file, rows, ties, arms, unseen):
     wins = score.groupby(table.left).sum().add((1 - score).groupby(table.right).sum(), fill_value=0)
     found = (preferences.matrix * preferences.counts).sum(axis=1)
     assert dict(zip(preferences.names, found, strict=True)) == pytest.approx(wins.to_dict())
+
+
+def test_football_results_as_they_are():
+    """The Nordic file was cut from the whole, with its winners worked out elsewhere."""
+    cut = read_preferences(DATA / "football-nordic.csv")
+    whole = read_preferences(DATA / "football-results.csv", names=cut.names)
+    assert (whole.matrix == cut.matrix).all()
+    assert read_preferences(DATA / "football-results.csv", unseen="tie").counts.sum() == 2 * 49_520
+
+
+def test_scores_are_those_of_evalica():
+    log = pd.read_csv(DATA / "llmfao-crowd-top20.csv")
+    sides = {"left": evalica.Winner.X, "right": evalica.Winner.Y, "tie": evalica.Winner.Draw}
+    theirs = evalica.bradley_terry(log["left"], log["right"], log["winner"].map(sides)).scores
+    ours = counterplay.rank(log).table.set_index("name")["score"]
+    assert np.ptp(np.log(theirs) - ours) < 1e-4

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from counterplay.analysis.dueling.ranking import Ranking
+from counterplay.analysis.dueling.findings import Ranking
 from counterplay.core.atomic import write_atomically
 from counterplay.core.paths import FilePath
 from counterplay.evaluation import plotting

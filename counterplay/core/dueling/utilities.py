@@ -60,7 +60,9 @@ def averaging(labels: Integers) -> Floats:
 
 def laplacian(weights: Floats) -> Floats:
     """The matrix of the quadratic form Σ weights[a, b] (u[a] − u[b])² over the pairs."""
-    return np.diag(weights.sum(axis=1)) - weights
+    form = -weights
+    form[np.diag_indices(len(form))] += weights.sum(axis=1)
+    return form
 
 
 def _newton(

@@ -212,7 +212,7 @@ def _survey(file: Path, separator: str) -> tuple[int, bool]:
             codes = np.frombuffer(part := following, np.uint8)
             if b"\0" in part or not (part.isascii() or _is_text(part)):
                 files.lines(file)
-            count += np.count_nonzero(codes == ord("\n"))
+            count += int(np.count_nonzero(codes == ord("\n")))
             if b"\r" in part:
                 count += part.count(b"\r") - part.count(b"\r\n")
             if not is_spaced and b" " in part:
@@ -221,7 +221,7 @@ def _survey(file: Path, separator: str) -> tuple[int, bool]:
             is_filled = is_filled or bool(part.decode("utf-8-sig").strip())
     if not is_filled:
         files.lines(file)
-    return int(count) + (part[-1:] not in b"\r\n"), is_spaced
+    return count + (part[-1:] not in b"\r\n"), is_spaced
 
 
 def _is_text(content: bytes) -> bool:
