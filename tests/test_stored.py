@@ -20,6 +20,17 @@ def test_runs_open_whole(tmp_path):
     assert len(results.curves) == 2 * 50
 
 
+def test_runs_and_matches_of_format_2_open_whole(tmp_path):
+    stored = shutil.copytree(FORMAT_1.with_name("format-2") / "evaluation", tmp_path / "copy")
+    runs, matches = sorted(
+        (each.final.sort_values("seed") for each in write_report(stored)),
+        key=lambda final: "player_0" in final,
+    )
+    assert runs["return"].tolist() == [46, 13]
+    assert matches["return_player_0"].tolist() == [-4, -2]
+    assert matches["exploitability"].tolist() == pytest.approx([0.4, 0.1])
+
+
 def test_a_study_opens_whole():
     ((study, pictures),) = records.load(FORMAT_1 / "studies")
     assert study.claims[0][:2] == ("In equilibrium mu-oracle has regret β · T", "supported")
