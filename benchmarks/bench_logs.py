@@ -81,7 +81,7 @@ def batches():
     for self_duels in False, True:
         single, batched = (
             np.mean(
-                [votes.arena_regret(matrix, 20_000, n, s, self_duels=self_duels) for s in range(10)]
+                [votes.arena_regret(matrix, 20_000, n, s, self_duels=self_duels) for s in range(20)]
             )
             for n in (1, 50)
         )

@@ -35,7 +35,7 @@ columns_option = click.option(
     multiple=True,
     metavar="ROLE=NAME",
     callback=lambda _, __, texts: _columns(texts),
-    help="The name of the column that has a role. Repeatable.",
+    help="The name of the column that has a role, or None. Repeatable.",
 )
 _EVALUATION_OPTIONS = (
     click.option(
@@ -110,7 +110,8 @@ def _columns(texts: tuple[str, ...]) -> dict[str, str]:
     for text in texts:
         if "=" not in text:
             raise ValueError(f"--column takes ROLE=NAME, got {text!r}")
-    return {role.strip(): name.strip() for role, name in (text.split("=", 1) for text in texts)}
+    pairs = (map(str.strip, text.split("=", 1)) for text in texts)
+    return {role: "" if name == "None" else name for role, name in pairs}
 
 
 def labelled_agent(text: str) -> str | dict[str, str]:

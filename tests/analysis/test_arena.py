@@ -83,6 +83,14 @@ def test_it_grows_confident_and_follows_a_change():
         assert arena.best() == (best, True)
 
 
+def test_a_close_rival_is_not_taken_for_a_change():
+    arena = Arena(["0", "1"], seed=0)
+    play(arena, bradley_terry([0.15, 0]), 200, 50)
+    for seed in range(1, 200):
+        play(arena, bradley_terry([0.15, 0]), 2, 50, seed)
+        assert arena.best() == ("0", True)
+
+
 def test_ties_are_no_evidence_and_favour_no_side():
     arena = Arena(["a", "b"], "dts", 0)
     for _ in range(100):
@@ -119,6 +127,7 @@ def test_names_come_and_go():
         (lambda arena: arena.add(3), "a name must be text"),
         (lambda arena: arena.retire("tea"), "needs two names"),
         (lambda arena: arena.ask(-1), "n must be a whole number"),
+        (lambda arena: arena.save(None), "path must name a file"),
         (lambda arena: Arena("ab"), "names must be a list"),
         (lambda arena: Arena(arena.names, "anaconda"), "cannot take late or unasked votes"),
         (lambda arena: Arena(arena.names, "ucb"), "does not fit"),
@@ -182,6 +191,8 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
 def test_it_starts_from_a_log():
     counts = pd.DataFrame({"winner": ["a", "b"], "loser": ["b", "a"], "count": [600, 400]})
     assert Arena.from_log(counts, seed=0).best() == ("a", True)
+    by_winner = counts.loc[counts.index.repeat(counts.pop("count"))].assign(date="2025-01-01")
+    assert Arena.from_log(by_winner, seed=0).best() == ("a", True)
     log = votes.reversal_log(2, 0, np.random.default_rng(0))
     assert Arena.from_log(log[::-1], seed=0).best().name == "1"
 

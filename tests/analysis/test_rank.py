@@ -107,11 +107,12 @@ def test_only_a_significant_cycle_is_warned_of():
 
 
 def test_groups_that_never_met_are_not_compared():
-    with pytest.warns(RuntimeWarning, match="3 groups that never met.* 'x', 'y', 'z'"):
-        found = counterplay.rank(counted(ab=90, ba=10, bc=90, cb=10, xy=999, yx=1, zz=1))
-    assert (found.winner, found.groups) == (None, [["a", "b", "c"], ["x", "y"], ["z"]])
-    assert found.table["rank_low"].tolist() == [1, 2, 3, 1, 2, 1]
-    assert found.table["high"].iloc[-1] == np.inf
+    with pytest.warns(RuntimeWarning, match="2 groups that never met.* 'x', 'y'"):
+        found = counterplay.rank(counted(ab=90, ba=10, bc=90, cb=10, xy=999, yx=1))
+    assert (found.winner, found.groups) == (None, [["a", "b", "c"], ["x", "y"]])
+    assert found.table["rank_low"].tolist() == [1, 2, 3, 1, 2]
+    with pytest.warns(RuntimeWarning, match="no comparisons: 'z'"):
+        assert counterplay.rank(counted(ab=55, ba=5, zz=1)).winner == "a"
 
 
 def test_an_unbeaten_arm_leaves_the_others_differences_alone():

@@ -13,9 +13,9 @@ from counterplay.core import DuelProblem, bradley_terry
 from tests.reference import votes
 
 
-def phased(utilities, rows, seed=0):
+def phased(utilities, rows, seed=0, ties=0.2):
     rng = np.random.default_rng(seed)
-    parts = [votes.uniform_log(bradley_terry(own), rows, rng, 0.2) for own in utilities]
+    parts = [votes.uniform_log(bradley_terry(own), rows, rng, ties) for own in utilities]
     log = pd.concat(parts, ignore_index=True)
     return log.assign(time=log.index)
 
@@ -80,6 +80,8 @@ def test_dates_counts_and_no_times():
         [pd.Timestamp("2021-06-01"), "a", "b"]
     ]
     assert list(counterplay.winner_changes(log, until=2020)) == ["time", "before", "after"]
+    with pytest.raises(ValueError, match="with counts need a time column"):
+        winners(log.drop(columns="date"))
     with pytest.warns(RuntimeWarning, match="rows are taken to be in time order"):
         assert winners(phased([[1, 0], [0, 1]], 300).drop(columns="time")) == ["01"]
 
@@ -92,13 +94,11 @@ def test_automatic_phases_are_replayed():
     assert env.instance.matrices[:, 0, 1] == pytest.approx([0.73, 0.27], abs=0.05)
 
 
-def test_tracking_dts_notices_a_reversal_in_a_log():
-    rng, right = np.random.default_rng(3), 0
-    for seed in range(20):
-        log = votes.reversal_log(10, 5000, rng)
-        agent = TrackingDts(DuelProblem(10, horizon=len(log)), seed)
-        for left, other, winner in log[["left", "right", "winner"]].to_numpy().tolist():
-            agent.observe((left, other), None, winner == "left")
-        assert agent.restarts
-        right += agent.recommend() == 1
-    assert right >= 18
+def test_tracking_dts_notices_a_reversal_among_uniform_pairs():
+    """Arms 0 and 1 go from 0.65 to 0.35, with 500 duels a pair on each side. The rest are close."""
+    for seed in range(10):
+        log = phased([[*top, -1, -1, -1.1, -1.2] for top in ([0.62, 0], [0, 0.62])], 7500, seed, 0)
+        agent = TrackingDts(DuelProblem(6, horizon=len(log)), seed)
+        for left, right, winner in log[["left", "right", "winner"]].to_numpy().tolist():
+            agent.observe((left, right), None, winner == "left")
+        assert (agent.restarts > 0, agent.recommend()) == (True, 1)

@@ -62,6 +62,13 @@ def record(preferences):
         ("Home,Away,Home Goals,Away Goals,winner / p,q,1,1,p / p,q,1,1,", 1.5, 2),
         ("White,Black,Result / p,q,1-0 / q,p,1/2-1/2 / q,p,0-1 / p,q,½-½", 3, 4),
         ("tourney_date,winner_id,winner_name,loser_id,loser_name / 20250301,9,p,8,q", 1, 1),
+        ("White,Black,White Pts,Black Pts,Result / p,q,3,2,0-1", 0, 1),
+        ("a,b,score_a,score_b,winner_a,winner_b / p,q,3,2,0,1", 0, 1),
+        ("home,away,home_score,away_score,winner / p,q,1,1,NA", 0.5, 1),
+        ("winner,loser,result,draw / p,q,1/2-1/2,NA / p,q,1-0,NA", 1.5, 2),
+        ("model_a,model_b,votes_a,votes_b,votes_tie / p,q,10,0,10", 15, 20),
+        ("team1,team2,win1,win2 / p,q,3,7", 3, 10),
+        ("winner,A,B / A,0,7 / B,1,0", 7, 8),
         ("2 / 0 9 / 3 0", 9, 12),
         (",p,q / p,-,4.5 / q,1.5,-", 4.5, 6),
         ("0,3,4 / 4,0,5 / 3,5,0", 3, 7),
@@ -76,6 +83,16 @@ def test_every_duel_counts_as_it_ended(save, text, wins, duels):
     ("text", "warning", "columns", "settled"),
     [
         ("winner,loser,n / p,q,5", "'n' is not read", {"count": "n"}, (5, 5)),
+        ("winner,loser,size / p,q,5", "'size' is not read", {"count": "size"}, (5, 5)),
+        ("winner,loser,ties / p,q,1", "'ties' is not read", {"tie": "ties"}, (0.5, 1)),
+        ("a,b,wins_a,wins_b,count / p,q,1,0,3", "'count' is not read", {"count": None}, (1, 1)),
+        (
+            "a,b,wins_a,wins_b,winner / p,q,9,3,p",
+            "'wins_.' is not",
+            {"left_wins": "wins_a"},
+            (9, 12),
+        ),
+        ("a,b,score_a,score_b,result / p,q,1,0,W", "scores are read", {"winner": None}, (1, 1)),
         ("winner,loser,weight / p,q,Heavy", "'weight' is not read", {"count": None}, (1, 1)),
         ("winner,loser,draw / p,q,Main", "'draw' is not read", {"tie": None}, (1, 1)),
         ("winner,loser,count,weight / p,q,1,3", "'weight' is not", {"count": "weight"}, (3, 3)),
@@ -92,14 +109,14 @@ def test_a_doubtful_column_is_not_read_until_it_is_named(save, text, warning, co
     [
         ("winner,loser / p,q / draw,draw", "'draw' is read as the name of an arm"),
         ("winner,loser,winner_score,loser_score / p,q,1,1", "equal scores .* line 2"),
-        ("home,away,home_score,away_score / p,q,1,0 / p,q,NA,NA", "no scores .* 1, from line 3"),
+        ("home,away,home_score,away_score / p,q,1,0 / p,new,NA,NA", "no scores .* 1, from line 3"),
         ("winner;loser;count / p;q;1.200", "'1.200' could have decimals or thousands"),
         ("0,60 / 40,0", "wins in 100 duels a pair; if it holds percentages"),
     ],
 )
 def test_nothing_is_left_out_in_silence(save, text, warning):
     with pytest.warns(RuntimeWarning, match=warning):
-        read_preferences(save(text), unseen="tie")
+        assert "new" not in read_preferences(save(text), unseen="tie").names
 
 
 @pytest.mark.parametrize(
@@ -214,6 +231,19 @@ DATED = (
 )
 def test_both_ends_of_the_dates_are_kept(save, kept, expected):
     assert record(read_preferences(save(DATED), **kept)) == expected
+
+
+def test_a_date_bounds_seconds_since_1970(save):
+    path = save("tstamp,winner,loser / 1600000000.5,p,q / 1700000000,q,p")
+    for since in 2023, "2023-01-01", 1.65e9:
+        assert record(read_preferences(path, since=since)) == (0, 1)
+    with pytest.raises(ValueError, match="no years"):
+        read_preferences(save("date,winner,loser / 45000,p,q"), since=2023)
+
+
+def test_a_crosstab_is_a_table_of_wins():
+    log = pd.DataFrame({"winner": list("AAAB"), "loser": list("BBBA")})
+    assert record(read_preferences(pd.crosstab(log["winner"], log["loser"]))) == (3, 4)
 
 
 def test_names_are_kept_before_the_arms_are_counted(save):

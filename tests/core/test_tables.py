@@ -1,5 +1,7 @@
 """Tables of numbers and Gambit's games, as other people's tools write them."""
 
+from fractions import Fraction
+
 import gymnasium as gym
 import numpy as np
 import pandas as pd
@@ -38,7 +40,8 @@ def game(payoffs):
         ("bot,p,q / p,4,-2 / q,-1,3", GAME),
         ("p,4,−2 / q,−1,3", GAME),
         (",10,20 / p,4,-2 / q,-1,3", GAME),
-        ("round,a,b / 1,4,-2 / 2,-1,3", GAME),
+        ("round,a,b / 1,4,-2 / 2,-1,3 / 3,0,0", [*GAME, [0, 0]]),
+        (",a,b / 1,4,-2 / 0,-1,3", GAME),
         ("Unnamed: 0,a,b / 0,4,-2 / 1,-1,3", GAME),
         ("My game,,, / ,4,-2, / ,-1,3,", GAME),
         ("0.0,1 / 4,-2", [[0, 1], [4, -2]]),
@@ -64,6 +67,8 @@ def test_the_numbers_and_nothing_else(save, text, values):
         ("mean / 0.3 /  / 0.5 / 0.7", "line 3 is empty and is skipped", (3, 1)),
         ("mean / O.3 / 0.5 / 0.7", r"line 2, \['O.3'\], is read as names", (2, 1)),
         ("bot,a / p,1 / q,2 / All,3", "the row 'All' is read as data", (3, 1)),
+        ('Payoffs / "1","2" / "2","4"', "first column", (2, 2)),
+        ("t,u,v / 0,1,1 / 1,0,1", "first column", (2, 3)),
         ("0.1,,0.3 / 0.2,,0.4", "column 2 is empty", (2, 2)),
         ("a,b,c / 0.1,0.3 / 0.2,0.4", "'c' has no values", (2, 2)),
         ("1,200;-300 / -450;2,500", "line 1: '1,200' could have .* read as 1.2", (2, 2)),
@@ -84,6 +89,7 @@ def test_what_is_ambiguous_keeps_its_reading_and_is_warned_of(save, text, warnin
         ("mean / #N/A / 0.3", "line 2: expected a number, got '#N/A'"),
         ("#DIV/0! / 0.3", "line 1: expected a number, got '#DIV/0!'"),
         ("a,b / NA,NaN / 0.3,0.4", "line 2: expected a number"),
+        ("1/2,1,0 / 1/3,0,1", "line 1: expected a number, got '1/2'"),
         ("NA,0.3,0.4", "line 1: expected a number"),
         ("0.3,,0.4", "line 1: expected a number in column 2"),
         ("name,mean / p, / q,0.3", "line 2: expected a number"),
@@ -106,6 +112,11 @@ def test_a_dataframe_goes_wherever_a_file_does(tmp_path):
         assert env.instance.means.tolist() == [0.3, 0.7]
     with pytest.raises(ValueError, match="row 'q', column 'mean': expected a number"):
         gym.make("counterplay/Bandit-v0", means=table.assign(mean=[0.3, None]))
+
+
+def test_objects_that_are_numbers_are_no_labels():
+    table = pd.DataFrame({"a": [True, Fraction(1, 2)], "b": pd.Categorical([False, True])})
+    assert named_table(table).values.tolist() == [[1, 0], [0.5, 1]]
 
 
 def test_runs_on_a_dataframe_resume_until_it_changes(tmp_path):

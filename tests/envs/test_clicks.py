@@ -71,7 +71,7 @@ def test_a_vendor_is_scored_by_its_return(tmp_path):
     results = counterplay.evaluate("ClickVendor-v0", ["random"], 2, setting, tmp_path)
     assert (results.final["return"] > 0).all()
     assert results.final["regret"].tolist() == (-results.final["return"]).tolist()
-    assert "negative return" in (tmp_path / "report.html").read_text("utf-8")
+    assert results.measure()[0].name == "return"
 
 
 def test_a_rate_out_of_range_is_named():

@@ -116,7 +116,7 @@ def test_bad_files_are_refused(agent, message, model, tmp_path, monkeypatch):
         ("DQN", POLE),
         ("DDPG", SWING),
         ("TD3", "counterplay/DuelingBandit-v0"),
-        ("SAC", "counterplay/DesignMaze-v0"),
+        ("SAC", "counterplay/DesignMaze-v1"),
         ("PPO", "counterplay/MazeMaker-v0"),
     ],
 )

@@ -213,7 +213,7 @@ def test_a_module_edited_after_its_import_stores_nothing_under_its_new_source(
     (source := tmp_path / "edited_lab.py").write_text(LAB.format(arm=1))
     job = "edited_lab:lab/Steps-v0", "edited_lab:lab-fixed", 1, None, tmp_path / "out"
     counterplay.evaluate(*job, report=False)
-    source.write_text(LAB.format(arm=2))
+    source.write_text(LAB.format(arm=2) + "\n")  # within a second, only its size outdates a .pyc
     assert counterplay.evaluate(*job, report=False).final["regret"].tolist() == [5]
     call = f"counterplay.evaluate(*{job[:4]}, 'out', report=False)"
     code = f"import counterplay; print({call}.final.regret[0])"

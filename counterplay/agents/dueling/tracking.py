@@ -7,7 +7,8 @@ A settled DTS duels its winner against itself, and so would never see a change. 
 - *Streaks.* When an arm wins a duel that it was all but sure to lose, the pair plays on for as long
   as that arm stays ahead. A worse arm soon falls back, so a streak is cheap at any gap. A better
   one may never do so, and when its lead is beyond chance the agent forgets all but the streak.
-  Where others choose the pairs, each pair's streak waits for that pair's next duel.
+  Where others choose the pairs, each pair's streak waits for that pair's next duel. There may then
+  be far more streaks, and the lead must be beyond the chance of any of them.
 
 It carries no guarantee. Its constants were set on other seeds than those of the study `tracking`.
 """
@@ -43,9 +44,19 @@ class TrackingAlgorithm(NamedTuple):
     rng: KernelStream
     # [underdog, favourite, 2], the wins in the other streaks. Empty in the pickles of release 0.1.0
     waiting: NDArray[np.int32] = np.zeros((0, 0, 2), np.int32)
+    # [3], its latest choice, and the streaks that other pairs began. Empty in those pickles too
+    unasked: Integers = np.zeros(0, np.int64)
 
     @lean_kernel
     def act(self, t: int) -> Pair:
+        """Choose, and remember the choice."""
+        first, second = self.choose(t)
+        if len(self.unasked):
+            self.unasked[0], self.unasked[1] = first, second
+        return first, second
+
+    @lean_kernel
+    def choose(self, t: int) -> Pair:
         """Go on with a streak, or probe, or choose as DTS does."""
         if self.streak[2]:
             return self.streak[0], self.streak[1]
@@ -71,10 +82,14 @@ class TrackingAlgorithm(NamedTuple):
             _change_streak(streak, self.waiting, winner, loser, surprise)
         if not streak[2] and surprise:
             streak[0], streak[1], streak[2] = winner, loser, 1
+            if len(self.unasked):
+                self.unasked[2] += pair != (self.unasked[0], self.unasked[1])
         elif _is_between(streak, pair):
             streak[2 if winner == streak[0] else 3] += 1
             lead = streak[2] - streak[3]
-            changed = lead * lead >= 2 * self.threshold * (streak[2] + streak[3])
+            tries = self.unasked[2] if len(self.unasked) else 0
+            threshold = max(self.threshold, math.log(1 + tries) + 1)
+            changed = lead * lead >= 2 * threshold * (streak[2] + streak[3])
             if changed:
                 _forget(self.beliefs, self.waiting)
                 self.restarts[0], self.restarts[1] = self.restarts[0] + 1, t
@@ -145,6 +160,7 @@ class TrackingDts(DuelAgent):
             restarts=np.zeros(2, np.int64),
             rng=agent_stream(seed),
             waiting=np.zeros((problem.arms, problem.arms, 2), np.int32),
+            unasked=np.zeros(3, np.int64),
         )
         super().__init__(problem, algorithm)
 

@@ -82,7 +82,7 @@ class Arena:
         until: Moment | None = None,
         **options: Any,
     ) -> Self:
-        """An arena that has seen a log's votes, in time order or else in the order of its rows.
+        """An arena that has seen a log's votes, in time order. Without times, in random order.
 
         Args:
             columns, names, since, until: See `core.read_preferences`.

@@ -11,6 +11,7 @@ from counterplay.core import checks
 from counterplay.core.dueling import reversals
 from counterplay.core.readers.formats import ColumnNames, read_log
 from counterplay.core.readers.frames import TableLike
+from counterplay.core.readers.logs import lacks_times
 from counterplay.core.readers.selection import Moment, Selection
 
 
@@ -37,6 +38,8 @@ def winner_changes(
     level = checks.level(level)
     log = read_log(source, Selection(names, since, until), columns)
     if log.times is None:
+        if log.counts is not None:
+            raise lacks_times("changes in a log with counts")
         message = "the log has no time column, so its rows are taken to be in time order; "
         warnings.warn(message + "name one with columns={'time': name}", RuntimeWarning, 2)
         log = replace(log, times=np.arange(len(log), dtype=float))

@@ -11,7 +11,7 @@ from counterplay.analysis.dueling.findings import Ranking
 from counterplay.core import checks
 from counterplay.core.dueling import winners
 from counterplay.core.dueling.ballots import Ballots
-from counterplay.core.dueling.comparisons import Tally
+from counterplay.core.dueling.comparisons import Comparisons, Tally
 from counterplay.core.dueling.preferences import Preferences, bradley_terry
 from counterplay.core.dueling.standings import Standings
 from counterplay.core.dueling.utilities import made_finite
@@ -68,6 +68,11 @@ def _ranking(evidence: Evidence, level: float) -> Ranking:
     names, counts = np.array(tally.names, object), tally.wins + tally.wins.T
     if not counts.any():
         raise ValueError("there are no comparisons between two different arms")
+    if not (met := counts.any(axis=1)).all():
+        known = tally if isinstance(evidence, Comparisons) else evidence
+        found = _ranking(known.among(np.flatnonzero(met).tolist()), level)
+        found.warnings.append(f"Left out, with no comparisons: {_listed(names[~met].tolist())}.")
+        return found
     standings = Standings(tally, level, evidence if isinstance(evidence, Ballots) else None)
     scores, groups = standings.scores, standings.groups
     linked = groups == groups[:, None]

@@ -1,11 +1,9 @@
 """An arena's record, from which all else follows, and its file."""
 
 import json
-import os
 from array import array
 from collections import deque
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -47,13 +45,12 @@ class Record:
         return np.array(self.votes, np.int32).reshape(-1, 3)
 
     def extend(self, log: Comparisons, rng: np.random.Generator) -> None:
-        """Add a log's votes in time order. Those that a count stands for come in no order."""
+        """Add a log's votes in time order. Those at one time, perhaps sorted, are shuffled."""
         counts = log.weights()
         if (counts % 1).any():
             raise ValueError("an arena needs whole votes, but the log has fractional weights")
         checks.at_most("the number of votes", int(counts.sum()), MAX_VOTES)
-        rows = np.arange(len(log)).repeat(counts.astype(np.int64))
-        rows = rows if log.counts is None else rng.permutation(rows)
+        rows = rng.permutation(np.arange(len(log)).repeat(counts.astype(np.int64)))
         rows = rows if log.times is None else rows[np.argsort(log.times[rows], kind="stable")]
         votes = np.column_stack([log.left, log.right, log.outcomes])[rows]
         self.votes.frombytes(votes.astype(np.intc).tobytes())
@@ -63,13 +60,13 @@ class Record:
         content = {"kind": _KIND, "format": FORMAT, **vars(self)}
         content |= {"votes": self.votes.tolist(), "pending": list(self.pending)}
         text = json.dumps(content, separators=(",", ":"))
-        with files.blaming(str(path)):
-            write_atomically(Path(os.path.expanduser(path)), text.encode())
+        with files.blaming(str(file := files.path_of(path))):
+            write_atomically(file, text.encode())
 
     @classmethod
     def load(cls, path: FilePath) -> "Record":
         """Read what `save` wrote, and check all of it."""
-        with files.reading(path, [Path(path).suffix.lower()]) as file:
+        with files.reading(path, [files.path_of(path).suffix.lower()]) as file:
             try:
                 content = json.loads(file.read_bytes())
             except (ValueError, RecursionError):

@@ -1,7 +1,7 @@
 """Duels that have taken place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +58,14 @@ class Comparisons:
         counts, times = (own if own is None else own[rows] for own in (self.counts, self.times))
         duels = self.left[rows], self.right[rows], self.outcomes[rows]
         return Comparisons(self.names, *duels, counts, times, self.dated)
+
+    def without_idle_arms(self) -> "Comparisons":
+        """With only the arms that some row names."""
+        arms = np.union1d(self.left, self.right)
+        left, right = (
+            np.searchsorted(arms, side).astype(np.int32) for side in (self.left, self.right)
+        )
+        return replace(self, names=[self.names[arm] for arm in arms], left=left, right=right)
 
     def weights(self) -> Floats:
         """`counts`, or ones."""

@@ -61,9 +61,8 @@ class Standings:
         )
 
     def margins(self) -> Floats:
-        """`[a]`, half the width of each score's interval. Infinite for an arm that met none."""
-        widths = self._quantile(1) * np.sqrt(self.covariance.diagonal().clip(0))
-        return np.where(self._wins.any(axis=1), widths, np.inf)
+        """`[a]`, half the width of each score's interval."""
+        return self._quantile(1) * np.sqrt(self.covariance.diagonal().clip(0))
 
     @cached_property
     def above(self) -> NDArray[np.bool_]:

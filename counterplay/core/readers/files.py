@@ -37,12 +37,17 @@ def blaming(place: str) -> Iterator[None]:
         raise ValueError(" ".join(f"{place}: {error}".splitlines())) from None
 
 
+def path_of(path: FilePath) -> Path:
+    """Validate a user's path."""
+    if not isinstance(path, str | os.PathLike) or path == "":
+        raise ValueError(f"path must name a file, got {shown(path)}")
+    return Path(os.path.expanduser(path))
+
+
 @contextmanager
 def reading(path: FilePath, suffixes: Collection[str]) -> Iterator[Path]:
     """Check that `path` is a file worth opening, and name it in any error raised inside."""
-    if not isinstance(path, str | os.PathLike) or path == "":
-        raise ValueError(f"path must name a file, got {shown(path)}")
-    file = Path(os.path.expanduser(path))
+    file = path_of(path)
     # Logs can carry whole conversations in a column, far past the csv module's own limit.
     field_limit = csv.field_size_limit(MAX_BYTES)
     try:

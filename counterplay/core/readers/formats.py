@@ -14,7 +14,7 @@ from counterplay.core.dueling.ballots import Ballots
 from counterplay.core.dueling.comparisons import Comparisons, Tally
 from counterplay.core.dueling.preferences import Preferences
 from counterplay.core.readers import files, frames, logs, matrices, preflib, roles, times
-from counterplay.core.readers.frames import PandasFrame, TableLike
+from counterplay.core.readers.frames import Frame, PandasFrame, TableLike
 from counterplay.core.readers.selection import Moment, Selection
 from counterplay.core.readers.texts import TextFrame
 from counterplay.core.readers.wins import from_wins
@@ -166,11 +166,18 @@ def opened(
             yield _from_frame(frames.read_parquet(file), named, kept, timed)
 
 
+def _layout(frame: Frame, named: Mapping[str, str]) -> roles.Layout | None:
+    """That of a log. A table of wins may start `winner,A,B` too."""
+    found = roles.layout(frame.header, named)
+    is_matrix = found and not named and matrices.is_labelled(frame.header, frame.first_rows())
+    return None if is_matrix else found
+
+
 def _from_frame(
     data: "pd.DataFrame", named: Mapping[str, str], kept: Selection, timed: bool
 ) -> Evidence:
     frame = PandasFrame(data)
-    if layout := roles.layout(frame.header, named):
+    if layout := _layout(frame, named):
         return logs.read_log(frame, layout, named, kept, timed)
     if named or not (matrix := matrices.from_frame(data)):
         raise frame.lacks(f"a square matrix or {roles.EXPECTED}", named)
@@ -179,7 +186,7 @@ def _from_frame(
 
 def _from_text(file: Path, named: Mapping[str, str], kept: Selection, timed: bool) -> Evidence:
     frame = TextFrame(file, lambda header: roles.layout(header, named) is not None)
-    if layout := roles.layout(frame.header, named):
+    if layout := _layout(frame, named):
         return logs.read_log(frame, layout, named, kept, timed)
     if named:
         raise frame.lacks(roles.EXPECTED, named)

@@ -31,7 +31,7 @@ TableLike: TypeAlias = "FilePath | pd.DataFrame"
 Spellings: TypeAlias = Mapping[str, Sequence[str]]
 
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0"], True)
-_FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", ""], False)
+_FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", "", "na", "nan"], False)
 
 
 def key(name: str) -> str:
@@ -136,6 +136,10 @@ class Frame:
                 raise ValueError(f"{self._top()}two columns are named {shown(self.header[at])}")
         return dict(zip(positions, self._read(list(positions.values())), strict=True))
 
+    def first_rows(self) -> list[list[str]]:
+        """A few rows below the header."""
+        raise NotImplementedError
+
     def place(self, row: int) -> str:
         """Where a row of the columns last read stands, in the user's terms."""
         raise NotImplementedError
@@ -223,6 +227,10 @@ class PandasFrame(Frame):
         self._data = data.reset_index(levels) if levels else data
         self._place = place or (lambda row: f"row {shown(data.index[row])}")
         self.header = [str(name).strip() for name in self._data.columns]
+
+    def first_rows(self) -> list[list[str]]:
+        """As text."""
+        return [list(map(_text, row)) for row in self._data.head(files.HEAD).to_numpy(object)]
 
     def place(self, row: int) -> str:
         """Its label."""

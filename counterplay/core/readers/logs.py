@@ -4,7 +4,8 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -57,12 +58,15 @@ def read_log(
         assert column is not None
         frame.refuse(column.map("".__eq__, bool), lambda _, c=column: f"{c.name} is empty")  # type: ignore[misc]
     (left, right), names = frame.names([columns[side] for side in sides], "arm", MAX_ARMS)
-    counts = outcomes.amounts(frame, columns["count"]) if "count" in columns else None
+    with _unless_misnamed("count"):
+        counts = outcomes.amounts(frame, columns["count"]) if "count" in columns else None
     log = Comparisons(names, left, right, np.zeros(len(left), np.int8), counts, moments, dated)
     if "left_wins" in columns and not columns.keys() & {"winner", "left_score"}:
         log = _by_wins(frame, columns, log)
     else:
         log = replace(log, outcomes=_outcomes(frame, columns, layout, names))
+    if (played := log.outcomes != OPEN).any() and not played.all():
+        log = log.take(played).without_idle_arms()
     counted = (log.left != log.right) & (log.outcomes != OPEN)
     counted &= True if log.counts is None else log.counts > 0
     if not counted.any():
@@ -142,15 +146,21 @@ def _outcomes(
 ) -> outcomes.Outcomes:
     """A mark of a tie counts first, then a winner, and then scores."""
     size = len(next(iter(columns.values())).codes)
-    tied = frame.flags(columns["tie"]) if "tie" in columns else np.zeros(size, bool)
+    with _unless_misnamed("tie"):
+        tied = frame.flags(columns["tie"]) if "tie" in columns else np.zeros(size, bool)
     if "loser" in columns:
         if "result" in columns:
-            tied |= columns["result"].map(outcomes.is_tie, bool)
+            tied |= columns["result"].map(lambda text: outcomes.short_word(text) == TIE, bool)
         _warn_of_hidden_ties(frame, columns, names, tied)
         return (~tied).astype(np.int8)
     found = np.full(size, OPEN, np.int8)
     if "winner" in columns:
-        found = outcomes.from_winner(frame, columns, layout.sides, tied)
+        try:
+            found = outcomes.from_winner(frame, columns, layout.sides, tied)
+        except ValueError as error:
+            if "left_score" not in columns or frames.key(columns["winner"].name) == "winner":
+                raise
+            _warn(f"{error}. The scores are read instead: say so with columns={{'winner': None}}")
     found[tied] = TIE
     if "left_score" not in columns:
         frame.refuse(found == OPEN, lambda _: f"{columns['winner'].name} is empty")
@@ -168,15 +178,19 @@ def _by_wins(frame: Frame, columns: Mapping[str, Column], log: Comparisons) -> C
     """A row for each outcome of rows that give each side's wins: one-hot, or as counts."""
     kinds = {LEFT: "left_wins", RIGHT: "right_wins"} | ({TIE: "tie"} if "tie" in columns else {})
     found = {kind: outcomes.amounts(frame, columns[role], 0) for kind, role in kinds.items()}
-    if not frames.key(columns["left_wins"].name).count("s"):  # `winner_a`, but not `wins_a`
+    totals = sum(found.values(), np.zeros(1))
+    if roles.is_one_hot(columns["left_wins"].name):
         titles = ", ".join(columns[role].name for role in kinds.values())
-        frame.refuse(
-            abs(sum(found.values(), np.zeros(1)) - 1) > 0.01, lambda _: f"{titles} must add up to 1"
+        frame.refuse(abs(totals - 1) > 0.01, lambda _: f"{titles} must add up to 1")
+    elif totals.max() == 1 and totals.min() == 0:
+        place = frame.place(int(totals.argmin()))
+        _warn(
+            f"rows that neither side won are left out, from {place} on; mark ties in a column tie"
         )
     rows = [np.flatnonzero(amounts).astype(np.int32) for amounts in found.values()]
     counts = np.concatenate([own[at] for own, at in zip(found.values(), rows, strict=True)])
     results = np.array(list(found), np.int8).repeat(list(map(len, rows)))
-    del found
+    del found, totals
     order = np.argsort(places := np.concatenate(rows), kind="stable")
     log, counts = log.take(places[order]), counts[order]
     counts = counts if log.counts is None else counts * log.counts
@@ -195,12 +209,22 @@ def _times(frame: Frame, columns: Mapping[str, Column]) -> tuple[Floats, bool]:
     return values[column.codes], dated
 
 
+@contextmanager
+def _unless_misnamed(role: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        fix = f"if the column means something else, say columns={{{role!r}: None}}"
+        raise ValueError(f"{error}; {fix}") from None
+
+
 def _is_number(text: str) -> bool:
     return not math.isnan(number(text))
 
 
 def _warn_unread(name: str, role: str) -> None:
-    meaning = {"count": "says how often a row occurred", "tie": "marks ties"}[role]
+    meanings = {"count": "says how often a row occurred", "tie": "marks ties"}
+    meaning = meanings.get(role, "counts a side's wins in this row")
     _warn(
         f"the column {shown(name)} is not read. If it {meaning}, say so with "
         f"columns={{{role!r}: {shown(name)}}}, and if not, with columns={{{role!r}: None}}"

@@ -16,7 +16,7 @@ from counterplay.core.dueling.preferences import Preferences
 from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import arrays, files, roles, tables
 from counterplay.core.readers.files import Row, fault
-from counterplay.core.readers.numbers import number, reader
+from counterplay.core.readers.numbers import MISSING, number, reader
 from counterplay.core.readers.wins import from_wins
 
 if TYPE_CHECKING:
@@ -213,6 +213,14 @@ def _split_names(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
 def _neither(line: int, found: str) -> NoMatrixError:
     expected = f"a square matrix or a log with {roles.EXPECTED}"
     return NoMatrixError(f"line {line}: found {found}; expected {expected}")
+
+
+def is_labelled(header: list[str], rows: list[list[str]]) -> bool:
+    """Whether two rows or more start with distinct names from the header, and hold numbers."""
+    labels = {files.folded(row[0]) for row in rows}
+    cells = (cell for row in rows for cell in row[1:] if cell.casefold() not in MISSING | BLANKS)
+    is_named = labels <= set(map(files.folded, header[1:])) and 2 <= len(labels) == len(rows)
+    return is_named and not any(math.isnan(number(cell)) for cell in cells)
 
 
 def is_text(cells: Sequence[str]) -> bool:

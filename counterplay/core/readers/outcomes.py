@@ -53,11 +53,12 @@ def from_winner(
     def is_a_tie(text: str) -> bool:
         return is_tie(text) or (key(text).startswith("tie") and _loose(text) not in known)
 
-    empty = winner.map(lambda text: text == "", bool)
+    blanks = MISSING - known if "left_score" in columns else {""}
+    empty = winner.map(lambda text: text.casefold() in blanks, bool)
     tie = winner.map(is_a_tie, bool) & ~says_left & ~says_right
     if not (says_left | says_right | tie | empty | tied).all():
         # Short words are tried last, as an arm may be named `A` or `1`.
-        short = winner.map(lambda text: _short(text, sides), np.int8)
+        short = winner.map(lambda text: short_word(text, sides), np.int8)
         says_left, says_right = says_left | (short == LEFT), says_right | (short == RIGHT)
         tie |= (short == TIE) & ~says_left & ~says_right
     if (both := says_left & says_right).any():
@@ -112,8 +113,10 @@ def _loose(name: str) -> str:
     return "_".join(files.folded(name).replace("-", " ").split())
 
 
-def _short(text: str, sides: tuple[str, str]) -> int:
+def short_word(text: str, sides: tuple[str, str] = ("left", "right")) -> int:
     """What `home`, `H`, `A`, `white wins`, `2-1` or `½-½` says."""
+    if is_tie(text):
+        return TIE
     if score := _SCORE.fullmatch(text):
         first, second = (0.5 if each in ("½", "1/2") else float(each) for each in score.groups())
         return int(np.sign(first - second))

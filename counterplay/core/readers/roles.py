@@ -41,12 +41,19 @@ _DECIDED = [
 ]
 _OTHERS = {
     "winner": ("winner", "result", "outcome", "ftr", "preferred", "preference", "choice", "vote"),
-    "tie": ("tie", "draw", "winnertie", "istie", "isdraw", "tied", "drawn", "ties", "draws"),
+    "tie": ("tie", "draw", "winnertie", "istie", "isdraw", "tied", "drawn"),
     "count": ("count", "counts", "weight", "weights", "freq", "frequency", "sampleweight"),
     "time": (*map(key, TIME_COLUMNS), "tourneydate", "matchdate", "gamedate", "year", "season"),
 }
 # These count duels in some logs, and something else in others.
-_MAYBE_COUNTS = ("n", "num", "times", "votes", "nvotes", "numvotes", "wins", "games", "total")
+_MAYBE_COUNTS = (
+    *("n", "num", "times", "votes", "nvotes", "numvotes", "wins", "games", "total"),
+    *("size", "proportion", "0"),  # as pandas names them
+)
+_TIE_COUNTS = (
+    *("ties", "draws", "nties", "ndraws", "numties", "numdraws"),
+    *("votestie", "tievotes", "winstie", "tiecount", "drawcount"),
+)
 
 ROLES = (
     *("left", "right", "winner", "loser", "left_score", "right_score", "left_wins", "right_wins"),
@@ -110,7 +117,7 @@ def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
 
     decided = pair("winner", "loser", _DECIDED)
     arms = pair("left", "right", _ARM_PAIRS)
-    sides = ("", "")
+    sides, passed_over = ("", ""), []
     if decided and not ("loser" not in found and arms and _sides_come_first(arms, keys, found)):
         result = next(({"result": free[k]} for k in ("result", "outcome") if k in free), {})
         found |= decided | result | pair("left_score", "right_score", _WINNER_SCORES)
@@ -121,27 +128,40 @@ def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
         own = [names, sides, *_SIDES[:1], *[("a", "b")] * (sides == _SIDES[1])]
         own += [("home", "away")] * (sides[0] == "home")
         goals = _FOOTBALL_DATA if sides[0] == "home" else ()
-        found |= arms | pair("left_score", "right_score", [*_spelt(own, _SCORES), *goals])
-        found |= pair("left_wins", "right_wins", _spelt(own, _WINS))
-        spelt = single("winner", "winnername", "winningteam")
-        measured = found.keys() & {"left_score", "left_wins"}
-        if not measured or ("winner" in free and not given.keys() & measured):
-            found |= spelt
+        scores = pair("left_score", "right_score", [*_spelt(own, _SCORES), *goals])
+        wins = pair("left_wins", "right_wins", _spelt(own, _WINS))
+        winner = single("winner", "winnername", "winningteam")
+        # What the user named counts first. Scores and totals of wins may be a season's.
+        if not found.keys() & {"winner", "left_score", "right_score", "left_wins", "right_wins"}:
+            found |= (winner | scores) if winner else (wins or scores)
+            if winner and wins and not is_one_hot(keys[wins["left_wins"]]):
+                passed_over = [(at, role) for role, at in wins.items()]
+        elif found.keys() & {"left_wins", "right_wins"}:
+            found |= wins
+        else:
+            found |= scores
+        found |= arms
         if not found.keys() & {"winner", "left_score", "left_wins"}:
             return None
     else:
         return None
     if any((f"left{s}" in found) != (f"right{s}" in found) for s in ("_score", "_wins")):
         return None
-    found |= single("tie") | single("count") | single("time")
+    are_totals = "left_wins" in found and not is_one_hot(keys[found["left_wins"]])
+    found |= single("tie", *_TIE_COUNTS * ("left_wins" in found)) | single("time")
+    found |= {} if are_totals else single("count")
     if "time" in found and keys[found["time"]] == "date" and "time" in free:
         found["clock"] = free["time"]
     maybe = dict.fromkeys((*_OTHERS["count"], *_MAYBE_COUNTS), "count")
-    maybe |= dict.fromkeys(_OTHERS["tie"], "tie")
+    maybe |= dict.fromkeys((*_OTHERS["tie"], *_TIE_COUNTS), "tie")
     unread = (at for name, at in free.items() if name in maybe and at not in found.values())
-    return Layout(
-        found, sides, [(at, maybe[keys[at]]) for at in unread if maybe[keys[at]] not in named]
-    )
+    doubts = [*passed_over, *((at, maybe[keys[at]]) for at in unread)]
+    return Layout(found, sides, [(at, role) for at, role in doubts if role not in named])
+
+
+def is_one_hot(name: str) -> bool:
+    """Whether a column of one side's wins is named as a flag is: `winner_a`, but not `wins_a`."""
+    return "winner" in key(name) or "won" in key(name)
 
 
 def _sides_come_first(arms: dict[str, int], keys: list[str], given: Mapping[str, int]) -> bool:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from counterplay.core.checks import Floats, shown
 from counterplay.core.readers import files, times
+from counterplay.core.readers.numbers import number
 
 Moment: TypeAlias = str | float | date
 
@@ -51,6 +53,18 @@ class Selection:
 
     def rows(self, moments: Floats, dated: bool) -> NDArray[np.bool_]:
         """Whether each time is kept."""
-        first = -math.inf if self.since is None else times.span("since", self.since, dated)[0]
-        last = math.inf if self.until is None else times.span("until", self.until, dated)[1]
+        first = -math.inf if self.since is None else _span("since", self.since, moments, dated)[0]
+        last = math.inf if self.until is None else _span("until", self.until, moments, dated)[1]
         return (first <= moments) & (moments <= last)
+
+
+def _span(name: str, moment: Moment, moments: Floats, dated: bool) -> Sequence[float]:
+    """A year or a date also bounds numbers that are seconds or milliseconds since 1970."""
+    is_year = bool(re.fullmatch(r"(19|20)\d\d", str(moment).strip()))
+    if not dated and len(moments) and (is_year or math.isnan(number(str(moment)))):
+        for unit in 1, 1000:
+            if 1e8 * unit <= moments.min() and moments.max() < 1e10 * unit:
+                return [unit * end for end in times.span(name, moment, True)]
+        if is_year and moments.min() > 9999:
+            raise ValueError(f"the log's times are numbers from {moments.min():g} on, and no years")
+    return times.span(name, moment, dated)

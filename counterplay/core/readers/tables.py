@@ -4,6 +4,7 @@ import math
 import re
 import warnings
 from itertools import pairwise, zip_longest
+from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,9 +20,11 @@ if TYPE_CHECKING:
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/?[AVD]|#+)|Err:\d+")
 _DAMAGED = re.compile(r"\S?\d*[.,]+\d+\S{0,2}|\d+[.,]\S{0,3}")  # O.3, 0..3, 0.3x, 0.o
+_R_ROW = re.compile(r'\s*"\d+"[^"]*$')
+_VALUE = re.compile(r"-?\d+/\d+|true|false", re.I)  # not read, but no label either
 _R_NAME = re.compile(r"x|[VX]\d+")
 _TOTALS = {"total", "totals", "grandtotal", "sum", "all", "average"}
-_COUNTERS = {"unnamed0", "index", "idx", "id", "row", "round", "step", "t", "time", "arm", "day"}
+_COUNTERS = {"index", "idx", "id", "row", "round", "step", "t", "time", "arm", "day"}
 
 
 class Table(NamedTuple):
@@ -59,8 +62,10 @@ def from_frame(data: "pd.DataFrame", gaps: bool = False) -> Table:
     data = data.to_frame() if data.ndim == 1 else data
     if data.shape[1] > 1:
         first = data.iloc[:, 0]
-        words = first.dtype.kind not in "biuf" and _are_words(list(map(str, first)))
-        if words or (_is_counter(str(data.columns[0])) and _counts_up(list(map(str, first)))):
+        words = first.dtype.kind == "M" or (
+            all(isinstance(cell, str) for cell in first) and _are_words(list(first))
+        )
+        if words or _numbers_rows(str(data.columns[0]), list(map(str, first))):
             data = data.iloc[:, 1:].set_axis(first)
     values = np.empty(data.shape)
     for at, (name, cells) in enumerate(data.items()):
@@ -68,7 +73,7 @@ def from_frame(data: "pd.DataFrame", gaps: bool = False) -> Table:
         if cells.dtype.kind in "biuf":
             values[:, at] = cells.to_numpy(float, na_value=math.nan)
         else:
-            texts = [str(cell).strip() for cell in cells]
+            texts = [str(float(c) if isinstance(c, Real | np.bool_) else c).strip() for c in cells]
             values[:, at] = numbers.column_values(texts, str(name))
             missing |= np.array([text.casefold() in MISSING for text in texts], bool)
         for row in np.flatnonzero(np.isnan(values[:, at]) & ~(missing & gaps))[:1]:
@@ -98,7 +103,7 @@ def _from_lines(lines: list[str]) -> Table:
         first -= 1
     above, body = rows[:first], rows[first:]
     header = above[-1][1] if above else []
-    header, labels, body = _split_labels(header, body, lines[body[0][0] - 1].lstrip()[:1] == '"')
+    header, labels, body = _split_labels(header, body, bool(_R_ROW.match(lines[body[0][0] - 1])))
     columns = list(zip_longest(*(cells for _, cells in body), fillvalue=""))
     used = [at for at, column in enumerate(columns) if any(column)]
     has_names = used[-1] < len(header) and all(header[at] for at in used)
@@ -125,7 +130,7 @@ def _heads_labels(cells: list[str], below: list[Row]) -> bool:
     side = [row[0] for _, row in below]
     numbered = _counts_up(cells[1:]) and all(side)
     if numbered and not cells[0] and len(cells) == len(below[0][1]):
-        return _are_words(side) or _rise(side)
+        return _are_words(side) or _are_an_index(side)
     return _are_words(side) and (not cells[0] or (numbered and sorted(side) == sorted(cells[1:])))
 
 
@@ -143,7 +148,7 @@ def _split_labels(
     """Take off a first column that names or numbers the rows.
 
     Args:
-        quoted: Whether its first cell is in quotation marks.
+        quoted: Whether the first row quotes its first cell alone, as R writes it.
     """
     side, width = [cells[0] for _, cells in body], len(body[0][1])
     if width < 2 or not all(side):
@@ -152,14 +157,15 @@ def _split_labels(
     if _are_words(side):
         labelled = True
     elif no_corner:
-        labelled = _rise(side) and (quoted or all(map(_R_NAME.fullmatch, header)))
+        labelled = _are_an_index(side) and (quoted or all(map(_R_NAME.fullmatch, header)))
     elif len(header) == width and all(header[1:]):
-        labelled = _rise(side) and (not header[0] or (_is_counter(header[0]) and _counts_up(side)))
+        labelled = _numbers_rows(header[0], side) if header[0] else _are_an_index(side)
     else:
         labelled = False
     if labelled:
         return header[not no_corner :], side, [(line, cells[1:]) for line, cells in body]
-    if _counts_up(side) and len(side) > 3 - 2 * no_corner:
+    is_likely = no_corner or (len(header) == width and frames.key(header[0]) in _COUNTERS)
+    if _counts_up(side) and len(side) > 3 - 2 * is_likely:
         _warn(
             f"the first column, {shown(side)}, is read as numbers; if it holds row labels, remove "
             f"it, and if not, write its first as {side[0]}.0"
@@ -227,13 +233,18 @@ def _is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
 
 
-def _is_counter(name: str) -> bool:
-    return frames.key(name) in _COUNTERS
+def _numbers_rows(name: str, cells: list[str]) -> bool:
+    """Whether a named column is an index. Two rows `0, 1` may well be values."""
+    if frames.key(name) == "unnamed0":
+        return _are_an_index(cells)
+    return frames.key(name) in _COUNTERS and len(cells) > 2 and _counts_up(cells)
 
 
 def _are_words(cells: list[str]) -> bool:
     """Whether none is a number, and they do not look like numbers that went missing."""
     if not all(math.isnan(number(cell)) for cell in cells):
+        return False
+    if any(map(_VALUE.fullmatch, cells)):
         return False
     return 2 * sum(_is_missing(cell) or bool(_DAMAGED.fullmatch(cell)) for cell in cells) < len(
         cells
@@ -246,9 +257,10 @@ def _counts_up(cells: list[str]) -> bool:
     return bool(cells) and all(cell == str(n) for n, cell in enumerate(cells, start))
 
 
-def _rise(cells: list[str]) -> bool:
+def _are_an_index(cells: list[str]) -> bool:
+    """Whether they are distinct whole numbers, as an index is even after sorting."""
     values = np.array(list(map(number, cells)))
-    return bool((values == values.round()).all() and (np.diff(values) > 0).all())
+    return bool((values == values.round()).all() and len(set(values)) == len(values))
 
 
 def _count(cells: list[str]) -> int:

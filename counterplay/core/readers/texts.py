@@ -74,11 +74,16 @@ class TextFrame(Frame):
         self._offset = len("".join(head[: self._skip]).encode())
         below = [files.cells(line, self.separator) for line in head[self._skip :]]
         self._width = max(map(len, [self.header, *below]))
-        if _are_numbered([row for row in below if any(row)], len(self.header)):
+        self._below = [row for row in below if any(row)]
+        if _are_numbered(self._below, len(self.header)):
             self.header.insert(0, "")  # R gives its row labels no name
         columns = zip_longest(self.header, *below, fillvalue="")
         longest = [max((len(cell.encode()) for cell in cells[1:]), default=0) for cells in columns]
         self._sizes = [(size + size // 4) // 8 * 8 + 8 for size in longest]  # bytes a cell
+
+    def first_rows(self) -> list[list[str]]:
+        """Those that are not empty."""
+        return self._below
 
     def place(self, row: int) -> str:
         """Its line."""
