@@ -93,6 +93,12 @@ def test_every_duel_counts_as_it_ended(save, text, wins, duels):
             (9, 12),
         ),
         ("a,b,score_a,score_b,result / p,q,1,0,W", "scores are read", {"winner": None}, (1, 1)),
+        (
+            "a,b,score_a,score_b,win_a,win_b / p,q,1,0,2,3",
+            "'win_.' is not",
+            {"left_wins": "win_a"},
+            (2, 5),
+        ),
         ("winner,loser,weight / p,q,Heavy", "'weight' is not read", {"count": None}, (1, 1)),
         ("winner,loser,draw / p,q,Main", "'draw' is not read", {"tie": None}, (1, 1)),
         ("winner,loser,count,weight / p,q,1,3", "'weight' is not", {"count": "weight"}, (3, 3)),
@@ -111,6 +117,7 @@ def test_a_doubtful_column_is_not_read_until_it_is_named(save, text, warning, co
         ("winner,loser,winner_score,loser_score / p,q,1,1", "equal scores .* line 2"),
         ("home,away,home_score,away_score / p,q,1,0 / p,new,NA,NA", "no scores .* 1, from line 3"),
         ("winner;loser;count / p;q;1.200", "'1.200' could have decimals or thousands"),
+        ("home,away,home_win,draw,away_win / p,q,1.5,3.2,4", "as counts, and not as odds"),
         ("0,60 / 40,0", "wins in 100 duels a pair; if it holds percentages"),
     ],
 )

@@ -182,6 +182,10 @@ def _by_wins(frame: Frame, columns: Mapping[str, Column], log: Comparisons) -> C
     if roles.is_one_hot(columns["left_wins"].name):
         titles = ", ".join(columns[role].name for role in kinds.values())
         frame.refuse(abs(totals - 1) > 0.01, lambda _: f"{titles} must add up to 1")
+    elif (totals % 1).any() and abs(totals - 1).max() > 0.01:
+        _warn(
+            f"{shown(columns['left_wins'].name)} and the like are read as counts, and not as odds"
+        )
     elif totals.max() == 1 and totals.min() == 0:
         place = frame.place(int(totals.argmin()))
         _warn(

@@ -103,7 +103,7 @@ def _meaning(matrix: Floats, names: list[str] | None, places: list[str]) -> Pref
     if not (are_counts and (sums != 1).any()):
         in_percent = (abs(sums - 100) <= 100 * ROUNDING).all()
         return _preferences(matrix / (100 if in_percent else 1), names, places)
-    if (sums == 100).all():
+    if (abs(sums - 100) <= 1).all():
         message = "the matrix is read as wins in 100 duels a pair; if it holds percentages, put 50"
         warnings.warn(f"{message} on its diagonal", RuntimeWarning, stacklevel=2)
     numbered = [str(arm) for arm in range(len(matrix))]

@@ -28,14 +28,14 @@ _SIDES = [
 ]
 _ARMS = (
     *("", "name", "teamname", "playername", "model", "team", "player", "item", "option"),
-    *("variant", "system", "agent", "arm", "candidate", "club"),
+    *("variant", "system", "agent", "arm", "candidate", "club", "id"),
 )
 _SCORES = ("score", "goals", "goal", "points", "pts", "runs", "teamscore", "teamgoal", "teamgoals")
 _WINS = ("winner", "win", "won", "wins", "votes")
 _FOOTBALL_DATA = ("fthg", "ftag"), ("hg", "ag")  # full-time home and away goals
 _DECIDED = [
     ("winner", "loser"),
-    *((f"winner{noun}", f"loser{noun}") for noun in (*_ARMS[1:], "tie", "id")),
+    *((f"winner{noun}", f"loser{noun}") for noun in (*_ARMS[1:], "tie")),
     *((f"winning{noun}", f"losing{noun}") for noun in _ARMS[1:]),
     ("chosen", "rejected"),
 ]
@@ -113,6 +113,7 @@ def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
 
     def single(role: str, *also: str) -> dict[str, int]:
         spelt = [free[name] for name in (*_OTHERS[role], *also) if name in free]
+        spelt = [at for at in spelt if at not in found.values()]
         return {role: spelt[0]} if spelt and role not in named else {}
 
     decided = pair("winner", "loser", _DECIDED)
@@ -131,10 +132,11 @@ def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
         scores = pair("left_score", "right_score", [*_spelt(own, _SCORES), *goals])
         wins = pair("left_wins", "right_wins", _spelt(own, _WINS))
         winner = single("winner", "winnername", "winningteam")
-        # What the user named counts first. Scores and totals of wins may be a season's.
+        # What the user named counts first. Scores and wins may be a season's, or odds.
         if not found.keys() & {"winner", "left_score", "right_score", "left_wins", "right_wins"}:
-            found |= (winner | scores) if winner else (wins or scores)
-            if winner and wins and not is_one_hot(keys[wins["left_wins"]]):
+            are_flags = bool(wins) and is_one_hot(keys[wins["left_wins"]])
+            found |= wins if are_flags and not winner else (winner | scores) or wins
+            if (winner or scores) and not are_flags:
                 passed_over = [(at, role) for role, at in wins.items()]
         elif found.keys() & {"left_wins", "right_wins"}:
             found |= wins

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0]+[!?]|N/?[AVD]|#+)|Err:\d+")
 _DAMAGED = re.compile(r"\S?\d*[.,]+\d+\S{0,2}|\d+[.,]\S{0,3}")  # O.3, 0..3, 0.3x, 0.o
 _R_ROW = re.compile(r'\s*"\d+"[^"]*$')
-_VALUE = re.compile(r"-?\d+/\d+|true|false", re.I)  # not read, but no label either
+_VALUE = re.compile(r"-?\d+/\d+|[$€£] ?-?[\d.,]+|true|false", re.I)  # not read, but no label either
 _R_NAME = re.compile(r"x|[VX]\d+")
 _TOTALS = {"total", "totals", "grandtotal", "sum", "all", "average"}
 _COUNTERS = {"index", "idx", "id", "row", "round", "step", "t", "time", "arm", "day"}
