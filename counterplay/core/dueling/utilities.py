@@ -60,9 +60,7 @@ def averaging(labels: Integers) -> Floats:
 
 def laplacian(weights: Floats) -> Floats:
     """The matrix of the quadratic form Σ weights[a, b] (u[a] − u[b])² over the pairs."""
-    form = -weights
-    form[np.diag_indices(len(form))] += weights.sum(axis=1)
-    return form
+    return np.diag(weights.sum(axis=1)) - weights
 
 
 def _newton(
@@ -79,7 +77,7 @@ def _newton(
     for _ in range(MAX_NEWTON_STEPS):
         chances = bradley_terry(utilities)
         curvature = laplacian(counts * chances * chances.T) + stiffness(utilities)
-        step = np.linalg.solve(curvature, gradient(utilities))
+        step: Floats = np.linalg.solve(curvature, gradient(utilities))
         if abs(step).max() < 1e-6:
             # Rounded, so that arms with the same record tie exactly.
             return np.round(utilities + step, 10)
