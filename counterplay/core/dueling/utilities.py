@@ -77,7 +77,7 @@ def _newton(
     for _ in range(MAX_NEWTON_STEPS):
         chances = bradley_terry(utilities)
         curvature = laplacian(counts * chances * chances.T) + stiffness(utilities)
-        step: Floats = np.linalg.solve(curvature, gradient(utilities))
+        step = np.linalg.solve(curvature, gradient(utilities)).astype(float)
         if abs(step).max() < 1e-6:
             # Rounded, so that arms with the same record tie exactly.
             return np.round(utilities + step, 10)
