@@ -10,6 +10,7 @@ import numpy as np
 
 from counterplay.core.checks import Integers
 from counterplay.core.readers import files
+from counterplay.core.readers.coding import Coder
 from counterplay.core.readers.frames import (
     JSON,
     SUFFIXES,
@@ -25,7 +26,6 @@ from counterplay.core.readers.frames import (
 )
 
 _CHUNK = 300_000  # cells, or bytes
-_LONG_CELL = 256  # bytes
 
 
 @contextmanager
@@ -98,8 +98,11 @@ class TextFrame(Frame):
     def _read(self, positions: list[int]) -> list[Column]:
         import pandas as pd
 
+        # Before 3.1 pandas drops the extra cells of a row that starts a chunk. A spare column
+        # shows them, and costs a quarter more time.
+        spare = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
         try:
-            columns, filled, spilt = self._parse(positions, self._width + 1)
+            columns, filled, spilt = self._parse(positions, self._width + spare)
         except pd.errors.ParserError:
             columns, filled, spilt = self._parse(positions, self._scanned[1] + 1)
         self._records = len(filled)
@@ -121,7 +124,7 @@ class TextFrame(Frame):
         """
         import pandas as pd
 
-        coders = {at: _Coder(self._sizes[at]) for at in positions}
+        coders = {at: Coder(self._sizes[at]) for at in positions}
         filled, spilt = [np.zeros(0, bool)], False
         with self._file.open("rb") as content:
             content.seek(self._offset)
@@ -163,50 +166,6 @@ class TextFrame(Frame):
             lines.append(line)
             widest = max(widest, len(row))
         return np.array(lines), widest
-
-
-class _Coder:
-    """Builds a column from one run of cells after another, each of fewer than `size` bytes."""
-
-    def __init__(self, size: int) -> None:
-        self.kind = np.dtype(f"S{size}" if size <= _LONG_CELL else object)
-        self._numbers: dict[str | bytes, int] = {}
-        self._codes = [np.zeros(0, np.int32)]
-
-    def add(self, cells: np.ndarray) -> bool:
-        """False if a cell was too long."""
-        import pandas as pd
-
-        codes, distinct = pd.factorize(cells) if self.kind.hasobject else _factorised(cells)
-        texts = distinct.tolist()
-        if not self.kind.hasobject and max(map(len, texts), default=0) == self.kind.itemsize:
-            return False
-        numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts]
-        self._codes.append(np.array(numbers, np.int32).take(codes))
-        return True
-
-    def column(self, name: str) -> Column:
-        texts = (text.decode() if isinstance(text, bytes) else text for text in self._numbers)
-        tidied = [text.removeprefix("\ufeff").strip() for text in texts]
-        return Column(name, np.concatenate(self._codes), tidied)
-
-
-def _factorised(cells: np.ndarray) -> tuple[Integers, np.ndarray]:
-    """`pandas.factorize` for bytes, by a hash of their 64-bit words that is then checked."""
-    import pandas as pd
-
-    words = np.ascontiguousarray(cells).view(np.uint64).reshape(len(cells), cells.itemsize // 8)
-    hashes = words[:, 0]
-    for word in words.T[1:]:
-        hashes = (hashes ^ (hashes >> 29)) * np.uint64(0x9E3779B97F4A7C15) + word
-    codes, distinct = pd.factorize(hashes, size_hint=256)
-    if words.shape[1] == 1:
-        return codes, distinct.view(cells.dtype)
-    rows = np.empty(len(distinct), np.intp)
-    rows[codes] = np.arange(len(codes))
-    if np.array_equal(words[rows].take(codes, axis=0), words):
-        return codes, cells[rows]
-    return pd.factorize(cells.astype(object))
 
 
 def _survey(file: Path, separator: str) -> tuple[int, bool]:
