@@ -102,3 +102,14 @@ def test_tracking_dts_notices_a_reversal_among_uniform_pairs():
         for left, right, winner in log[["left", "right", "winner"]].to_numpy().tolist():
             agent.observe((left, right), None, winner == "left")
         assert (agent.restarts > 0, agent.recommend()) == (True, 1)
+
+
+def test_tracking_dts_rarely_takes_a_close_rival_for_a_change():
+    """Every duel is between two arms whose chances are 0.54 and 0.46."""
+    alarms = 0
+    for seed in range(50):
+        agent = TrackingDts(DuelProblem(2, horizon=100_000), seed)
+        for won in (np.random.default_rng(seed).random(15_000) < 0.54).tolist():
+            agent.observe((0, 1), None, won)
+        alarms += agent.restarts > 0
+    assert alarms <= 4

@@ -30,6 +30,7 @@ from counterplay.kernels.draws import KernelStream, argmax, below, uniform
 
 _ALPHA = 0.51  # as in DTS
 _SURPRISE = 0.01  # a win starts a streak if the winner was less likely than this to be the better
+_MARGIN = 3  # on the log-odds, beyond the log of the number of streaks that others began
 
 
 class TrackingAlgorithm(NamedTuple):
@@ -88,7 +89,7 @@ class TrackingAlgorithm(NamedTuple):
             streak[2 if winner == streak[0] else 3] += 1
             lead = streak[2] - streak[3]
             tries = self.unasked[2] if len(self.unasked) else 0
-            threshold = max(self.threshold, math.log(1 + tries) + 1)
+            threshold = max(self.threshold, math.log(1 + tries) + _MARGIN)
             changed = lead * lead >= 2 * threshold * (streak[2] + streak[3])
             if changed:
                 _forget(self.beliefs, self.waiting)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -11,6 +12,9 @@ from counterplay.agents.base import Agent, KernelAgent
 from counterplay.agents.dueling.base import Pair, empirical_winner
 from counterplay.core.checks import Floats
 from counterplay.kernels.fingerprints import is_ours
+
+_LOPSIDED = 2.33  # standard errors of a lead, which chance passes once in a hundred times
+_WITHOUT_UPSET = 3  # with more, batches cost less while nothing changes, and find changes later
 
 
 class Lineup:
@@ -43,12 +47,18 @@ class Lineup:
         """Ask a copy of the agent, which is told an imagined answer to every open question.
 
         Each is drawn from what the votes and the earlier imagined answers predict, so the copy
-        moves on as the agent would, and believes no more than it on average.
+        moves on as the agent would. But the first few for a lopsided pair go to its favourite:
+        real votes would be spent on looking into an upset that never happened.
         """
         double, wins, pairs = self._fresh_double(), self.wins.copy(), list[Pair]()
+        imagined = Counter[Pair]()
 
         def imagine(left: int, right: int) -> None:
-            won = rng.random() * (wins[left, right] + wins[right, left] + 2) < wins[left, right] + 1
+            lead, duels = (wins[left, right] + sign * wins[right, left] for sign in (-1, 1))
+            won = rng.random() * (duels + 2) < wins[left, right] + 1
+            imagined[pair := (min(left, right), max(left, right))] += 1
+            if imagined[pair] <= _WITHOUT_UPSET and abs(lead) > _LOPSIDED * math.sqrt(duels):
+                won = lead > 0
             wins[(left, right) if won else (right, left)] += 1
             double.observe((left, right), None, int(won))
 
