@@ -14,11 +14,11 @@ test: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/lint-imports
 	.venv/bin/mypy
-	.venv/bin/pytest -n 2 --dist worksteal --ignore tests/slow
+	.venv/bin/pytest -n 2 --dist worksteal --ignore tests/slow -m "not slow"
 
-# Studies at smoke size, the examples, the plug-in, and other people's libraries.
+# Studies at smoke size, examples, the plug-in, other people's libraries, and tests marked slow.
 test-all: test
-	.venv/bin/pytest -n 2 --dist worksteal tests/slow
+	.venv/bin/pytest -n 2 --dist worksteal -m slow
 
 docs: .venv/installed
 	.venv/bin/python docs/make_reference.py

@@ -22,6 +22,7 @@ def test_environment(case, check):
 
 @pytest.mark.parametrize("check", testing.AGENT_CHECKS)
 @pytest.mark.parametrize("case", AGENT_CASES, ids=str)
+@pytest.mark.slow
 def test_agent(case, check):
     check(case)
 

@@ -107,6 +107,7 @@ def test_moves_are_walked_among_the_walls():
         CORRIDOR.walk(OPEN, ["east", "up"])
 
 
+@pytest.mark.slow
 def test_the_example_learns_from_typed_moves():
     script = Path(__file__).parents[2] / "examples/real_expert.py"
     typed = "east up\n" + "stay stay stay stay stay stay\n" * 2

@@ -14,6 +14,7 @@ ID, SET = "counterplay/FiniteMDPSet-v0", {"mdps": 2, "problem_seed": 567}
 MDPS = core.random_mdp_set(2, seed=567)
 
 
+@pytest.mark.slow
 def test_mean_regret_in_the_environment_matches_the_computed_one():
     prior, agents = np.array([0.8, 0.2]), ["bayes-optimal", "minimax-bayes", "psrl"]
     results = counterplay.evaluate(ID, agents, 1, SET | {"prior": prior}, episodes=1500)

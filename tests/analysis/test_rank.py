@@ -66,6 +66,7 @@ def test_the_intervals_cover(ties):
 
 
 @pytest.mark.parametrize("unranked", ["skip", "last"])
+@pytest.mark.slow
 def test_the_intervals_of_ballots_count_voters_and_not_pairs(tmp_path, unranked):
     """Rankings of the top four, by Gumbel noise on equal utilities: the scores are all 0."""
     rng, hits = np.random.default_rng(2), []

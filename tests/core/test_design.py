@@ -139,6 +139,7 @@ def test_the_wall_search_finds_the_best_small_maze_and_keeps_to_the_rules():
     assert maze_regret(family, found.choice, samples) == pytest.approx(best, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_wall_search_beats_as_many_random_mazes_on_average():
     family, gains = MazeFamily(np.zeros((7, 7))), []
     for seed in range(8):

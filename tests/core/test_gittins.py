@@ -84,6 +84,7 @@ def test_the_worst_priors_are_the_known_ones():
     assert (even.regret, shared.regret) == pytest.approx((0.57040, 0.57361), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_free_search_ends_on_a_local_peak():
     free = worst_beta_prior(0.7, family="free", start=[[0.5, 1], [1, 0.7]], tolerance=1e-5)
     assert free.converged

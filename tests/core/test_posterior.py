@@ -25,6 +25,7 @@ def test_a_known_beta_matches_quadrature(method, shown):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_an_inferred_beta_matches_quadrature(method):
     betas = stats.expon(scale=6).ppf((np.arange(120) + 0.5) / 120)
     posterior = sample_rewards(
@@ -45,6 +46,7 @@ def test_a_box_prior_matches_quadrature():
     assert_matches(posterior, moments(SHOWN, 0.6, 3 * CUBE - 1, [3]))
 
 
+@pytest.mark.slow
 def test_a_scipy_prior_matches_quadrature():
     prior = stats.beta([2, 1, 3], 2)
     posterior = sample_rewards(SHOWN, 0.6, 3, 4000, 0, prior=prior, warm_up=40)
@@ -52,6 +54,7 @@ def test_a_scipy_prior_matches_quadrature():
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_chains_that_go_on_reach_the_new_posterior(method):
     sampler = RewardSampler(0.6, 8, 0, method)
     for demonstration in SHOWN:

@@ -31,6 +31,7 @@ def test_the_problem_and_the_instance_can_be_exported():
     assert twin.instance.means.tolist() == env.instance.means.tolist()
 
 
+@pytest.mark.slow
 def test_the_agents_mean_regret_is_the_computed_one():
     env = gym.make(ID, prior=PRIOR, discount=0.8)
     env.reset(seed=0)

@@ -32,6 +32,7 @@ def test_the_sparse_prior_is_the_default_in_version_1_alone(name):
     assert not old.sampler.prior.sparse
 
 
+@pytest.mark.slow
 def test_designed_mazes_reveal_the_goals_that_the_empty_one_hides():
     agents = ["ed-birl", "fixed-environment"]
     found = counterplay.evaluate(V1, agents, seeds=2, env_kwargs={"horizon": 3}).final

@@ -106,6 +106,7 @@ def test_pettingzoos_own_games_are_played_by_their_ids(name):
     assert {-1, 1} <= set(final["return_player_1"])
 
 
+@pytest.mark.slow
 def test_compiled_stepped_and_parallel_matches_agree():
     job = "MatrixGame-v0", {"player_0": ["exp3", "random"], "player_1": "exp3"}, 2, SHORT
     fast, slow = evaluate_game(*job).final, evaluate_game(*job, compiled=False).final

@@ -154,6 +154,7 @@ def test_a_bad_grid_is_named(agent, grid, message):
         tune("Bandit-v0", agent, grid, ARMS)
 
 
+@pytest.mark.slow
 def test_a_report_plots_what_was_swept_and_exports_it(command, tmp_path):
     (tmp_path / "sweep.toml").write_text(
         f"""

@@ -47,6 +47,7 @@ def test_a_file_saved_or_typed_otherwise_is_the_same_sweep(write):
     assert counterplay.sweep(write(typed, "utf-8-sig"))[-1].final.equals(clean)
 
 
+@pytest.mark.slow
 def test_the_standard_benchmark_places_an_agent_and_resumes(tmp_path, capsys):
     command = ["sweep", "--only", "MazeMakerFollower-v0", "--jobs", "1", "--out", str(tmp_path)]
     assert cli.main([*command, "--agent", "mine=random"]) == cli.main(command) == 0
