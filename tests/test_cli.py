@@ -10,6 +10,8 @@ import pytest
 from counterplay import registry
 from counterplay.cli import main
 
+pytestmark = pytest.mark.slow
+
 RUN = "run DuelingBandit-v0 --set horizon=20 --set arms=3 --seeds 2 --jobs 1 --out out"
 
 
@@ -45,7 +47,6 @@ def test_inspect_finds_a_cycle(command, tmp_path):
         assert re.search(f"^{line}$", out, re.M)
 
 
-@pytest.mark.slow
 def test_run_resumes_and_report_writes_the_same_files_again(command, tmp_path):
     line = f"{RUN} --agent 'dts(window=5)' --agent 'mine = rucb(alpha=1)'"
     assert "4 runs, 0 of them resumed" in command(line)[1]

@@ -10,6 +10,8 @@ import pytest
 from counterplay import registry, testing
 from counterplay.testing.episodes import RandomPlay
 
+pytestmark = pytest.mark.slow
+
 PINNED = Path(__file__).with_name("trajectories")
 AGENT_CASES = testing.agent_cases()
 
@@ -22,7 +24,6 @@ def test_environment(case, check):
 
 @pytest.mark.parametrize("check", testing.AGENT_CHECKS)
 @pytest.mark.parametrize("case", AGENT_CASES, ids=str)
-@pytest.mark.slow
 def test_agent(case, check):
     check(case)
 

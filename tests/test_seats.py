@@ -14,6 +14,8 @@ from counterplay.testing.agents import _reachable, holds_no_truth
 from counterplay.testing.episodes import RandomPlay
 from counterplay.wrappers import SingleSeat
 
+pytestmark = pytest.mark.slow
+
 GAMES = [case for case in testing.env_cases() if case.api != "gymnasium"]
 LINE_UP = {
     "commitment": "joint-optimal",

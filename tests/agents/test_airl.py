@@ -26,6 +26,8 @@ from counterplay.core import MDP
 from counterplay.studies.design.airl_poles import Physics, expert
 from tests.reference.mdps import brute_force_values, optimal_q, policy_values, random_mdp
 
+pytestmark = pytest.mark.slow
+
 LEFT, RIGHT = np.eye(3)[1:]
 
 
@@ -171,7 +173,6 @@ def test_ed_airl_asks_where_its_estimates_disagree(torch):
 @pytest.mark.parametrize(
     "name", ["maxent-irl", "airl-me(iterations=10)", "ed-airl(iterations=10, candidates=4)"]
 )
-@pytest.mark.slow
 def test_a_designer_halves_the_loss_of_knowing_nothing(name, torch):
     env = gymnasium.make("counterplay/DesignMaze-v0", layout=["S..", ".L.", "..G"], tests=10)
     observation, _ = env.reset(seed=0)

@@ -14,6 +14,8 @@ from counterplay.core import ChoiceFamily, DesignProblem, MazeFamily, maximin_en
 from tests.reference import design as slow
 from tests.reference.mdps import optimal_q
 
+pytestmark = pytest.mark.slow
+
 CORRIDOR = DesignProblem(MazeFamily([[0, 0, 0]], start=(2, 1)), beta=3, horizon=5)
 OPEN = [0, 0, 0]
 
@@ -107,7 +109,6 @@ def test_moves_are_walked_among_the_walls():
         CORRIDOR.walk(OPEN, ["east", "up"])
 
 
-@pytest.mark.slow
 def test_the_example_learns_from_typed_moves():
     script = Path(__file__).parents[2] / "examples/real_expert.py"
     typed = "east up\n" + "stay stay stay stay stay stay\n" * 2

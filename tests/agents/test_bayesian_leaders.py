@@ -6,6 +6,8 @@ import counterplay
 from counterplay.core import Follower, approximate_value_iteration
 from tests.reference.posteriors import moments, simplex_grid
 
+pytestmark = pytest.mark.slow
+
 NOISY = {"follower": "boltzmann", "feedback": "trajectory", "horizon": 6}
 
 

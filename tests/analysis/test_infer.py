@@ -12,6 +12,8 @@ from counterplay.cli import main
 from counterplay.core import MDP, soft_policy
 from tests.reference import lakes
 
+pytestmark = pytest.mark.slow
+
 LAKE = lakes.lake()
 EXPERT = lakes.noisy_expert(LAKE, 0.95)
 TABLE = lakes.table(lakes.logs(EXPERT, 300, 0))
@@ -25,7 +27,6 @@ def quick(logs, transitions=None, **options):
 
 @pytest.mark.parametrize("method", ["bayesian", "maxent", "airl"])
 @pytest.mark.parametrize(("logs", "transitions"), [(TABLE, "FrozenLake-v1"), (BARE, None)])
-@pytest.mark.slow
 def test_the_policy_reaches_the_goal_nearly_as_often_as_the_expert(method, logs, transitions):
     found = quick(logs, transitions, method=method)
     policy = np.vstack([found.policy, np.full((16 - len(found.policy), 4), 0.25)])
@@ -94,7 +95,6 @@ def test_what_the_choices_leave_open_is_counted():
 
 @pytest.mark.parametrize("method", ["bayesian", "maxent"])
 @pytest.mark.parametrize("transitions", [LAKE, None])
-@pytest.mark.slow
 def test_features_get_weights(method, transitions):
     features = np.c_[np.arange(16) == lakes.GOAL, np.isin(np.arange(16), [5, 7, 11, 12])]
     found = quick(TABLE, transitions, method=method, features=features)

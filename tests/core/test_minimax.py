@@ -45,6 +45,7 @@ def test_the_table_of_d3(seed, minimax, uniform):
 @pytest.mark.parametrize(
     ("regret", "prior"), [(0.123090, [0.29443, 0.70557]), (0.159103, [0.41249, 0.26251, 0.325])]
 )
+@pytest.mark.slow
 def test_two_and_three_mdps(method, slack, regret, prior):
     solution = core.solve_minimax(core.random_mdp_set(len(prior), seed=567), method)
     assert solution.converged

@@ -8,6 +8,8 @@ from counterplay.core.irl.posterior import METHODS
 from counterplay.core.irl.priors import Prior
 from tests.reference.posteriors import assert_matches, moments, simplex_grid
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(3)
 SHOWN = [(RNG.dirichlet([0.3] * 3, (3, 2)), RNG.poisson(3, (3, 2)) * [2, 1]) for _ in range(2)]
 # State 1 has two neighbours and the others have one, which a swap must allow for.
@@ -25,7 +27,6 @@ def test_a_known_beta_matches_quadrature(method, shown):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.slow
 def test_an_inferred_beta_matches_quadrature(method):
     betas = stats.expon(scale=6).ppf((np.arange(120) + 0.5) / 120)
     posterior = sample_rewards(
@@ -46,7 +47,6 @@ def test_a_box_prior_matches_quadrature():
     assert_matches(posterior, moments(SHOWN, 0.6, 3 * CUBE - 1, [3]))
 
 
-@pytest.mark.slow
 def test_a_scipy_prior_matches_quadrature():
     prior = stats.beta([2, 1, 3], 2)
     posterior = sample_rewards(SHOWN, 0.6, 3, 4000, 0, prior=prior, warm_up=40)
@@ -54,7 +54,6 @@ def test_a_scipy_prior_matches_quadrature():
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.slow
 def test_chains_that_go_on_reach_the_new_posterior(method):
     sampler = RewardSampler(0.6, 8, 0, method)
     for demonstration in SHOWN:

@@ -8,6 +8,8 @@ from counterplay.core import MixingWarning, SparsePrior, sample_rewards, soft_po
 from tests.reference import lakes
 from tests.reference.posteriors import assert_matches, grid, moments, simplex_grid
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(5)
 FEW = [(RNG.dirichlet([0.3] * 3, (3, 2)), RNG.poisson(2, (3, 2)) * [2, 1]) for _ in range(2)]
 MANY = [(transitions, 4 * counts) for transitions, counts in FEW]
@@ -39,14 +41,12 @@ def test_a_soft_expert(shown):
     assert_matches(posterior, moments(shown, 0.6, points, [1.5], prior, soft=True))
 
 
-@pytest.mark.slow
 def test_a_soft_expert_with_an_inferred_beta():
     (points, prior), betas = normal(40, 2), stats.expon(scale=2).ppf(middles(60))
     posterior = sample_rewards(PAIR, 0.6, None, 6000, 0, expert="soft", beta_mean=2)
     assert_matches(posterior, moments(PAIR, 0.6, points, betas, prior, soft=True))
 
 
-@pytest.mark.slow
 def test_a_soft_expert_in_a_box():
     posterior = sample_rewards(FEW, 0.6, 3, 4000, 0, expert="soft", prior=(-1, 2))
     assert_matches(posterior, moments(FEW, 0.6, grid(middles(24, -1, 2), 3), [3], soft=True))
@@ -54,7 +54,6 @@ def test_a_soft_expert_in_a_box():
 
 @pytest.mark.parametrize("expert", ["boltzmann", "soft"])
 @pytest.mark.parametrize("shape", [(3, 2), (3, 2, 2)])
-@pytest.mark.slow
 def test_features(expert, shape):
     features, (points, prior) = np.random.default_rng(1).normal(size=shape), normal(120, 2)
     posterior = sample_rewards(FEW, 0.6, 1, 4000, 0, expert=expert, features=features)
@@ -76,7 +75,6 @@ def test_many_steps_on_the_simplex():
     assert_matches(posterior, moments(MANY, 0.6, simplex_grid(90), [8]))
 
 
-@pytest.mark.slow
 def test_many_steps_with_an_inferred_beta():
     posterior = sample_rewards(MANY, 0.6, None, 12_000, 0, beta_mean=6)
     betas = stats.expon(scale=6).ppf(middles(120))
@@ -101,7 +99,6 @@ def test_mazes_with_a_sparse_prior_and_an_inferred_beta():
     assert_matches(posterior, moments(MAZES, 0.6, points, betas, prior))
 
 
-@pytest.mark.slow
 def test_the_default_mixes_on_logs_from_the_lake_and_the_warnings_advice_holds():
     lake = lakes.lake()
     shown = [(lake, lakes.counts(lakes.logs(lakes.noisy_expert(lake, 0.95), 300, 0)))]

@@ -178,6 +178,7 @@ def seated(game, *names):
     return {seat: make_agent(name, Seat(game, seat), n) for n, (seat, name) in seats}
 
 
+@pytest.mark.slow
 def test_seated_agents_play_alike_in_both_loops_and_near_equilibrium():
     game = make("MatrixGame", actions=[3, 4], horizon=2000)
     fast, slow = (

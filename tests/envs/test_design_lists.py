@@ -83,6 +83,7 @@ def test_a_designer_is_not_told_the_tests():
     assert pickle.dumps(problems[0]) == pickle.dumps(problems[1])
 
 
+@pytest.mark.slow
 def test_a_list_conforms_and_is_evaluated_and_played(tmp_path):
     check_environment(ID, **OWN)
     agents = ["ed-birl(samples=32)", "random", "maxent-irl", "ed-airl(iterations=1)"]

@@ -17,6 +17,8 @@ from counterplay.agents.baselines import RandomAgent
 from counterplay.cli import main
 from counterplay.evaluation.report import load_results
 
+pytestmark = pytest.mark.slow
+
 DUEL, SMALL = "DuelingBandit-v0", {"arms": 3, "horizon": 20}
 VOTES = "winner,loser\na,b\na,b\nb,a\n"
 HANGING = """
@@ -134,14 +136,12 @@ def hanging(tmp_path, monkeypatch):
     return "hanging_agents:hanging"
 
 
-@pytest.mark.slow
 def test_a_hung_run_alone_is_stopped(hanging):
     with pytest.warns(RuntimeWarning, match=r"stopped after 3 s \(hanging_agents.py, line 8"):
         results = evaluate("CartPole-v1", hanging, 3, timeout=3)
     assert ([run.seed for run in results.runs], results.failures[0].seed) == ([0, 2], 1)
 
 
-@pytest.mark.slow
 def test_a_terminated_command_takes_its_workers_with_it(hanging, tmp_path):
     line = f"-m counterplay run CartPole-v1 --agent {hanging} --seeds 4 --jobs 2 --out out"
     with subprocess.Popen([sys.executable, *line.split()], stderr=subprocess.DEVNULL) as process:

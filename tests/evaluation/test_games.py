@@ -15,6 +15,8 @@ import counterplay
 from counterplay import evaluate_game, registry
 from counterplay.evaluation.report import load_results
 
+pytestmark = pytest.mark.slow
+
 SHORT = {"horizon": 50}
 PAYOFFS = [[3, 0], [5, 1]]  # by one's own move, then the other's: 0 cooperates, 1 defects
 
@@ -106,7 +108,6 @@ def test_pettingzoos_own_games_are_played_by_their_ids(name):
     assert {-1, 1} <= set(final["return_player_1"])
 
 
-@pytest.mark.slow
 def test_compiled_stepped_and_parallel_matches_agree():
     job = "MatrixGame-v0", {"player_0": ["exp3", "random"], "player_1": "exp3"}, 2, SHORT
     fast, slow = evaluate_game(*job).final, evaluate_game(*job, compiled=False).final

@@ -15,6 +15,8 @@ from counterplay.evaluation.report import load_results
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.statistics import estimate
 
+pytestmark = pytest.mark.slow
+
 DUEL = "counterplay/DuelingBandit-v0"
 SMALL = {"arms": 3, "horizon": 20}
 
@@ -60,7 +62,6 @@ def test_labels_are_escaped_everywhere(tmp_path):
     ("seeds", "preferences"),
     [([3], "my votes.csv"), ([0, 1], np.array([[0.5, 2 / 3], [1 / 3, 0.5]]))],
 )
-@pytest.mark.slow
 def test_the_command_in_the_report_repeats_the_runs(seeds, preferences, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
@@ -75,7 +76,6 @@ def test_the_command_in_the_report_repeats_the_runs(seeds, preferences, tmp_path
     pd.testing.assert_frame_equal(again.curves, first.curves, check_exact=True)
 
 
-@pytest.mark.slow
 def test_two_versions_of_a_file_are_told_apart(tmp_path):
     file = tmp_path / "matrix.csv"
     for text in ("0.5,0.75\n0.25,0.5\n", "0.5,0.6\n0.4,0.5\n"):

@@ -12,6 +12,8 @@ import pytest
 import counterplay
 from counterplay.evaluation.report import load_results
 
+pytestmark = pytest.mark.slow
+
 AGENTS = """
 import os
 import time
@@ -68,7 +70,6 @@ def cluster():
         yield cluster
 
 
-@pytest.mark.slow
 def test_serial_parallel_and_dask_runs_agree_though_a_worker_dies(cluster, home):
     mark = home / "died"
     agents = {"dts": "dts", "mine": f"mortal_agents:unlucky(mark={str(mark)!r})"}
@@ -98,7 +99,6 @@ def test_a_module_that_the_cluster_cannot_import_is_named(cluster, home):
 
 
 @pytest.mark.parametrize("on_dask", [False, True])
-@pytest.mark.slow
 def test_a_run_that_always_kills_its_worker_loses_only_itself(cluster, home, on_dask):
     where = {"scheduler": cluster.scheduler_address} if on_dask else {"n_jobs": 2}
     with pytest.warns(RuntimeWarning, match="first on seed 1: its worker died"):
@@ -106,7 +106,6 @@ def test_a_run_that_always_kills_its_worker_loses_only_itself(cluster, home, on_
     assert results.final["seed"].tolist() == [0, 2]
 
 
-@pytest.mark.slow
 def test_a_killed_command_loses_no_finished_run_and_two_may_share_a_folder(home):
     line = (
         f"run {ID} --set horizon=50 --agent mine=mortal_agents:slow --seeds 40 --jobs 1 --out out"
@@ -126,7 +125,6 @@ def test_a_killed_command_loses_no_finished_run_and_two_may_share_a_folder(home)
     assert load_results(home / "out")[0].final.equals(fresh.final)
 
 
-@pytest.mark.slow
 def test_a_game_is_played_on_a_cluster_where_a_hung_match_alone_is_stopped(cluster, home):
     seats = {"player_1": ["random", "mortal_agents:hanging"]}
     where = {"scheduler": cluster.scheduler_address, "timeout": 5}

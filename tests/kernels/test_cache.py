@@ -14,6 +14,8 @@ import counterplay
 from counterplay.kernels.compiling import Kernel
 from counterplay.kernels.fingerprints import fingerprint
 
+pytestmark = pytest.mark.slow
+
 PLAY = """
 import gymnasium, counterplay
 from counterplay.play import play
@@ -103,7 +105,6 @@ def expected(first):
     return first[1][0]
 
 
-@pytest.mark.slow
 def test_processes_on_a_cold_cache_all_succeed(first):
     assert len({regret for printed in first[1] for regret in printed}) == 1
 
@@ -121,7 +122,6 @@ def test_an_edited_callee_reaches_its_callers(machine):
     assert machine.run(BOTH_LOOPS.format("random")) == pytest.approx([60 * 0.7] * 2)
 
 
-@pytest.mark.slow
 def test_damaged_entries_heal(machine, expected):
     paths = sorted(machine.entries())
     for number, path in enumerate(paths):
@@ -136,7 +136,6 @@ def test_damaged_entries_heal(machine, expected):
     assert machine.entries() == healed != damaged
 
 
-@pytest.mark.slow
 def test_a_users_code_is_never_stored_nor_mistaken_for_ours(machine, expected):
     code = PLAY + "print(*(regret(a, compiled=c) for a in AGENTS for c in (True, False)))"
     for arm, gap in (1, 0.4), (2, 0.7):

@@ -15,6 +15,8 @@ from counterplay.agents.bandits.ucb import Ucb
 from counterplay.extend import SteppedLoopWarning, lean_kernel
 from counterplay.play import Seat, play, play_seats
 
+pytestmark = pytest.mark.slow
+
 
 class Always(NamedTuple):
     """Plays `usual`, and in round 3 `odd`."""

@@ -18,6 +18,8 @@ from counterplay.envs.bandits.stochastic import BanditEnv
 from counterplay.play import Seat, play_seats
 from counterplay.wrappers import SingleSeat
 
+pytestmark = pytest.mark.slow
+
 MEANS = {"means": [1.0, 0.5, 0.0], "horizon": 10}
 LAB = """
 import counterplay
@@ -81,7 +83,6 @@ def python(folder, *arguments, **variables):
     return done
 
 
-@pytest.mark.slow
 def test_a_name_works_here_in_processes_and_on_a_cluster():
     register_agent("fixed", fixed_factory(), kind="bandit")
     register_environment("lab/Steps-v0", lambda: BanditEnv(**MEANS))
@@ -172,7 +173,6 @@ def test_a_bad_registration_names_its_argument(register, cause):
         register()
 
 
-@pytest.mark.slow
 def test_the_command_imports_a_module_and_never_resumes_its_old_code(tmp_path):
     line = "-m counterplay run lab:lab/Steps-v0 --agent lab-fixed --seeds 2 --jobs 1 --out out"
     for arm, resumed in (1, 0), (None, 2), (2, 0):
