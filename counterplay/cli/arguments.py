@@ -3,7 +3,7 @@
 import ast
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -78,16 +78,12 @@ _READING_OPTIONS = (
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options that `inspect` and `rank` share."""
-    for option in reversed(_READING_OPTIONS):
-        command = option(command)
-    return command
+    return _with_options(command, _READING_OPTIONS)
 
 
 def evaluation_options(command: Callable[..., None]) -> Callable[..., None]:
     """The options that `run` and `play` share."""
-    for option in reversed(_EVALUATION_OPTIONS):
-        command = option(command)
-    return command
+    return _with_options(command, _EVALUATION_OPTIONS)
 
 
 def literal(text: str) -> Any:
@@ -104,6 +100,14 @@ def assignment(text: str) -> tuple[str, Any]:
     if not equals:
         raise ValueError(f"--set takes KEY=VALUE, got {text!r}")
     return name.strip(), literal(value)
+
+
+def _with_options(
+    command: Callable[..., None], options: Sequence[Callable[..., Callable[..., None]]]
+) -> Callable[..., None]:
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def _columns(texts: tuple[str, ...]) -> dict[str, str]:

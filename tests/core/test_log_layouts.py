@@ -16,15 +16,6 @@ from counterplay.core.readers import logs
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(text, suffix=".csv"):
-        (path := tmp_path / f"data{suffix}").write_text(text.replace(" / ", "\n"), "utf-8")
-        return path
-
-    return save
-
-
 def record(preferences):
     """The first arm's wins against the second, and their duels."""
     return pytest.approx(

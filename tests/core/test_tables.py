@@ -15,15 +15,6 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 GAME = [[4, -2], [-1, 3]]
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(text, suffix=".csv"):
-        (path := tmp_path / f"data{suffix}").write_text(text.replace(" / ", "\n"), "utf-8")
-        return path
-
-    return save
-
-
 def game(payoffs):
     env = pettingzoo.make("parallel", "counterplay/MatrixGame-v0", payoffs=payoffs)
     env.reset(seed=0)

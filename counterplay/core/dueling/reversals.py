@@ -176,11 +176,12 @@ class _Phases:
         tally = self.log.take(slice(*np.searchsorted(self.log.times, [start, end]))).tally()
         active = np.flatnonzero((tally.wins + tally.wins.T).any(axis=1))
         standings = Standings(tally := tally.among(active), self.level)
-        better = standings.beats(len(active)) | (standings.above & (tally.wins >= tally.wins.T))
+        beats = standings.beats(len(active))
+        better = beats | (standings.above & (tally.wins >= tally.wins.T))
         doubts, scores = np.full((2, len(self.log.names)), math.inf)
         doubts[active], scores[active] = better.sum(axis=0), standings.scores
         # An arm that few duels speak of has no doubts, and must not outdo one that has beaten all.
-        doubts[active[~standings.beats(len(active)).any(axis=1)]] = math.inf
+        doubts[active[~beats.any(axis=1)]] = math.inf
         return doubts, scores
 
     def _turn(self, pair: int, sign: int, start: float, end: float) -> float:
