@@ -22,7 +22,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Kernel(CPUDispatcher):
-    """A function that compiles on first use. Only this package's own are kept on disk."""
+    """A function that compiles on first use. Only this package's own are kept on disk.
+
+    Other kernels call its `callee`, a twin without the code that takes arguments from Python.
+    For a state, that code takes longer to compile than most methods do.
+    """
 
     def __init__(
         self, function: Callable[..., Any], variables: dict[str, Any], options: dict[str, Any]
@@ -31,6 +35,28 @@ class Kernel(CPUDispatcher):
         self._cache = KernelCache(self)
         if "." in function.__qualname__:
             expose(function.__name__)
+
+    @functools.cached_property
+    def callee(self) -> CPUDispatcher:
+        """The same function, for kernels alone."""
+        bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        twin = CPUDispatcher(self.py_func, self.locals, self.targetoptions | bare)
+        twin._cache = KernelCache(twin)
+        twin._cache.enabled = self._cache.enabled
+        return twin
+
+    @property
+    def is_compiling(self) -> bool:
+        """Numba asks this to find recursion."""
+        return bool(super().is_compiling or self.callee.is_compiling)
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Numba asks this to type a call from a kernel."""
+        return self.callee.get_call_template(arguments, keywords)
+
+    def get_overload(self, signature: Any) -> Any:
+        """Numba asks this to link a call from a kernel."""
+        return self.callee.get_overload(signature)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if is_ours(self):  # by name, so that a worker finds its cached code
@@ -59,7 +85,7 @@ def lean_kernel(function: Function) -> Function:
 
 def loop_kernel(function: Function) -> Function:
     """A lean kernel that runs for long, and so lets other threads run meanwhile."""
-    return compiled(function, **LEAN, nogil=True)
+    return compiled(function, **LEAN, nogil=True, no_cfunc_wrapper=True)
 
 
 def is_kernel(function: object) -> bool:

@@ -5,10 +5,14 @@ So a loop that is written once is compiled for each class of state, and states c
 """
 
 import functools
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from numba import types
-from numba.extending import overload_method
+from numba import typeof, types
+from numba.core.base import BaseContext
+from numba.core.dispatcher import Dispatcher
+from numba.core.typing import Signature
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import lower_builtin
 
 # Without reference counts a call that passes a tuple of arrays costs nothing once inlined.
 LEAN = {"_nrt": False, "forceinline": True}
@@ -38,12 +42,35 @@ class World(Protocol[Taken, Shown]):
 
 @functools.cache
 def expose(name: str) -> None:
-    """Let kernels call the methods of this name, on any state that has one."""
+    """Let kernels call the methods of this name, on any state that has one.
 
-    @overload_method(types.BaseNamedTuple, name, jit_options=LEAN)
-    def resolve(self, *arguments):  # type: ignore[no-untyped-def]
-        method = getattr(self.instance_class, name, None)
-        return method and (lambda self, *arguments: method(self, *arguments))
+    Numba's `overload_method` would compile one more function for every method and state.
+    """
+
+    @infer_getattr
+    class Method(AttributeTemplate):
+        key = types.BaseNamedTuple
+
+        def generic_resolve(self, state: types.Type, attribute: str) -> types.Type | None:
+            found = attribute == name and isinstance(_method(state, name), Dispatcher)
+            return types.BoundFunction(Call, state) if found else None
+
+    class Call(AbstractTemplate):
+        key = types.BaseNamedTuple, name
+
+        def generic(self, arguments: tuple[types.Type, ...], keywords: dict[str, Any]) -> Any:
+            function = typeof(_method(self.this, name))
+            found = function.get_call_type(self.context, (self.this, *arguments), keywords)
+            return found and found.as_method()
+
+    @lower_builtin(Call.key, types.BaseNamedTuple, types.VarArg(types.Any))
+    def call(context: BaseContext, builder: Any, signature: Signature, arguments: Any) -> Any:
+        code = context.get_function(typeof(_method(signature.args[0], name)), signature)
+        return code(builder, arguments)
+
+
+def _method(state: types.Type, name: str) -> Any:
+    return getattr(state.instance_class, name, None)
 
 
 def layout(*states: object) -> tuple[type, ...]:
