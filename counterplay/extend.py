@@ -12,7 +12,8 @@ from counterplay.agents.base import Agent, KernelAgent
 from counterplay.agents.clicks.base import Mechanism
 from counterplay.agents.cooperative.base import Leader
 from counterplay.agents.design.base import Designer
-from counterplay.agents.dueling.base import DuelAgent, drawn_winner, empirical_winner
+from counterplay.agents.dueling.base import DuelAgent
+from counterplay.agents.dueling.scoreboard import Scoreboard, drawn_winner, empirical_winner
 from counterplay.agents.tabular import TabularAgent
 from counterplay.core import (
     AdversaryProblem,
@@ -110,6 +111,7 @@ __all__ = [
     "Panel",
     "Problem",
     "Purpose",
+    "Scoreboard",
     "SimultaneousGame",
     "Source",
     "SpacesProblem",

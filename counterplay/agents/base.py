@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from counterplay.agents.recommenders import Recommender, Scores
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.problems import Problem
@@ -51,6 +52,8 @@ class KernelAgent:
         t: The number of rounds observed.
     """
 
+    _recommend: Bound | None = None
+
     def __init__(self, problem: Problem, algorithm: Algorithm) -> None:
         self.problem, self.algorithm, self.t = problem, algorithm, 0
 
@@ -62,6 +65,7 @@ class KernelAgent:
     @algorithm.setter
     def algorithm(self, state: Algorithm) -> None:
         self._act, self._observe = Bound(state, "act"), Bound(state, "observe")
+        self._recommend = None
 
     def act(self, observation: object = None) -> Any:
         """The algorithm's action."""
@@ -86,6 +90,10 @@ class KernelAgent:
             return limit_of(self.problem.observation_space)
         return Interval(-float("inf"), float("inf"))
 
+    def recommender(self) -> Recommender | None:
+        """The compiled loop's form of `recommend()`. Without one, that is called from Python."""
+        return None
+
     def begin(self, observation: object) -> None:
         """Take the observation from which the compiled loop starts."""
 
@@ -97,6 +105,13 @@ class KernelAgent:
         if not all(is_kernel(getattr(self.algorithm, name, None)) for name in ("act", "observe")):
             return "its algorithm's act() and observe() are not both kernels"
         return None
+
+    def _kernel_scores(self, arms: int) -> Floats:
+        """`[arm]`, what the algorithm's kernel `arm_score` now gives."""
+        bound = self._recommend or Bound(Scores(self.algorithm, np.zeros(arms)), "refresh")
+        self._recommend = bound
+        bound.call(self.t)
+        return bound.state.values
 
     @cached_property
     def _action_limit(self) -> Limit:
@@ -116,7 +131,9 @@ def checked_kernels(algorithm: State) -> State:
 
 def drawn_best(scores: Floats, algorithm: object) -> int:
     """The highest score, with ties broken by a copy of the algorithm's `rng`, if it has one."""
-    tied, rng = np.flatnonzero(scores == np.max(scores)), getattr(algorithm, "rng", None)
+    scores, rng = np.asarray(scores), getattr(algorithm, "rng", None)
+    best = scores.argmax()
+    (tied,) = (scores == scores[best]).nonzero()
     if len(tied) < 2 or not isinstance(rng, np.ndarray):
-        return int(np.argmax(scores))
+        return int(best)
     return int(tied[below(rng.copy(), len(tied))])

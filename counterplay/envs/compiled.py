@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
+from counterplay.core import checks
 from counterplay.core.spaces import for_kernels, from_kernels, limit_of
 from counterplay.envs.base import Env, Instance, Step
 from counterplay.envs.multiagent import SimultaneousGame
@@ -27,13 +28,14 @@ class WithWorld:
 
     world: Any
     calls_python = False
+    _score: Bound | None = None
     t: int
     step: Callable[..., Any]
     action_space: Any
 
     def _enter(self, world: World) -> None:
         """Start the episode in this world."""
-        self.world, self._step = world, Bound(world, "step")
+        self.world, self._step, self._score = world, Bound(world, "step"), None
 
     def lend_world(self) -> World:
         """The world, for the compiled loop to step."""
@@ -75,6 +77,21 @@ class KernelEnv(WithWorld, Env[Instance]):
         reward = float(-regret if hidden else feedback)
         observation = _member(self.observation_space, from_kernels(feedback))
         return observation, reward, *self._flags(), {"regret": float(regret)}
+
+    def score(self, recommendation: Any) -> float:
+        """What the world's kernel `score(arm)` gives, if it has one and the problem has `arms`."""
+        arms = self._arms
+        if not (arms and is_kernel(getattr(self.world, "score", None))):
+            return super().score(recommendation)
+        return self._scored(checks.index("the recommended arm", recommendation, arms))
+
+    def _scored(self, *arguments: object) -> float:
+        self._score = self._score or Bound(self.world, "score")
+        return float(self._score.call(*arguments))
+
+    @cached_property
+    def _arms(self) -> int:
+        return getattr(self.problem, "arms", 0)
 
     @cached_property
     def _terms(self) -> tuple[Limit, bool]:

@@ -2,12 +2,13 @@
 
 import functools
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
@@ -19,6 +20,8 @@ from counterplay.kernels.interpreting import INTERPRETED, interpreted
 from counterplay.kernels.methods import LEAN, expose, layout
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_entry_points: dict[Hashable, Callable[..., Any]] = {}
 
 
 class Kernel(CPUDispatcher):
@@ -115,6 +118,24 @@ def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]
     """
     if INTERPRETED or not is_kernel(function):
         return function
+    key = function, _kind(arguments)
+    if key not in _entry_points:
+        _entry_points[key] = _compile(function, arguments)
+    return _entry_points[key]
+
+
+def _kind(value: object) -> Hashable:
+    """What decides a value's type, found in a tenth of the time that numba takes."""
+    if type(value) is np.ndarray:
+        return value.dtype, value.ndim, value.flags.num
+    if isinstance(value, tuple):
+        return type(value), *map(_kind, value)
+    if type(value) in (float, bool) or (type(value) is int and value.bit_length() < 64):
+        return type(value)
+    return numba.typeof(value)
+
+
+def _compile(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
     if is_ours(function) and not all(map(is_ours, classes := layout(*arguments))):
         function = specialised(function.py_func, classes)
     try:
@@ -150,7 +171,7 @@ class Bound:
     This does it once, so every call must pass the same types.
     """
 
-    def __init__(self, state: object, name: str) -> None:
+    def __init__(self, state: Any, name: str) -> None:
         self.state, self.name = state, name
         self.call: Callable[..., Any] = self._first_call
 

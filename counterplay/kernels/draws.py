@@ -30,6 +30,18 @@ def uniform(rng: KernelStream) -> float:
 
 
 @lean_kernel
+def saved(rng: KernelStream) -> tuple[np.uint64, ...]:
+    """The stream's state, so that draws can be taken back."""
+    return rng[0], rng[1], rng[2], rng[3]
+
+
+@lean_kernel
+def restore(rng: KernelStream, state: tuple[np.uint64, ...]) -> None:
+    """Take back every draw since the state was `saved`."""
+    rng[0], rng[1], rng[2], rng[3] = state
+
+
+@lean_kernel
 def below(rng: KernelStream, size: int) -> int:
     """A draw from 0 to `size` − 1."""
     return int(uniform(rng) * size)

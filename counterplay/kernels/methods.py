@@ -84,5 +84,5 @@ def layout(*states: object) -> tuple[type, ...]:
 
 
 # Our decorators expose each method's name. These serve states written with numba's own.
-for _name in ("act", "observe", "step"):
+for _name in ("act", "observe", "step", "recommend", "arm_score", "score"):
     expose(_name)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from pkgutil import resolve_name
 
+import numpy as np
+
 Rounds = Callable[[object, int, object, int, int, float], tuple[int, float, float]]
 
 
@@ -16,6 +18,7 @@ def compiled_rounds(learner: object, world: object) -> Rounds:
     """A loop that returns the rounds completed, the regret, and any reward refused, or else NaN."""
     limits = resolve_name("counterplay.kernels.limits")
     play_rounds = resolve_name("counterplay.play.loops:play_rounds")
+    silent = resolve_name("counterplay.agents.recommenders:Silent")()
 
     def rounds(
         learner: object, seen: int, world: object, played: int, count: int, regret: float
@@ -23,8 +26,9 @@ def compiled_rounds(learner: object, world: object) -> Rounds:
         actions = rewards = limits.Unlimited()
         if hasattr(learner, "low") and hasattr(learner, "high"):
             rewards = limits.Interval(learner.low, learner.high)
+        stops, rows = np.array([count]), np.zeros((1, 2))
         done, regret, _, refused = play_rounds(
-            learner, world, actions, rewards, seen, played, count, regret
+            learner, world, actions, rewards, silent, seen, played, stops, regret, rows
         )
         return done, regret, math.nan if refused is None else refused
 

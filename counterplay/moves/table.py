@@ -29,6 +29,10 @@ NAMES = {
     "agents.bandits.thompson": {"ThompsonLearner": ":ThompsonAlgorithm"},
     "agents.bandits.ucb": {"UcbLearner": ":UcbAlgorithm"},
     "agents.dueling.anaconda": {"AnacondaLearner": "moves.anaconda:"},
+    "agents.dueling.base": {
+        "drawn_winner": "agents.dueling.scoreboard:",
+        "empirical_winner": "agents.dueling.scoreboard:",
+    },
     "agents.dueling.dts": {"DtsLearner": ":DtsAlgorithm"},
     "agents.dueling.replays": {"advance": "moves.anaconda:", "scheduled": ":longest_scheduled"},
     "agents.dueling.rmed": {"RmedLearner": ":RmedAlgorithm"},

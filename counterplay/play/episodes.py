@@ -1,5 +1,6 @@
 """One agent in one environment, and the record of what it did."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -46,6 +47,11 @@ class Record:
 
 def checkpoints(horizon: int) -> Integers:
     """Every step up to 1,000, and beyond it enough for a linear and for a logarithmic axis."""
+    return _checkpoints(horizon).copy()
+
+
+@functools.lru_cache(16)
+def _checkpoints(horizon: int) -> Integers:
     early = np.arange(1, min(horizon, 1000) + 1)
     late = np.append(np.linspace(0, horizon, 401)[1:], np.geomspace(1, horizon, 100))
     return np.union1d(early, late.round().clip(1, horizon).astype(np.int64))
@@ -72,23 +78,30 @@ def play(
     if fast:
         fast.agent.begin(observation)
     loop: Loop = fast or SteppedLoop(env, agent, problem, observation)
-    recommend, score = getattr(agent, "recommend", None), getattr(bare, "score", None)
+    steps = checkpoints(problem.horizon) if steps is None else steps
+    rows = fast.read(steps) if fast and fast.scores else _read(loop, agent, bare, steps)
+    if loop.t == UNLIMITED and not (loop.ended or states_problem(env) or time_limit(env)):
+        raise ValueError(
+            f"no end after {UNLIMITED:,} steps: give the environment max_episode_steps"
+        )
+    read_at, regret, recommended = rows.T
+    metrics = {} if problem.has_regret else {"return": -loop.regret}
+    ranking = ranking_of(env, "regret" if problem.has_regret else "return")
+    curves = read_at.astype(np.int64), regret, recommended
+    return Record(*curves, metrics | metrics_of(env), bool(fast), problem.has_regret, *ranking)
+
+
+def _read(loop: Loop, agent: Agent, env: gymnasium.Env, steps: Integers) -> Floats:
+    """`[step, 3]`: it, the regret, and that of the agent's recommendation, scored in Python."""
+    recommend, score = getattr(agent, "recommend", None), getattr(env, "score", None)
     rows = []
-    for step in (checkpoints(problem.horizon) if steps is None else steps).tolist():
+    for step in steps.tolist():
         loop.run_until(step)
         guess = recommend() if recommend and score else None
         rows.append((loop.t, loop.regret, np.nan if guess is None else score(guess)))  # type: ignore[misc]
         if loop.ended:
             break
-    if loop.t == UNLIMITED and not (loop.ended or states_problem(env) or time_limit(env)):
-        raise ValueError(
-            f"no end after {UNLIMITED:,} steps: give the environment max_episode_steps"
-        )
-    read_at, regret, recommended = np.array(rows).T
-    metrics = {} if problem.has_regret else {"return": -loop.regret}
-    ranking = ranking_of(env, "regret" if problem.has_regret else "return")
-    curves = read_at.astype(np.int64), regret, recommended
-    return Record(*curves, metrics | metrics_of(env), bool(fast), problem.has_regret, *ranking)
+    return np.array(rows)
 
 
 def metrics_of(env: object) -> dict[str, float]:

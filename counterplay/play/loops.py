@@ -1,20 +1,27 @@
 """The stepped loop, its compiled twin, and the one test of which applies."""
 
+import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
 import gymnasium
+import numpy as np
 
 from counterplay.agents.base import Agent, KernelAgent
+from counterplay.agents.recommenders import NO_SUCH_ARM, OwnGuess, Recommender, Silent, has_kernel
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.problems import Problem
 from counterplay.core.spaces import from_kernels
 from counterplay.envs.compiled import WithWorld
 from counterplay.kernels.compiling import entry_point, loop_kernel
 from counterplay.kernels.errors import CompilationError
+from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.interpreting import INTERPRETED
 from counterplay.kernels.limits import Limit, of_one_type
 from counterplay.kernels.methods import Algorithm, World
 from counterplay.play.fallbacks import explain
+
+_BRIEF = 0.01  # seconds
 
 
 class Loop(Protocol):
@@ -54,26 +61,65 @@ class SteppedLoop:
 
 
 class CompiledLoop:
-    """The same rounds in one kernel. It leaves the agent and the env as the other loop would."""
+    """The same rounds in one kernel. It leaves the agent and the env as the other loop would.
+
+    Attributes:
+        scores: Whether the kernel also scores the agent's recommendations, so that `read` applies.
+    """
 
     def __init__(self, env: Any, agent: KernelAgent, present: Callable[[Any], Any]) -> None:
         if not env.running:
             raise env.out_of_turn()
         self.env, self.agent, self.present = env, agent, present
         self.parts = agent.algorithm, env.lend_world(), env.action_limit(), agent.feedback_limit()
-        self.rounds = entry_point(play_rounds, (*self.parts, 0, 0, 0, 0.0))
         self.t, self.regret, self.ended = 0, 0.0, False
+        self._stop, self._row = np.zeros(1, np.int64), np.zeros((1, 2))
+        recommender = _recommender(agent, env, self.parts[1])
+        try:
+            self._compile(recommender)
+        except CompilationError:
+            if not isinstance(recommender, OwnGuess):
+                raise
+            self._compile(None)  # such as a `recommend` that may return None
+
+    def _compile(self, recommender: Recommender | None) -> None:
+        self.scores, self.recommender = recommender is not None, recommender or Silent()
+        arguments = *self.parts, self.recommender, 0, 0, self._stop, 0.0, self._row
+        self.rounds = entry_point(play_rounds, arguments)
 
     def run_until(self, stop: int) -> None:
-        """Play on to that step, or to the end. What is refused, the usual check then names."""
+        """Play on to that step, or to the end."""
+        self._stop[0] = min(stop - self.t, self.env.horizon - self.env.t)
+        self._play(self._stop, self._row)
+
+    def read(self, steps: Integers) -> Floats:
+        """Play through these steps, and give `[step, 3]`: it, the regret and the recommendation's.
+
+        Each call of the kernel is kept short, so that an interrupt or a timeout is not held up.
+        """
+        last = self.t + self.env.horizon - self.env.t
+        steps = np.maximum.accumulate(steps.astype(np.int64).clip(self.t, last))
+        steps = steps[: np.searchsorted(steps, last) + 1]
+        rows, start, reach = np.zeros((len(steps), 2)), 0, 64
+        while start < len(steps):
+            end = max(int(steps.searchsorted(self.t + reach, "right")), start + 1)
+            began = time.perf_counter()
+            self._play(steps[start:end] - self.t, rows[start:end])
+            reach = reach * 16 if time.perf_counter() - began < _BRIEF else reach
+            start, reach = end, min(reach, last)
+        if (rows[:, 1] == NO_SUCH_ARM).any():
+            raise ValueError("the algorithm's recommend() returned an arm that is not there")
+        return np.column_stack([steps, rows])
+
+    def _play(self, stops: Integers, rows: Floats) -> None:
+        """What the kernel refuses, the usual check then names."""
         env, agent = self.env, self.agent
-        count = min(stop - self.t, env.horizon - env.t)
         done, self.regret, action, feedback = self.rounds(
-            *self.parts, agent.t, env.t, count, self.regret
+            *self.parts, self.recommender, agent.t, env.t, stops, self.regret, rows
         )
         self.t, agent.t = self.t + done, agent.t + done
         env.catch_up(self.parts[1], done + (feedback is not None))
-        if done < count:
+        if action is not None:
             if feedback is None:
                 env.step(self.present(action))
             else:
@@ -88,22 +134,42 @@ def play_rounds(
     world: World,
     actions: Limit,
     feedbacks: Limit,
+    recommender: Recommender,
     observed: int,
     played: int,
-    count: int,
+    stops: Integers,
     regret: float,
+    rows: Floats,
 ) -> tuple[int, float, Any, Any]:
-    """Return the rounds completed, the regret, and the action and the feedback of a refused one."""
-    for n in range(count):
-        action = of_one_type(algorithm.act(observed + n))
-        if not actions.allows(action):
-            return n, regret, action, None
-        feedback, loss = world.step(played + n, action)
-        if not feedbacks.allows(feedback):
-            return n, regret, action, feedback
-        algorithm.observe(observed + n, action, feedback)
-        regret += loss
-    return count, regret, None, None
+    """Return the rounds completed, the regret, and the action and the feedback of a refused one.
+
+    After `stops[i]` rounds, `rows[i]` gets the regret so far and that of the recommendation.
+    """
+    done = 0
+    for place in range(len(stops)):
+        for n in range(done, stops[place]):
+            action = of_one_type(algorithm.act(observed + n))
+            if not actions.allows(action):
+                return n, regret, action, None
+            feedback, loss = world.step(played + n, action)
+            if not feedbacks.allows(feedback):
+                return n, regret, action, feedback
+            algorithm.observe(observed + n, action, feedback)
+            regret += loss
+        done = stops[place] if stops[place] > done else done
+        rows[place, 0] = regret
+        rows[place, 1] = recommender.regret(algorithm, observed + done, world, played + done)
+    return done, regret, None, None
+
+
+def _recommender(agent: KernelAgent, env: Any, world: World) -> Recommender | None:
+    """None where it takes Python to recommend, or to score."""
+    if not hasattr(agent, "recommend"):
+        return Silent()
+    if not (is_ours(agent.recommend) and is_ours(env.score)):
+        return None
+    found = agent.recommender()
+    return found if isinstance(found, Silent) or has_kernel(world, "score") else None
 
 
 def compiled_loop(

@@ -53,6 +53,7 @@ class Reduction(NamedTuple):
     drawn_at: Floats  # each arm's p at its latest draw, which is p itself unless rewards come late
     owed: Integers  # each arm's draws whose rewards have not come yet
     rng: KernelStream
+    rests: bool = False  # whether a gradient of zeros leaves the strategy as it is
 
     @lean_kernel
     def act(self, t: int) -> int:
@@ -66,6 +67,8 @@ class Reduction(NamedTuple):
     def observe(self, t: int, arm: int, reward: float) -> None:
         """Estimate the gradient, pass it on, and mix exploration into the next strategy."""
         self.owed[arm] -= 1
+        if self.rests and t and reward == self.estimator.baseline:
+            return
         self.estimator.estimate_gradient(
             self.chances, arm, self.drawn_at[arm], reward, self.gradient
         )
@@ -75,8 +78,13 @@ class Reduction(NamedTuple):
         for other in range(len(self.chances)):
             self.chances[other] = (1 - self.exploration) * self.strategy[other] + floor
 
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """The arm's share of the full-information minimiser's strategy."""
+        return self.strategy[arm]
+
     def arm_scores(self) -> Floats:
-        """The full-information minimiser's strategy."""
+        """The same for all arms."""
         return self.strategy
 
     def check_drawn(self, arm: int) -> None:
@@ -103,7 +111,8 @@ class AdversarialAgent(BanditAgent):
         uniform, rng = np.full(problem.arms, 1 / problem.arms), agent_stream(seed)
         arrays = uniform, uniform.copy(), 0 * uniform, uniform.copy()
         owed = np.zeros(problem.arms, np.int64)
-        parts = Reduction(full, estimator, exploration, *arrays, owed, rng)
+        rests = type(full) is Hedge and type(estimator) is Importance and not estimator.optimism
+        parts = Reduction(full, estimator, exploration, *arrays, owed, rng, rests)
         super().__init__(problem, parts, reward_range)
 
     def observe(self, action: int, reward: float | None, observation: object = None) -> None:

@@ -12,6 +12,12 @@ from numpy.typing import ArrayLike
 
 from counterplay import moves
 from counterplay.agents.base import KernelAgent, checked_kernels, drawn_best
+from counterplay.agents.recommenders import (
+    HighestScore,
+    Recommender,
+    Silent,
+    has_kernel,
+)
 from counterplay.core import checks
 from counterplay.core.bandits.problems import (
     UNBOUNDED,
@@ -25,6 +31,7 @@ from counterplay.core.spaces import KernelValue
 from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, below
+from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.limits import Interval
 from counterplay.kernels.methods import Algorithm
 
@@ -55,6 +62,11 @@ class Scaled(NamedTuple):
     def observe(self, t: int, action: Any, reward: float) -> None:
         """Pass on the scaled reward."""
         self.inner.observe(t, action, (reward - self.origin) * self.scale)
+
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """The inner algorithm's, if it has this kernel."""
+        return self.inner.arm_score(t, arm)  # type: ignore[attr-defined]
 
 
 class ScalarAgent(KernelAgent):
@@ -103,7 +115,8 @@ class BanditAgent(ScalarAgent):
     """Pulls one arm, and is told its reward.
 
     The algorithm's kernels are `act(t) -> arm` and `observe(t, arm, reward)`. It may also have
-    `arm_scores() -> [arm]`, in plain Python, which is highest for the arm to recommend.
+    the kernel `arm_score(t, arm)`, which after t rounds is highest for the arm to recommend, or in
+    plain Python, which is slower to score, `arm_scores() -> [arm]`.
     """
 
     problem: BanditProblem
@@ -121,13 +134,28 @@ class BanditAgent(ScalarAgent):
     def recommend(self) -> int | None:
         """The arm that now looks best, or None if the algorithm does not say."""
         scores = arm_scores(self.algorithm)
+        if scores is None and scores_by_kernel(self.algorithm.inner):
+            scores = self._kernel_scores(self.problem.arms)
         return None if scores is None else drawn_best(scores, self.algorithm.inner)
+
+    def recommender(self) -> Recommender | None:
+        """The arm with the highest score."""
+        inner = self.algorithm.inner
+        if scores_by_kernel(inner):
+            return HighestScore.of(self.problem.arms, inner)
+        return None if moves.member(inner, "arm_scores") else Silent()
 
 
 def arm_scores(algorithm: Scaled) -> Floats | None:
-    """`[arm]`, highest for the arm that a bandit algorithm would recommend, if it says."""
+    """`[arm]`, highest for the arm that a bandit algorithm would recommend, if Python says."""
     scores = moves.member(algorithm.inner, "arm_scores")
     return None if scores is None else scores()
+
+
+def scores_by_kernel(algorithm: object) -> bool:
+    """Whether it has the kernel `arm_score`, and no `arm_scores` of a user's beside it."""
+    in_python = moves.member(algorithm, "arm_scores")
+    return has_kernel(algorithm, "arm_score") and (in_python is None or is_ours(in_python))
 
 
 class UniformArms(NamedTuple):
@@ -148,8 +176,13 @@ class UniformArms(NamedTuple):
         self.pulls[arm] += 1
         self.sums[arm] += reward
 
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """The arm's mean reward so far."""
+        return self.sums[arm] / self.pulls[arm] if self.pulls[arm] else -math.inf
+
     def arm_scores(self) -> Floats:
-        """The mean rewards so far."""
+        """The same for all arms."""
         return np.where(self.pulls > 0, self.sums / np.maximum(self.pulls, 1), -np.inf)
 
 

@@ -6,12 +6,13 @@ the domain however near the boundary its centre is.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.agents.bandits.linear import LinearAgent
+from counterplay.agents.recommenders import Recommender
 from counterplay.core import checks
 from counterplay.core.bandits.domains import dot
 from counterplay.core.bandits.problems import LinearProblem
@@ -120,6 +121,16 @@ def _follow_leader(algorithm: ScribleAlgorithm) -> None:
             algorithm.leader[i] += algorithm.scratch[i] / (1 + decrement)
 
 
+class _Leader(NamedTuple):
+    point: Floats  # scratch, which the world projects
+
+    @lean_kernel
+    def regret(self, algorithm: Any, observed: int, world: Any, played: int) -> float:
+        for i in range(len(self.point)):
+            self.point[i] = algorithm.inner.leader[i]
+        return world.score(played, self.point)
+
+
 class Scrible(LinearAgent):
     """SCRiBLe, whose pseudoregret is of the order d √(ν T ln T).
 
@@ -161,3 +172,7 @@ class Scrible(LinearAgent):
     def recommend(self) -> Floats:
         """The regularised leader."""
         return self.algorithm.inner.leader.copy()
+
+    def recommender(self) -> Recommender:
+        """The same."""
+        return _Leader(np.zeros(len(self.algorithm.inner.leader)))

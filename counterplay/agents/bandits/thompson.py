@@ -44,8 +44,13 @@ class ThompsonAlgorithm(NamedTuple):
         self.pulls[arm] += 1
         self.sums[arm] += reward
 
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """The arm's share of the pulls."""
+        return self.pulls[arm] / max(t, 1)
+
     def arm_scores(self) -> Floats:
-        """Each arm's share of the pulls."""
+        """The same for all arms."""
         return self.pulls / max(self.pulls.sum(), 1)
 
 

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.agents.base import KernelAgent
+from counterplay.agents.base import KernelAgent, drawn_best
+from counterplay.agents.recommenders import (
+    HighestScore,
+    Recommender,
+    Silent,
+    has_kernel,
+)
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.clicks.catalogue import Catalogue
@@ -34,7 +40,8 @@ class Outcomes(NamedTuple):
 class Mechanism(KernelAgent):
     """Shows an arm, and is told the click and the reward.
 
-    The algorithm's kernels are `act(t) -> arm` and `observe(t, arm, (click, reward))`.
+    The algorithm's kernels are `act(t) -> arm` and `observe(t, arm, (click, reward))`. It may also
+    have the kernel `arm_score(t, arm)`, which after t rounds is highest for the arm to recommend.
     """
 
     problem: ClickProblem
@@ -48,6 +55,18 @@ class Mechanism(KernelAgent):
         arm = checks.index("action", action, self.problem.arms)
         self._observe.call(self.t, arm, self.problem.outcome(observation))
         self.t += 1
+
+    def recommend(self) -> int | None:
+        """The arm that now looks best, or None if the algorithm does not say."""
+        if not isinstance(found := self.recommender(), HighestScore):
+            return None
+        return drawn_best(self._kernel_scores(self.problem.arms), found)
+
+    def recommender(self) -> Recommender:
+        """The arm with the highest score."""
+        if has_kernel(self.algorithm, "arm_score"):
+            return HighestScore.of(self.problem.arms, self.algorithm)
+        return Silent()
 
     def checked_feedback(self, feedback: ArrayLike) -> Outcome:
         """The click and the reward."""

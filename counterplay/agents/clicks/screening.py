@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.agents.base import drawn_best
 from counterplay.agents.clicks.base import Mechanism, Outcome
+from counterplay.agents.recommenders import HighestScore, Recommender
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.problems import ClickProblem
@@ -51,6 +51,11 @@ class HoeffdingScreening(NamedTuple):
         click_rate = _hoeffding(clicks, pulls, self.level)
         _judge(self.screen, arm, mean, click_rate)
 
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """See `_standing`."""
+        return _standing(self.screen, t, arm)
+
 
 class KlScreening(NamedTuple):
     """The state of `UcbSKl`: intervals of all p with count · KL(estimate, p) ≤ `level`."""
@@ -75,6 +80,17 @@ class KlScreening(NamedTuple):
                 kl_interval(clicks, pulls, self.level),
             )
             _judge(self.screen, arm, mean, click_rate)
+
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """See `_standing`."""
+        return _standing(self.screen, t, arm)
+
+
+@lean_kernel
+def _standing(screen: Screen, t: int, arm: int) -> float:
+    """Highest for the arm shown most often, of those that are left."""
+    return screen.tallies[arm, 0] + (t + 1) * (screen.indices[arm] > -math.inf)
 
 
 @lean_kernel
@@ -159,10 +175,9 @@ class _Screener(Mechanism):
         """The arms that are out."""
         return np.flatnonzero(self.algorithm.screen.indices == -np.inf).tolist()
 
-    def recommend(self) -> int:
+    def recommender(self) -> Recommender:
         """The arm shown most often, of those that are left."""
-        screen = self.algorithm.screen
-        return drawn_best(screen.tallies[:, 0] + (self.t + 1) * (screen.indices > -np.inf), screen)
+        return HighestScore.of(self.problem.arms, self.algorithm.screen)
 
 
 class UcbS(_Screener):

@@ -27,9 +27,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner
+from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.agents.dueling.intervals import Starts, keep, latest_violation
 from counterplay.agents.dueling.replays import Replays, longest_scheduled
+from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard, best_record
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
@@ -61,6 +62,7 @@ class AnacondaAlgorithm(NamedTuple):
     wins: Floats  # [a, b], how often a beat b in this episode
     weighted_wins: Floats  # [a, b], Σ |𝒜_t|² o_t(a, b) over the rounds that drew (a, b)
     rng: KernelStream
+    records: Floats = NO_RECORDS  # see `Scoreboard`
 
     @classmethod
     def of(
@@ -89,6 +91,7 @@ class AnacondaAlgorithm(NamedTuple):
             wins=np.zeros((arms, arms)),
             weighted_wins=np.zeros((arms, arms)),
             rng=agent_stream(seed),
+            records=np.zeros((arms, 2)),
         )
 
     @lean_kernel
@@ -127,10 +130,14 @@ class AnacondaAlgorithm(NamedTuple):
         _find_active_set(self, since=replays.running_start())  # line 10, or line 2 of a new call
         return bool(counters.active_set_size[()] > 0)
 
+    @lean_kernel
     def recommend(self) -> int:
         """Of the good arms, the empirical Copeland winner of the episode."""
-        good = np.flatnonzero(self.violation_starts == self.violation_starts.min())
-        return int(good[drawn_winner(self.wins[np.ix_(good, good)], self.rng)])
+        tiers = self.violation_starts
+        for arm in range(len(tiers)):
+            if tiers[arm] != tiers[0]:
+                return best_record(self.wins, self.records[:0], tiers, self.rng)
+        return Scoreboard(self.wins, self.records).leader(self.rng)
 
 
 @lean_kernel
@@ -138,7 +145,7 @@ def _reset_good_set(algorithm: AnacondaAlgorithm, episode_start: int) -> None:
     """Make every arm good, and put all earlier rounds out of the elimination rule's reach."""
     algorithm.counters.good_set_size[()] = len(algorithm.violation_starts)
     algorithm.violation_starts[:] = episode_start - 1
-    algorithm.wins[:] = 0
+    Scoreboard(algorithm.wins, algorithm.records).clear()
 
 
 @lean_kernel
@@ -165,7 +172,7 @@ def _record_duel(algorithm: AnacondaAlgorithm, t: int, pair: Pair, outcome: int)
     """Bring `violation_starts` up to date with the intervals that end in round `t`."""
     winner, loser = pair[1 - outcome], pair[outcome]
     if winner != loser:
-        algorithm.wins[winner, loser] += 1
+        Scoreboard(algorithm.wins, algorithm.records).add(winner, loser, 1)
     if algorithm.by_counts:
         _by_counts(algorithm, t, winner, loser)
     else:

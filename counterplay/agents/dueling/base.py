@@ -1,17 +1,18 @@
 """What dueling agents share: their Python face, and the tally of wins."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.agents.base import KernelAgent
+from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard
+from counterplay.agents.recommenders import OwnGuess, Recommender, Silent, has_kernel
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.streams import agent_stream
-from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.compiling import Bound, lean_kernel
 from counterplay.kernels.draws import KernelStream, below
 from counterplay.kernels.limits import Index
 
@@ -22,7 +23,8 @@ class DuelAgent(KernelAgent):
     """Chooses two arms, and is told whether the first won.
 
     The algorithm's kernels are `act(t) -> (first, second)` and `observe(t, pair, outcome)`, where
-    the outcome is 1 if the first arm won. It may also have `recommend() -> arm`, in plain Python.
+    the outcome is 1 if the first arm won. It may also have `recommend() -> arm`: as a kernel, or in
+    plain Python, which is slower to score.
 
     Attributes:
         learns_from_any_pair: False if it must observe the pair that it drew. `Arena` needs True.
@@ -45,7 +47,18 @@ class DuelAgent(KernelAgent):
 
     def recommend(self) -> int | None:
         """The arm that now looks best, or None if the algorithm does not say."""
-        return self.algorithm.recommend() if hasattr(self.algorithm, "recommend") else None
+        if not hasattr(self.algorithm, "recommend"):
+            return None
+        if not has_kernel(self.algorithm, "recommend"):
+            return self.algorithm.recommend()
+        self._recommend = self._recommend or Bound(self.algorithm, "recommend")
+        return self._recommend.call()
+
+    def recommender(self) -> Recommender | None:
+        """The algorithm's own guess."""
+        if has_kernel(self.algorithm, "recommend"):
+            return OwnGuess(self.problem.arms)
+        return None if hasattr(self.algorithm, "recommend") else Silent()
 
     def checked_feedback(self, feedback: object) -> int:
         """The outcome of a duel."""
@@ -70,50 +83,12 @@ def evidence_against(wins: float, losses: float) -> float:
     return (losses - wins) ** 2 / (4 * (wins + losses)) if losses > wins else -1.0
 
 
-@lean_kernel
-def empirical_winner(wins: Floats) -> int:
-    """The arm that leads the most others in `wins[a, b]`; among equals, by its closest contest."""
-    winner, top = 0, (-1.0, 0.0)
-    for arm in range(len(wins)):
-        record = _record(wins, arm)
-        if record > top:
-            winner, top = arm, record
-    return winner
-
-
-def drawn_winner(wins: Floats, rng: KernelStream) -> int:
-    """`empirical_winner`, with ties broken at random. The stream is left as it is."""
-    return _drawn_winner(wins, rng.copy())
-
-
-@lean_kernel
-def _drawn_winner(wins: Floats, rng: KernelStream) -> int:
-    winner, top, ties = 0, (-1.0, 0.0), 0
-    for arm in range(len(wins)):
-        record = _record(wins, arm)
-        if record >= top:
-            top, ties = record, 1 + ties * (record == top)
-            winner = arm if below(rng, ties) == 0 else winner
-    return winner
-
-
-@lean_kernel
-def _record(wins: Floats, arm: int) -> tuple[float, float]:
-    """How many arms it leads, and its smallest lead in standard deviations."""
-    leads, closest = 0.0, math.inf
-    for other in range(len(wins)):
-        if other != arm:
-            lead = wins[arm, other] - wins[other, arm]
-            leads += (np.sign(lead) + 1) / 2
-            closest = min(closest, lead / math.sqrt(wins[arm, other] + wins[other, arm] + 1))
-    return leads, closest
-
-
 class UniformDuels(NamedTuple):
     """The state of `RandomDuels`."""
 
     wins: Floats
     rng: KernelStream
+    records: Floats = NO_RECORDS  # see `Scoreboard`
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -123,16 +98,17 @@ class UniformDuels(NamedTuple):
     @lean_kernel
     def observe(self, t: int, pair: Pair, outcome: int) -> None:
         """Count the win."""
-        self.wins[pair[1 - outcome], pair[outcome]] += 1
+        Scoreboard(self.wins, self.records).add(pair[1 - outcome], pair[outcome], 1)
 
+    @lean_kernel
     def recommend(self) -> int:
         """The empirical Copeland winner."""
-        return drawn_winner(self.wins, self.rng)
+        return Scoreboard(self.wins, self.records).leader(self.rng)
 
 
 class RandomDuels(DuelAgent):
     """Compares uniformly random pairs, and recommends the arm that has done best in them."""
 
     def __init__(self, problem: DuelProblem, seed: int | None = None) -> None:
-        rng = agent_stream(seed)
-        super().__init__(problem, UniformDuels(np.zeros((problem.arms, problem.arms)), rng))
+        wins, records = Scoreboard.empty(problem.arms)
+        super().__init__(problem, UniformDuels(wins, agent_stream(seed), records))

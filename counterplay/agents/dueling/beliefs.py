@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.agents.dueling.base import Pair, evidence_against
+from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard
 from counterplay.core.checks import Floats
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, argmax, beta, uniform
@@ -23,12 +24,18 @@ class Beliefs(NamedTuple):
     chances: Floats  # the probability that θ[a, b] > 1/2
     evidence: Floats  # see `evidence_against`
     scores: Floats  # [a], scratch
+    records: Floats = NO_RECORDS  # see `Scoreboard`
 
     @classmethod
     def uniform(cls, arms: int) -> "Beliefs":
         """The prior."""
-        square = arms, arms
-        return cls(np.zeros(square), np.full(square, 0.5), np.full(square, -1.0), np.zeros(arms))
+        (wins, records), square = Scoreboard.empty(arms), (arms, arms)
+        return cls(wins, np.full(square, 0.5), np.full(square, -1.0), np.zeros(arms), records)
+
+    @lean_kernel
+    def leader(self, rng: KernelStream) -> int:
+        """The empirical Copeland winner."""
+        return Scoreboard(self.wins, self.records).leader(rng)
 
 
 @lean_kernel
@@ -40,7 +47,7 @@ def record(beliefs: Beliefs, winner: int, loser: int, change: int) -> None:
     rise = math.exp(
         math.lgamma(a + b) - math.lgamma(a + 1) - math.lgamma(b) - (a + b) * math.log(2)
     )
-    wins[winner, loser] += change
+    Scoreboard(wins, beliefs.records).add(winner, loser, change)
     won, lost = wins[winner, loser], wins[loser, winner]
     chance = 0.5 if won == lost else beliefs.chances[winner, loser] + change * rise
     beliefs.chances[winner, loser], beliefs.chances[loser, winner] = chance, 1 - chance

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner
+from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
 from counterplay.core import checks
 from counterplay.core.dueling.problems import DuelProblem
@@ -47,9 +47,10 @@ class DtsAlgorithm(NamedTuple):
                 record(self.beliefs, int(slot[0]), int(slot[1]), -1)
             slot[0], slot[1] = winner, loser
 
+    @lean_kernel
     def recommend(self) -> int:
         """The empirical Copeland winner."""
-        return drawn_winner(self.beliefs.wins, self.rng)
+        return self.beliefs.leader(self.rng)
 
 
 class Dts(DuelAgent):

@@ -59,9 +59,10 @@ class RmedAlgorithm(NamedTuple):
             for arm in range(len(self.order)):
                 self.remaining[arm], self.following[arm] = self.following[arm], False
 
+    @lean_kernel
     def recommend(self) -> int:
         """The arm with the least empirical divergence."""
-        return int(self.order[self.divergences.argmin()])
+        return self.order[_best(self)]
 
 
 @lean_kernel

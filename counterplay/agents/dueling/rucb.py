@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner, evidence_against
+from counterplay.agents.dueling.base import DuelAgent, Pair, evidence_against
+from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
@@ -30,6 +31,7 @@ class RucbAlgorithm(NamedTuple):
     favourite: Integers  # [1], the paper's set B: one arm, or −1
     scores: Floats  # [a], scratch
     rng: KernelStream
+    records: Floats = NO_RECORDS  # see `Scoreboard`
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -47,7 +49,7 @@ class RucbAlgorithm(NamedTuple):
         """Count the win, and refresh the bounds of the pair."""
         if pair[0] == pair[1]:
             return
-        self.wins[pair[1 - outcome], pair[outcome]] += 1
+        Scoreboard(self.wins, self.records).add(pair[1 - outcome], pair[outcome], 1)
         for a, b in (pair, (pair[1], pair[0])):
             duels = self.wins[a, b] + self.wins[b, a]
             self.means[b, a], self.widths[b, a] = self.wins[a, b] / duels, 1 / math.sqrt(duels)
@@ -56,9 +58,10 @@ class RucbAlgorithm(NamedTuple):
             for evidence in self.evidence[a]:
                 self.worst[a] = max(self.worst[a], evidence)
 
+    @lean_kernel
     def recommend(self) -> int:
         """The empirical Copeland winner."""
-        return drawn_winner(self.wins, self.rng)
+        return Scoreboard(self.wins, self.records).leader(self.rng)
 
 
 @lean_kernel
@@ -101,5 +104,6 @@ class Rucb(DuelAgent):
             favourite=np.full(1, -1),
             scores=np.zeros(problem.arms),
             rng=agent_stream(seed),
+            records=np.zeros((problem.arms, 2)),
         )
         super().__init__(problem, algorithm)

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from counterplay import registry
 from counterplay.agents.bandits.adversarial import Reduction
-from counterplay.agents.bandits.base import BanditAgent, Scaled, arm_scores
+from counterplay.agents.bandits.base import BanditAgent, Scaled, arm_scores, scores_by_kernel
 from counterplay.agents.base import AgentFactory, drawn_best
 from counterplay.agents.dueling.base import DuelAgent, Pair
+from counterplay.agents.recommenders import HighestScore, Recommender
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.dueling.problems import DuelProblem
@@ -35,8 +36,13 @@ class Spar(NamedTuple):
         self.first.observe(t, pair[0], float(outcome))
         self.second.observe(t, pair[1], 1.0 - outcome)
 
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """The sum of theirs, if both have this kernel."""
+        return self.first.arm_score(t, arm) + self.second.arm_score(t, arm)
+
     def recommend(self) -> int | None:
-        """The arm that the two favour most together, of those that say."""
+        """The arm that the two favour most together, of those that have `arm_scores`."""
         scores = [found for found in map(arm_scores, self) if found is not None]
         return drawn_best(np.sum(scores, axis=0), self.first.inner) if scores else None
 
@@ -79,6 +85,18 @@ class Sparring(DuelAgent):
             if isinstance(side.inner, Reduction):
                 side.inner.check_drawn(arm)
         super().observe(action, reward, observation)
+
+    def recommend(self) -> int | None:
+        """The arm that the two favour most together."""
+        if all(scores_by_kernel(side.inner) for side in self.algorithm):
+            return drawn_best(self._kernel_scores(self.problem.arms), self.algorithm.first.inner)
+        return self.algorithm.recommend()
+
+    def recommender(self) -> Recommender | None:
+        """The arm with the highest sum of scores."""
+        if not all(scores_by_kernel(side.inner) for side in self.algorithm):
+            return None
+        return HighestScore.of(self.problem.arms, self.algorithm.first.inner)
 
 
 class Dex3S(Sparring):

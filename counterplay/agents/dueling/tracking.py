@@ -19,8 +19,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from counterplay.agents.dueling.base import DuelAgent, Pair, drawn_winner
+from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
+from counterplay.agents.dueling.scoreboard import Scoreboard
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.dueling.problems import DuelProblem
@@ -99,9 +100,10 @@ class TrackingAlgorithm(NamedTuple):
         else:
             record(self.beliefs, winner, loser, 1)
 
+    @lean_kernel
     def recommend(self) -> int:
         """The empirical Copeland winner since the latest restart."""
-        return drawn_winner(self.beliefs.wins, self.rng)
+        return self.beliefs.leader(self.rng)
 
 
 @lean_kernel
@@ -125,10 +127,10 @@ def _change_streak(
 
 @lean_kernel
 def _forget(beliefs: Beliefs, waiting: NDArray[np.int32]) -> None:
+    Scoreboard(beliefs.wins, beliefs.records).clear()
     for arm in range(len(beliefs.wins)):
         for other in range(len(beliefs.wins)):
-            beliefs.wins[arm, other], beliefs.chances[arm, other] = 0, 0.5
-            beliefs.evidence[arm, other] = -1
+            beliefs.chances[arm, other], beliefs.evidence[arm, other] = 0.5, -1
             if len(waiting):
                 waiting[arm, other, 0] = waiting[arm, other, 1] = 0
 

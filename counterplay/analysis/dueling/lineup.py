@@ -9,7 +9,8 @@ import numpy as np
 from scipy import special
 
 from counterplay.agents.base import Agent, KernelAgent
-from counterplay.agents.dueling.base import Pair, empirical_winner
+from counterplay.agents.dueling.base import Pair
+from counterplay.agents.dueling.scoreboard import empirical_winner
 from counterplay.core.checks import Floats
 from counterplay.kernels.fingerprints import is_ours
 

@@ -144,8 +144,7 @@ class LinearBanditEnv(KernelEnv[LinearUtilities]):
 
     def score(self, recommendation: ArrayLike) -> float:
         """How much less a point was worth in the latest round than that round's best."""
-        domain, gradient = self.source.domain, self._gradient()
-        return float(domain.support(gradient[None])[0] - gradient @ domain.project(recommendation))
+        return self._scored(self.t, self.source.domain.point("point", recommendation))
 
     def _gradient(self) -> Floats:
         utilities = self.instance.utilities

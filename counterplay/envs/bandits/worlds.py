@@ -44,6 +44,11 @@ class StochasticArms(NamedTuple):
         self.sums[arm] += reward
         return reward, self.gaps[arm]
 
+    @lean_kernel
+    def score(self, arm: int) -> float:
+        """The arm's gap."""
+        return self.gaps[arm]
+
 
 class ChosenRewards(NamedTuple):
     """Arms whose rewards are all fixed before the learner's choice is looked at."""
@@ -99,6 +104,14 @@ class ChosenRewards(NamedTuple):
         self.pulls[arm] += 1
         return reward, regret
 
+    @lean_kernel
+    def score(self, arm: int) -> float:
+        """How much less an arm was worth in the latest round than that round's best."""
+        row, best = self.rewards[self.phase[0]], -math.inf
+        for other in range(len(row)):
+            best = max(best, row[other])
+        return best - row[arm]
+
 
 class LinearPayoffs(NamedTuple):
     """Linear utilities on a convex domain. The action is a tuple of one array."""
@@ -146,11 +159,25 @@ class LinearPayoffs(NamedTuple):
             self.totals[i] += gradient[i]
         project(self.point, self.normals, self.offsets, self.centre, self.duals)
         utility = min(max(dot(gradient, self.point), self.low), self.high)  # against rounding
-        best = -math.inf if len(self.vertices) else math.sqrt(dot(self.totals, self.totals))
-        for vertex in range(len(self.vertices)):
-            best = max(best, dot(self.totals, self.vertices[vertex]))
+        best = _support(self.vertices, self.totals)
         regret, self.best[0] = best - self.best[0] - utility, best
         return utility + self.noise * (2 * uniform(self.rng) - 1), regret
+
+    @lean_kernel
+    def score(self, played: int, point: Floats) -> float:
+        """How much less a point was worth in the latest round than the best. It is projected."""
+        gradient = self.utilities[min(max(played, 1), len(self.utilities)) - 1]
+        project(point, self.normals, self.offsets, self.centre, self.duals)
+        return _support(self.vertices, gradient) - dot(gradient, point)
+
+
+@lean_kernel
+def _support(vertices: Floats, gradient: Floats) -> float:
+    """The most that a gradient pays on a polytope or, without vertices, on the unit ball."""
+    best = -math.inf if len(vertices) else math.sqrt(dot(gradient, gradient))
+    for vertex in range(len(vertices)):
+        best = max(best, dot(gradient, vertices[vertex]))
+    return best
 
 
 class RepeatedGame(NamedTuple):

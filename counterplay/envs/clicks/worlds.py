@@ -96,6 +96,11 @@ class Clicks(NamedTuple):
         self.tallies[2, arm] += reward
         return (click, reward), self.regrets[arm]
 
+    @lean_kernel
+    def score(self, arm: int) -> float:
+        """The regret of showing an arm."""
+        return self.regrets[arm]
+
 
 def pixels(catalogue: Catalogue, tallies: Floats, title: str) -> Frame:
     """Each arm's rate against the desired one, and how often it was shown and clicked."""

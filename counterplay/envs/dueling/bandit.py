@@ -78,11 +78,6 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         self.t += 1
         return outcome, -regret, *self._flags(), {"regret": regret}
 
-    def score(self, recommendation: SupportsIndex) -> float:
-        """The regret of pairing an arm with itself."""
-        arm = checks.index("the recommended arm", recommendation, self.source.arms)
-        return self.world.score(arm)
-
     def nonstationarity(self) -> Nonstationarity:
         """The five measures of the whole schedule. They are computed only when asked for."""
         return nonstationarity(self.instance)

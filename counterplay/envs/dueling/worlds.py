@@ -40,11 +40,15 @@ class PhasedDuels(NamedTuple):
             rng=rng,
         )
 
+    @lean_kernel
     def score(self, arm: int) -> float:
         """The regret, in the latest round, of pairing an arm with itself."""
         if len(self.regrets):
-            return 2 * float(self.regrets[self.phase[0], arm])
-        return float(self.matrices[self.phase[0], :, arm].max()) - 0.5
+            return 2 * self.regrets[self.phase[0], arm]
+        matrix, worst = self.matrices[self.phase[0]], 0.0
+        for other in range(len(matrix)):
+            worst = max(worst, matrix[other, arm])
+        return worst - 0.5
 
     @lean_kernel
     def step(self, t: int, pair: tuple[int, int]) -> tuple[int, float]:
@@ -91,9 +95,13 @@ class DriftingDuels(NamedTuple):
             rng=rng,
         )
 
+    @lean_kernel
     def score(self, arm: int) -> float:
         """The regret, in the latest round, of pairing an arm with itself."""
-        return 2 * _cost(self.now, self.regret, int(self.now.argmax()), arm)
+        winner = 0
+        for other in range(len(self.now)):
+            winner = other if self.now[other] > self.now[winner] else winner
+        return 2 * _cost(self.now, self.regret, winner, arm)
 
     @lean_kernel
     def step(self, t: int, pair: tuple[int, int]) -> tuple[int, float]:

@@ -158,8 +158,14 @@ class GittinsPolicy(NamedTuple):
         self.counts[arm, 0 if reward else 1] += 1
         self.indices[arm] = math.nan
 
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        """The arm's posterior mean."""
+        a, b = _posterior(self, arm)
+        return a / (a + b)
+
     def arm_scores(self) -> Floats:
-        """The posterior means."""
+        """The same for all arms."""
         posterior = self.prior + self.counts
         return posterior[:, 0] / posterior.sum(axis=1)
 
