@@ -5,6 +5,7 @@ import gymnasium as gym
 from benchmarks.measuring import cpu_seconds, speedup
 
 STEPS = 10_000  # a whole episode of the dueling bandit, so that its resets count
+SHORT = "BanditMeta-v0", "DuelingBanditMeta-v0", "ClickBanditMeta-v0", "FiniteMDPSet-v0"
 
 
 def job(env_id):
@@ -21,6 +22,7 @@ def job(env_id):
 
 def measure():
     targets = {"MazeMakerFollower-v0": 3, "DuelingBandit-v0": 1}
+    targets |= dict.fromkeys(SHORT, 0.5)
     jobs = map(job, ["CartPole-v1", *(f"counterplay/{name}" for name in targets)])
     theirs, *ours = cpu_seconds(*jobs, repeats=2)
     for (name, target), own in zip(targets.items(), ours, strict=True):

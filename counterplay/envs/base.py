@@ -177,7 +177,7 @@ class Env(Episodic[Instance], gymnasium.Env):
         vector_adapter: How a native vector version reads its worlds, if it has one.
     """
 
-    vector_adapter: ClassVar[type[Adapter] | None] = None
+    vector_adapter: ClassVar[Callable[[Any], Adapter] | None] = None
     _spec: EnvSpec | None = None
 
     @property

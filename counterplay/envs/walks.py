@@ -108,8 +108,11 @@ class WalkAdapter(Adapter[Walker]):
 
     def restart(self, stack: Walker, copies: Integers) -> Integers | None:
         """Draw the first states."""
-        if (mdp := self.env.source.fixed) is None:
-            return None
+        mdp = self.env.source.fixed
+        return None if mdp is None else self.start(stack, copies, mdp)
+
+    def start(self, stack: Walker, copies: Integers, mdp: MDP) -> Integers:
+        """Put copies where this MDP starts."""
         starts = np.flatnonzero(mdp.start)
         _draw_starts(stack.state, stack.rng, copies, starts, mdp.start[starts])
         return stack.state[copies, 0]

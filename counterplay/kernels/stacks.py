@@ -15,13 +15,14 @@ from counterplay.kernels.interpreting import generated
 from counterplay.kernels.methods import LEAN
 
 
-def _copy_in_python(stack: Any, copy: int) -> Any:
+def one_world(stack: Any, copy: int) -> Any:
+    """`copy_of`, for a caller in Python."""
     if isinstance(stack, tuple):
-        return type(stack)(*(_copy_in_python(field, copy) for field in stack))
+        return type(stack)(*(one_world(field, copy) for field in stack))
     return stack[copy if len(stack) > 1 else 0]
 
 
-@generated(_copy_in_python)
+@generated(one_world)
 def copy_of(_: object, stack: types.Type, copy: types.Type) -> Any:
     """One state, as views of the stack. A field of length one is shared by all copies."""
 

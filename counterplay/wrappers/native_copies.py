@@ -90,7 +90,7 @@ class NativeCopies(VecEnv):
         if attr_name == "t":
             return [self._t] * len(copies)
         if attr_name in ("instance", "problem") and self._drawn:
-            return [self._drawn[copy][attr_name] for copy in copies]
+            return [self._envs.episode(copy)[attr_name] for copy in copies]
         if attr_name in {"instance", "problem", *_COMMON, *self._env.arguments()}:
             return [getattr(self._env, attr_name)] * len(copies)
         raise _refusal(f"{attr_name} cannot be read from")

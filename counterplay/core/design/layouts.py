@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -71,7 +71,7 @@ class Layout(Frozen):
 
     def solvable(self, walls: Cells) -> bool:
         """Whether a way leads from the start to a goal."""
-        rooms = ndimage.label(~walls)[0]
+        rooms = scipy.ndimage.label(~walls)[0]
         return bool((rooms[self.goals] == rooms.flat[self.family.origin]).any())
 
     def solvable_walls(self, rng: np.random.Generator) -> Cells:

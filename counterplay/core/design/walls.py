@@ -5,8 +5,8 @@ needs. The search is simulated annealing, from the best of some random mazes.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
@@ -72,7 +72,7 @@ def _score(belief: Belief, walls: Cells) -> float:
 
 def _neighbour(family: MazeFamily, walls: Cells, rng: np.random.Generator) -> Cells:
     """Flip a few cells in or around the start's room. No other cell can matter."""
-    rooms = ndimage.label(~walls)[0]
+    rooms = scipy.ndimage.label(~walls)[0]
     room = rooms == rooms.flat[family.origin]
     near = room.copy()
     near[1:] |= room[:-1]

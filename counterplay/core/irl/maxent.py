@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize, sparse
+from scipy import sparse
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -89,7 +90,7 @@ def maxent_irl(
         return -value / count, (penalty * parameters - basis.T @ gradient) / count
 
     options = {"gtol": tolerance, "ftol": 0, "maxiter": limit, "maxcor": 50 if causal else 10}
-    found = optimize.minimize(
+    found = scipy.optimize.minimize(
         loss, np.zeros(basis.shape[1]), jac=True, method="L-BFGS-B", options=options
     )
     rewards, residual = basis @ found.x, float(abs(found.jac).max())

@@ -14,11 +14,12 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
 from counterplay.envs.bandits import files, pictures
-from counterplay.envs.bandits.vector import ArmsAdapter
+from counterplay.envs.bandits.vector import ArmsAdapter, RedrawnArmsAdapter
 from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.base import Forecast, Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
+from counterplay.kernels.compiling import lean_kernel
 
 
 class ArmSource(Source[Arms]):
@@ -82,7 +83,7 @@ class BanditEnv(KernelEnv[Arms]):
     """
 
     source_type: ClassVar[Callable[..., ArmSource]] = ArmSource
-    vector_adapter = ArmsAdapter
+    vector_adapter: ClassVar[Callable[[Any], ArmsAdapter]] = ArmsAdapter
     directions: ClassVar = {"earned": "higher", "best_share": "higher"}
     source: ArmSource
 
@@ -157,6 +158,7 @@ class BanditMetaEnv(BanditEnv):
     """
 
     source_type = _FewArms
+    vector_adapter = RedrawnArmsAdapter
     terminates = True
 
     def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **arms: Any):
@@ -169,9 +171,22 @@ class BanditMetaEnv(BanditEnv):
 
     def statistics(self, world: StochasticArms, t: int | Integers, reward: ArrayLike) -> Floats:
         """The observation of a world, or of a stack of them."""
-        means = np.where(world.pulls, world.sums / world.pulls.clip(1), 0.5)
-        time = np.divide(t, self.horizon)[..., None]
-        return np.concatenate([reward, world.pulls / self.horizon, means, time], axis=-1)
+        arms = self.source.arms
+        shown = np.empty((*world.pulls.shape[:-1], 2 * arms + 2))
+        shown[..., :1], shown[..., -1] = reward, t / self.horizon
+        tallies = world.pulls.reshape(-1, arms), world.sums.reshape(-1, arms)
+        _describe_arms(*tallies, self.horizon, shown.reshape(-1, 2 * arms + 2))
+        return shown
 
     def _shown(self, reward: float) -> Floats:
         return self.statistics(self.world, self.t, [reward])
+
+
+@lean_kernel
+def _describe_arms(pulls: Floats, sums: Floats, horizon: int, shown: Floats) -> None:
+    copies, arms = pulls.shape
+    for copy in range(copies):
+        for arm in range(arms):
+            count = pulls[copy, arm]
+            shown[copy, 1 + arm] = count / horizon
+            shown[copy, 1 + arms + arm] = sums[copy, arm] / count if count else 0.5

@@ -1,6 +1,7 @@
 """The platform's view of the click-bandit."""
 
-from typing import Any, SupportsIndex
+from collections.abc import Callable
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -12,9 +13,10 @@ from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import ClickProblem
 from counterplay.envs.base import Forecast, Step
 from counterplay.envs.canvas import Frame
-from counterplay.envs.clicks.vector import ClicksAdapter
+from counterplay.envs.clicks.vector import ClicksAdapter, RedrawnClicksAdapter
 from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
 from counterplay.envs.compiled import KernelEnv
+from counterplay.kernels.compiling import lean_kernel
 
 
 class ClickBanditEnv(KernelEnv[Catalogue]):
@@ -35,7 +37,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
     """
 
     source_type = ClickSource
-    vector_adapter = ClicksAdapter
+    vector_adapter: ClassVar[Callable[[Any], ClicksAdapter]] = ClicksAdapter
     source: ClickSource
 
     def __init__(
@@ -119,6 +121,7 @@ class ClickBanditMetaEnv(ClickBanditEnv):
     """
 
     source_type = _BaitedSource
+    vector_adapter = RedrawnClicksAdapter
     terminates = True
 
     def __init__(self, *, horizon: int = 50, arms: int | None = None, **options: Any) -> None:
@@ -137,7 +140,20 @@ class ClickBanditMetaEnv(ClickBanditEnv):
 
     def statistics(self, world: Clicks, t: int | Integers, outcome: ArrayLike) -> Floats:
         """The observation of a world, or of a stack of them."""
-        pulls, clicks, rewards = np.moveaxis(world.tallies, -2, 0)
-        shares = (clicks + 0.5) / (pulls + 1), (rewards + 0.5) / (clicks + 1)
-        time = np.divide(t, self.horizon)[..., None]
-        return np.concatenate([outcome, pulls / self.horizon, *shares, time], axis=-1)
+        arms = self.source.arms
+        shown = np.empty((*world.tallies.shape[:-2], 3 * arms + 3))
+        shown[..., :2], shown[..., -1] = outcome, t / self.horizon
+        tallies = world.tallies.reshape(-1, 3, arms)
+        _describe_arms(tallies, self.horizon, shown.reshape(-1, 3 * arms + 3))
+        return shown
+
+
+@lean_kernel
+def _describe_arms(tallies: Floats, horizon: int, shown: Floats) -> None:
+    copies, _, arms = tallies.shape
+    for copy in range(copies):
+        for arm in range(arms):
+            pulls, clicks = tallies[copy, 0, arm], tallies[copy, 1, arm]
+            shown[copy, 2 + arm] = pulls / horizon
+            shown[copy, 2 + arms + arm] = (clicks + 0.5) / (pulls + 1)
+            shown[copy, 2 + 2 * arms + arm] = (tallies[copy, 2, arm] + 0.5) / (clicks + 1)

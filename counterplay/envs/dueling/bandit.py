@@ -1,7 +1,7 @@
 """The dueling bandit as a Gymnasium environment."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, SupportsIndex
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -46,7 +46,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
     """
 
     source_type: ClassVar[Callable[..., DuelSource]] = PreferenceSource
-    vector_adapter = DuelsAdapter
+    vector_adapter: ClassVar[Callable[[Any], DuelsAdapter]] = DuelsAdapter
     source: DuelSource
 
     def __init__(

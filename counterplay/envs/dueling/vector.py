@@ -1,10 +1,15 @@
 """Dueling bandits in a native vector environment."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.special import expit
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.envs.dueling.worlds import Duels
+from counterplay.core.dueling.schedules import Phases
+from counterplay.envs.dueling.worlds import Duels, PhasedDuels, phase_regrets
 from counterplay.envs.vector.adapters import Adapter
+from counterplay.kernels.stacks import one_world
 
 
 class DuelsAdapter(Adapter[Duels]):
@@ -15,3 +20,25 @@ class DuelsAdapter(Adapter[Duels]):
     def read(self, stack: Duels, t: Integers, out: Floats) -> tuple[np.ndarray, Floats]:
         """The observations and the rewards."""
         return self._shown(stack, t, out[1].astype(np.int64)), -out[0]
+
+
+class RedrawnDuelsAdapter(DuelsAdapter):
+    """Short episodes, whose Bradley-Terry preferences are drawn for all copies at once."""
+
+    def redraw(
+        self, stack: Duels, copies: Integers, rngs: Sequence[np.random.Generator]
+    ) -> np.ndarray:
+        """New preferences, and no duels."""
+        assert isinstance(stack, PhasedDuels)
+        utilities = np.array([rng.standard_normal(stack.wins.shape[1]) for rng in rngs])
+        matrices = expit(utilities[:, :, None] - utilities[:, None, :])
+        matrices = stack.matrices[copies, 0] = matrices / (matrices + matrices.mT)
+        if len(regrets := phase_regrets(matrices, self.env.regret)):
+            stack.regrets[copies, 0] = regrets
+        stack.totals[copies] = stack.latest[copies] = stack.wins[copies] = 0
+        return self.env.statistics(one_world(stack, copies[0]), 0, 0)
+
+    def instance(self, stack: Duels, copy: int) -> Phases:
+        """The copy's preferences."""
+        assert isinstance(stack, PhasedDuels)
+        return Phases(stack.matrices[copy], self.env.horizon)

@@ -16,6 +16,7 @@ from counterplay.core.minimax.finite.sets import (
 )
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
+from counterplay.envs.minimax.members import set_adapter
 from counterplay.envs.multiagent import TurnGame
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
@@ -94,6 +95,7 @@ class FiniteMDPSetEnv(TabularEnv):
 
     source_type = SetSource
     source: SetSource
+    vector_adapter = staticmethod(set_adapter)
     terminates = True
 
     def __init__(self, *, horizon: int = 5, render_mode: str | None = None, **models: Any) -> None:

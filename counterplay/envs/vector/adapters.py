@@ -1,10 +1,13 @@
 """What a vector environment must know of an environment: its world, and how to read it."""
 
+from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
+from counterplay.kernels.draws import KernelStream
+from counterplay.kernels.fingerprints import is_ours
 
 Stack = TypeVar("Stack")  # the class of a world, which is also that of a stack of them
 
@@ -14,9 +17,13 @@ class Adapter(Generic[Stack]):
 
     Attributes:
         model: The fields that never change, which copies of a fixed instance share.
+        common: The fields that all copies share, whatever their instances.
+        noise: `[copy, 4]`, the copies' streams of noise, which the vector environment sets.
     """
 
     model: tuple[str, ...] = ()
+    common: tuple[str, ...] = ()
+    noise: KernelStream
 
     def __init__(self, env: Any) -> None:
         self.env = env
@@ -27,6 +34,19 @@ class Adapter(Generic[Stack]):
 
     def restart(self, stack: Stack, copies: Integers) -> np.ndarray | None:
         """Reset copies without the environment and return what they show, or else return None."""
+
+    def redraw(
+        self, stack: Stack, copies: Integers, rngs: Sequence[np.random.Generator]
+    ) -> np.ndarray | None:
+        """The same where the source draws instances: for each copy, from its own generator."""
+
+    def instance(self, stack: Stack, copy: int) -> object:
+        """A copy's instance, of an adapter that can `redraw`. Otherwise None."""
+
+    @classmethod
+    def applies_to(cls, env: Any) -> bool:
+        """Whether `redraw` does what its reset does, which a subclass of ours may have changed."""
+        return not is_ours(cls.redraw) or (is_ours(type(env)) and is_ours(type(env.source)))
 
     def read(self, stack: Stack, t: Integers, out: Floats) -> tuple[np.ndarray, Floats]:
         """The observations and the rewards, from `out[regret or feedback, copy]`."""

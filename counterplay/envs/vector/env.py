@@ -11,23 +11,34 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.envs.vector.adapters import adapter_for
+from counterplay.envs.vector.adapters import Adapter, adapter_for
 from counterplay.envs.vector.stacks import bytes_of, stacked, step_copies, with_copy
 from counterplay.kernels.compiling import entry_point
 
 _OBSERVATIONS = 4  # held at once: the two bounds of the space, the latest, and the one returned
 
 
-def check_copies(env: Any, copies: int, shared: Collection[str] = (), overhead: int = 0) -> None:
+def check_copies(
+    env: Any,
+    copies: int,
+    shared: Collection[str] = (),
+    overhead: int = 0,
+    adapter: Adapter | None = None,
+) -> None:
     """Refuse more copies than memory holds, by the size of one trial episode.
 
     Args:
         shared: The fields of the world that are kept only once.
         overhead: The bytes that a copy takes beside its world and its observations.
+        adapter: The environment's, if it has been made.
     """
     observation, _ = env.reset()
-    world = adapter_for(env).world()
-    each = bytes_of(world, shared) + _OBSERVATIONS * np.asarray(observation).nbytes + overhead
+    adapter = adapter or adapter_for(env)
+    each = (
+        bytes_of(adapter.world(), {*shared, *adapter.common})
+        + _OBSERVATIONS * np.asarray(observation).nbytes
+        + overhead
+    )
     checks.at_most(
         f"num_envs, at {each:,} bytes a copy and {checks.MAX_BYTES:,} in all,",
         copies,
@@ -35,21 +46,26 @@ def check_copies(env: Any, copies: int, shared: Collection[str] = (), overhead: 
     )
 
 
+def _shared_fields(adapter: Adapter) -> tuple[str, ...]:
+    return adapter.common + (adapter.model if adapter.env.source.fixed is not None else ())
+
+
 class CompiledVectorEnv(VectorEnv):
     """Equal, step for step, to Gymnasium's `SyncVectorEnv` of the same environment.
 
-    One ordinary environment, `env`, makes the resets, on the random streams of each copy in turn.
+    One ordinary environment, `env`, makes the resets that its adapter cannot, on the random
+    streams of each copy in turn.
 
     Attributes:
-        drawn: Set it to a dict to have each copy's instance and problem kept there.
+        drawn: Set it to a dict to have each copy's instance and problem kept, for `episode`.
     """
 
     drawn: dict[int, dict[str, object]] | None = None
 
     def __init__(self, env: Any, copies: int, mode: AutoresetMode, limit: int | None) -> None:
         self._adapter = adapter_for(env)
-        self._shared = self._adapter.model if env.source.fixed is not None else ()
-        check_copies(env, copies, self._shared)
+        self._shared = _shared_fields(self._adapter)
+        check_copies(env, copies, self._shared, adapter=self._adapter)
         self.env, self.num_envs, self.autoreset_mode = env, copies, mode
         self.metadata = {"autoreset_mode": mode, "render_modes": []}
         self.single_action_space = env.action_space
@@ -65,7 +81,7 @@ class CompiledVectorEnv(VectorEnv):
         self._truncates = not self._terminates or self._last == limit
         self._t, self._ended = np.zeros(copies, np.int64), False
         self._instances: list[np.random.Generator | None] = [None] * copies
-        self._noise = np.zeros((copies, 4), np.uint64)
+        self._noise = self._adapter.noise = np.zeros((copies, 4), np.uint64)
         self._observations: Any = create_empty_array(env.observation_space, copies)
         self._everyone = np.ones(copies, bool)
         self._step: Callable[..., int] | None = None
@@ -123,6 +139,12 @@ class CompiledVectorEnv(VectorEnv):
         flags = done & self._terminates, done & self._truncates
         return self._observations.copy(), rewards, *flags, info
 
+    def episode(self, copy: int) -> dict[str, object]:
+        """The `instance` and the `problem` of a copy, if `drawn` was set before its reset."""
+        kept = (self.drawn or {})[copy]
+        redrawn = self._adapter.instance(self._stack, copy) if self._redraws() else None
+        return kept if redrawn is None else kept | {"instance": redrawn}
+
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_step": None}
 
@@ -155,11 +177,19 @@ class CompiledVectorEnv(VectorEnv):
         }
 
     def _restart(self, copies: Integers) -> None:
-        if (shown := self._adapter.restart(self._stack, copies)) is not None:
+        shown = self._adapter.restart(self._stack, copies)
+        if shown is None and self._redraws():
+            rngs: list[Any] = self._instances
+            rngs = rngs if len(copies) == len(rngs) else [rngs[copy] for copy in copies.tolist()]
+            shown = self._adapter.redraw(self._stack, copies, rngs)
+        if shown is not None:
             self._observations[copies], self._t[copies] = shown, 0
         else:
             for copy in copies.tolist():
                 self._reset_copy(copy, None, None)
+
+    def _redraws(self) -> bool:
+        return self.env.source.fixed is None and self._adapter.applies_to(self.env)
 
     def _reset_copy(self, copy: int, seed: int | None, options: dict[str, Any] | None) -> None:
         env = self.env

@@ -7,8 +7,9 @@ stops learning after T pulls loses at most γ^T / (1 − γ) · (E[max θ] − m
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import integrate, special
+from scipy import special
 
 import counterplay.kernels.methods  # noqa: F401
 from counterplay.core import checks
@@ -130,7 +131,7 @@ def _worth_of_knowing(prior: Floats) -> tuple[float, float]:
     means = a / (a + b)
     reach = 8 * np.sqrt(means * (1 - means) / (a + b + 1)) + 20 / (a + b)
     edges = np.unique([means - reach, means, means + reach])  # so that no narrow prior is missed
-    below, *_ = integrate.quad(
+    below, *_ = scipy.integrate.quad(
         lambda x: special.betainc(a, b, x).prod(),
         0,
         1,

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -77,7 +77,7 @@ def worst_beta_prior(
         inwards = np.diag(np.where(point > 0.5, -step, step))
         options = {"initial_simplex": [point, *(point + inwards)], "maxfev": budget - used}
         options |= {"xatol": _PRECISION, "fatol": tolerance}
-        found = optimize.minimize(
+        found = scipy.optimize.minimize(
             loss, point, method="Nelder-Mead", bounds=[(low, high)] * size, options=options
         )
         settled = found.success and least - found.fun <= tolerance
