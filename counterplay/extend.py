@@ -7,12 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from counterplay.agents.bandits.base import BanditAgent
+from counterplay.agents.bandits.full_feedback import FullFeedbackAgent
 from counterplay.agents.bandits.linear import LinearAgent
 from counterplay.agents.base import Agent, KernelAgent
 from counterplay.agents.clicks.base import Mechanism
 from counterplay.agents.cooperative.base import Leader
 from counterplay.agents.design.base import Designer
-from counterplay.agents.dueling.base import DuelAgent
+from counterplay.agents.dueling.base import DuelAgent, ScheduledDuels
 from counterplay.agents.dueling.scoreboard import Scoreboard, drawn_winner, empirical_winner
 from counterplay.agents.tabular import TabularAgent
 from counterplay.core import (
@@ -94,6 +95,7 @@ __all__ = [
     "FollowerProblem",
     "Forecast",
     "Frozen",
+    "FullFeedbackAgent",
     "Integers",
     "KernelAgent",
     "KernelEnv",
@@ -111,6 +113,7 @@ __all__ = [
     "Panel",
     "Problem",
     "Purpose",
+    "ScheduledDuels",
     "Scoreboard",
     "SimultaneousGame",
     "Source",

@@ -24,7 +24,8 @@ class Agent(Protocol):
     """An online learner. It needs no environment, and can be pickled between any two calls.
 
     It may also have `recommend()`, which returns its present best guess and changes nothing, and
-    `reset()`, which readies it for another episode.
+    `reset()`, which readies it for another episode. If its attribute `full_feedback` is True,
+    `observe` is passed what every action would have paid, in place of the observation.
     """
 
     def act(self, observation: Any) -> Any:
@@ -52,6 +53,7 @@ class KernelAgent:
         t: The number of rounds observed.
     """
 
+    full_feedback = False
     _recommend: Bound | None = None
 
     def __init__(self, problem: Problem, algorithm: Algorithm) -> None:
@@ -94,6 +96,10 @@ class KernelAgent:
         """The compiled loop's form of `recommend()`. Without one, that is called from Python."""
         return None
 
+    def watching(self, all_rewards: Floats) -> Algorithm:
+        """With `full_feedback`: the algorithm, reading an array that the world keeps up to date."""
+        raise NotImplementedError
+
     def begin(self, observation: object) -> None:
         """Take the observation from which the compiled loop starts."""
 
@@ -102,6 +108,8 @@ class KernelAgent:
         for name in ("act", "observe", "checked_feedback", "checked_reward"):
             if hasattr(self, name) and not is_ours(getattr(self, name)):
                 return f"it overrides {name}() in Python"
+        if self.full_feedback and type(self).watching is KernelAgent.watching:
+            return "it has full_feedback, and is no FullFeedbackAgent"
         if not all(is_kernel(getattr(self.algorithm, name, None)) for name in ("act", "observe")):
             return "its algorithm's act() and observe() are not both kernels"
         return None

@@ -17,7 +17,14 @@ def list_names(modules: tuple[str, ...] = ()) -> None:
         [("Environment", "API", "")] + [(r.id, r.api, r.summary) for r in registry.environments()]
     )
     click.echo()
-    agents = [(r.name, r.kind, "Oracle. " * r.oracle + r.summary) for r in registry.agents()]
+    agents = [
+        (
+            row.name,
+            row.kind,
+            "Oracle. " * row.oracle + "Full feedback. " * row.full_feedback + row.summary,
+        )
+        for row in registry.agents()
+    ]
     table([("Agent", "Problem", ""), *agents])
     click.echo()
     table([("Study", ""), *((row.name, row.title) for row in registry.studies())])

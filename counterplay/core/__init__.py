@@ -1,7 +1,7 @@
 """Immutable models and the mathematics on them. Nothing here needs an environment."""
 
 from counterplay.core.bandits.domains import Domain
-from counterplay.core.bandits.instances import Adversary, Arms, LinearUtilities
+from counterplay.core.bandits.instances import Adversary, Arms, LinearUtilities, SwitchingMeans
 from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.core.bandits.problems import BanditProblem, LinearProblem
 from counterplay.core.clicks.catalogue import Catalogue
@@ -129,6 +129,7 @@ __all__ = [
     "Problem",
     "RewardSampler",
     "SparsePrior",
+    "SwitchingMeans",
     "TreePolicy",
     "Utility",
     "VendorProblem",

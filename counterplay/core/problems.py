@@ -9,6 +9,8 @@ from counterplay.core import checks
 
 MAX_HORIZON = 10**12
 MAX_ARMS = 2_000
+# The metric C of an instance on which regret is bounded below by C ln t. Reports draw that curve.
+LOG_BOUND = "lai_robbins"
 
 
 @dataclass(frozen=True)

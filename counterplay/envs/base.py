@@ -14,7 +14,6 @@ from counterplay.core.checks import Floats
 from counterplay.core.problems import MAX_HORIZON, Problem
 from counterplay.core.streams import Purpose, kernel_stream, stream
 from counterplay.envs.canvas import Picture
-from counterplay.envs.vector.adapters import Adapter
 from counterplay.kernels.draws import KernelStream
 
 Instance = TypeVar("Instance")
@@ -174,10 +173,10 @@ class Env(Episodic[Instance], gymnasium.Env):
     spaces, and writes `problem`, `_start`, `step` and `_render`.
 
     Attributes:
-        vector_adapter: How a native vector version reads its worlds, if it has one.
+        vector_adapter: The class of the `Adapter` for a native vector version, if it has one.
     """
 
-    vector_adapter: ClassVar[Callable[[Any], Adapter] | None] = None
+    vector_adapter: ClassVar[Any] = None
     _spec: EnvSpec | None = None
 
     @property

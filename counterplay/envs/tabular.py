@@ -1,6 +1,6 @@
 """Acting step by step in a tabular MDP, with exact regret."""
 
-from typing import SupportsIndex
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -22,7 +22,7 @@ class TabularEnv(WithWorld, Env[MDP]):
     over an episode has the policy's regret as its mean.
     """
 
-    vector_adapter = WalkAdapter
+    vector_adapter: ClassVar[Any] = WalkAdapter
     state: int
     _return: float
 

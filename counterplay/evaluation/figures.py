@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from counterplay.core.problems import LOG_BOUND
 from counterplay.evaluation import plotting
 from counterplay.evaluation.game_results import GameResults
 from counterplay.evaluation.results import Results
@@ -51,7 +52,16 @@ def curves(results: Results, summary: pd.DataFrame, palette: Palette | None = No
         axes.set(
             title="Regret of the best guess", xlabel="step", xscale="log" if long else "linear"
         )
-    plotting.legend(figure, lines, list(records))
+    labels = list(records)
+    if has_regret and LOG_BOUND in results.metrics:
+        constant = results.final.groupby("seed")[LOG_BOUND].first().mean()
+        for axes in (total, detail) if long else (total,):
+            axes.autoscale_view()
+            axes.set_ylim(axes.get_ylim())  # between close arms the bound lies far above any curve
+            (bound,) = axes.plot(steps, constant * np.log(steps), ":", color="#555555")
+        lines.append(bound)
+        labels.append(f"Lai-Robbins bound, {number(constant)} ln t, which holds only as t → ∞")
+    plotting.legend(figure, lines, labels)
     return figure
 
 

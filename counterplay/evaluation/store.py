@@ -42,7 +42,7 @@ class Run:
         agent: Its label.
         definition: The string that builds it, where there is one.
         revision: What the label stood for. A stored run is reused only if this is the same.
-        role: `"learner"`, `"oracle"` or `"pretrained"`.
+        role: `"learner"`, `"oracle"`, `"pretrained"` or `"full-feedback"`.
         seconds: The time that building and playing took.
         finished: When, in seconds since 1970.
         seats: In a game, who sat where.

@@ -2,7 +2,7 @@
 
 import functools
 import pkgutil
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from types import FunctionType
 from typing import Any, TypeVar
@@ -21,7 +21,7 @@ from counterplay.kernels.methods import LEAN, expose, layout
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_entry_points: dict[Hashable, Callable[..., Any]] = {}
+_entry_points: dict[object, Callable[..., Any]] = {}
 
 
 class Kernel(CPUDispatcher):
@@ -124,7 +124,7 @@ def entry_point(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]
     return _entry_points[key]
 
 
-def _kind(value: object) -> Hashable:
+def _kind(value: Any) -> object:
     """What decides a value's type, found in a tenth of the time that numba takes."""
     if type(value) is np.ndarray:
         return value.dtype, value.ndim, value.flags.num

@@ -1,8 +1,9 @@
-"""Generated code that reads a stack: a state whose every field has a first axis for the copy."""
+"""Generated code on whole states, and on stacks: states whose fields have an axis for the copy."""
 
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -49,6 +50,40 @@ def _type_of_one(stack: types.Type) -> types.Type:
     if isinstance(stack, types.BaseNamedTuple):
         return types.BaseTuple.from_types(list(map(_type_of_one, stack)), stack.instance_class)
     return stack.dtype if stack.ndim == 1 else stack.copy(ndim=stack.ndim - 1)
+
+
+def _overwrite_in_python(state: Any, source: Any) -> None:
+    for field, value in zip(state, source, strict=True):
+        if isinstance(field, tuple):
+            _overwrite_in_python(field, value)
+        elif isinstance(field, np.ndarray) and field.flags.writeable and field.dtype != np.uint64:
+            field[...] = value
+
+
+@generated(_overwrite_in_python)
+def overwrite(_: object, state: types.Type, source: types.Type) -> Any:
+    """Copy a state's arrays from those of a deep copy of it. Those of `uint64`, streams, go on."""
+
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, _: Signature, arguments: list[ir.Value]
+    ) -> ir.Value:
+        def write(kind: types.Type, other: types.Type, target: ir.Value, value: ir.Value) -> None:
+            if isinstance(kind, types.BaseTuple):
+                parts = (cgutils.unpack_tuple(builder, each) for each in (target, value))
+                for part in zip(kind, other, *parts, strict=True):
+                    write(*part)
+            elif isinstance(kind, types.Array) and kind.mutable and kind.dtype != types.uint64:
+                context.compile_internal(builder, _fill, types.void(kind, other), (target, value))
+
+        write(state, source, *arguments)
+        return context.get_dummy_value()
+
+    return types.void(state, source), emit
+
+
+def _fill(field: Any, value: Any) -> None:
+    for place in np.ndindex(field.shape):
+        field[place] = value[place]
 
 
 def action_of(actions: Integers, copy: int) -> Any:

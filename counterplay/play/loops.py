@@ -20,6 +20,7 @@ from counterplay.kernels.interpreting import INTERPRETED
 from counterplay.kernels.limits import Limit, of_one_type
 from counterplay.kernels.methods import Algorithm, World
 from counterplay.play.fallbacks import explain
+from counterplay.play.problems import has_full_feedback, shown_to
 
 _BRIEF = 0.01  # seconds
 
@@ -47,6 +48,7 @@ class SteppedLoop:
         self.env, self.agent, self.observation = env, agent, observation
         self.hidden, self.has_regret = problem.reward_hidden, problem.has_regret
         self.t, self.regret, self.ended = 0, 0.0, False
+        self.sees_all = has_full_feedback(agent)
 
     def run_until(self, stop: int) -> None:
         """Play on to that step, or to the end."""
@@ -54,7 +56,8 @@ class SteppedLoop:
         while self.t < stop and not self.ended:
             action = self.agent.act(self.observation)
             self.observation, reward, terminated, truncated, info = self.env.step(action)
-            self.agent.observe(action, None if self.hidden else reward, self.observation)
+            shown = shown_to(self.agent, None, self.env) if self.sees_all else self.observation
+            self.agent.observe(action, None if self.hidden else reward, shown)
             self.t += 1
             self.regret += info["regret"] if self.has_regret else -float(reward)
             self.ended = terminated or truncated
@@ -71,7 +74,8 @@ class CompiledLoop:
         if not env.running:
             raise env.out_of_turn()
         self.env, self.agent, self.present = env, agent, present
-        self.parts = agent.algorithm, env.lend_world(), env.action_limit(), agent.feedback_limit()
+        algorithm = agent.watching(env.all_rewards) if has_full_feedback(agent) else agent.algorithm
+        self.parts = algorithm, env.lend_world(), env.action_limit(), agent.feedback_limit()
         self.t, self.regret, self.ended = 0, 0.0, False
         self._stop, self._row = np.zeros(1, np.int64), np.zeros((1, 2))
         recommender = _recommender(agent, env, self.parts[1])

@@ -10,7 +10,7 @@ from counterplay.agents.base import Agent
 from counterplay.core.problems import Problem
 from counterplay.play.episodes import Record, metrics_of, ranking_of
 from counterplay.play.pairs import Pair
-from counterplay.play.problems import UNLIMITED, seat_problem_of
+from counterplay.play.problems import UNLIMITED, seat_problem_of, shown_to
 
 Game: TypeAlias = AECEnv | ParallelEnv
 
@@ -90,7 +90,8 @@ class Table:
         self.returns[seat] = self.returns.get(seat, 0.0) + float(reward)
         if seat in self._awaiting:
             told = None if self._problem(seat).reward_hidden else reward
-            self.agents[seat].observe(self._awaiting.pop(seat), told, observation)
+            shown = shown_to(self.agents[seat], observation, self.game, seat)
+            self.agents[seat].observe(self._awaiting.pop(seat), told, shown)
 
     def _agent(self, seat: Hashable) -> Agent:
         if seat not in self.agents:

@@ -18,7 +18,7 @@ from counterplay.core import checks
 from counterplay.core.policies import Model, is_trained
 from counterplay.play import saved, sb3
 from counterplay.play.parsing import SB3, parse
-from counterplay.play.problems import problem_of
+from counterplay.play.problems import has_full_feedback, offers_full_feedback, problem_of
 from counterplay.play.seats import Seat
 from counterplay.play.trained import PLAY_OPTIONS, Sampled, TrainedAgent
 from counterplay.registry.rows import cannot_import, import_users
@@ -152,20 +152,29 @@ class AgentSpec:
             row = self._row((problem := problem_of(env)).kind)
             factory, truth = row.load(), [_instance(env)] if row.oracle else []
             checks.options(row.name, options, factory, 2 + row.oracle)
+            self._check_feedback(factory, env)
             with self._blamed():
                 agent = factory(problem, seed, *truth, **options)
+        self._check_feedback(agent, env)
         with self._blamed():
             return as_agent(agent, env.observation_space, env.action_space, seed, **playing)
 
     def role(self, agent: Agent, env: gymnasium.Env) -> str:
-        """`"oracle"`, `"pretrained"` on the very instance that it meets, or `"learner"`."""
+        """`"oracle"`, `"pretrained"` on the very instance, `"full-feedback"` or `"learner"`."""
         bare: Any = env.unwrapped
         if isinstance(agent, TrainedAgent):
             fixed = getattr(getattr(bare, "source", None), "fixed", None) is not None
             return "pretrained" if fixed else "learner"
-        return (
-            "oracle" if self.is_registered and self._row(problem_of(env).kind).oracle else "learner"
-        )
+        if self.is_registered and self._row(problem_of(env).kind).oracle:
+            return "oracle"
+        return "full-feedback" if has_full_feedback(agent) else "learner"
+
+    def _check_feedback(self, agent: object, env: gymnasium.Env) -> None:
+        if has_full_feedback(agent) and not offers_full_feedback(env):
+            raise ValueError(
+                f"agent {self.label!r} must see what every action would have paid, and this "
+                "environment has no all_rewards to show"
+            )
 
     @property
     def _is_sb3(self) -> bool:

@@ -1,7 +1,7 @@
 """Two agents with kernels as one, so that the compiled loop can play a game of two seats."""
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pettingzoo import ParallelEnv
@@ -66,9 +66,13 @@ class TwoLimits(NamedTuple):
 
 
 class _Both(KernelAgent):
-    def __init__(self, first: KernelAgent, second: KernelAgent) -> None:
+    def __init__(self, first: KernelAgent, second: KernelAgent, game: Any, names: list[Hashable]):
         self.first, self.second = first, second
-        seats = TwoSeats(first.algorithm, second.algorithm, second.t - first.t)
+        one, other = (
+            agent.watching(game.seat_all_rewards(name)) if agent.full_feedback else agent.algorithm
+            for agent, name in zip((first, second), names, strict=True)
+        )
+        seats = TwoSeats(one, other, second.t - first.t)
         self.algorithm = Paid(seats, np.zeros(2))
 
     @property
@@ -100,7 +104,10 @@ class Pair(NamedTuple):
         """None unless the compiled loop applies to these agents, each with its seat's problem."""
         seats = list(players)
         loop = compiled_loop(
-            game, list(players.values()), _Both, lambda pair: dict(zip(seats, pair, strict=True))
+            game,
+            list(players.values()),
+            lambda first, second: _Both(first, second, game, seats),
+            lambda pair: dict(zip(seats, pair, strict=True)),
         )
         return cls(loop, seats) if loop else None
 

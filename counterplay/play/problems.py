@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import gymnasium
 from pettingzoo import AECEnv, ParallelEnv
@@ -47,3 +48,24 @@ def time_limit(env: gymnasium.Env) -> int | None:
         limits.append(vars(env).get("_max_episode_steps"))
         env = env.env
     return min((limit for limit in limits if isinstance(limit, int)), default=None)
+
+
+def has_full_feedback(agent: object) -> bool:
+    """Whether an agent, or its class, is to be shown what every action would have paid."""
+    return getattr(agent, "full_feedback", False) is True
+
+
+def offers_full_feedback(env: Any) -> bool:
+    """Whether an environment, or a seat of a game, has `all_rewards`."""
+    game = getattr(env.unwrapped, "game", None)
+    if isinstance(game, AECEnv | ParallelEnv):
+        return hasattr(game.unwrapped, "seat_all_rewards")
+    return "all_rewards" in dir(env.unwrapped)
+
+
+def shown_to(agent: object, observation: object, env: Any, seat: Hashable = None) -> object:
+    """What an agent's `observe` is passed after a step of an environment, or of a game."""
+    if not has_full_feedback(agent):
+        return observation
+    bare = env.unwrapped
+    return (bare.all_rewards if seat is None else bare.seat_all_rewards(seat)).copy()

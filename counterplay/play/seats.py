@@ -35,6 +35,11 @@ class Seat:
         return self._game.unwrapped.seat_instance(self._name)
 
     @property
+    def game(self) -> Game:
+        """The whole game."""
+        return self._game
+
+    @property
     def source(self) -> object:
         """Where the game's instances come from."""
         return self._game.unwrapped.source

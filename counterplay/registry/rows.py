@@ -84,6 +84,7 @@ class AgentRow(Row):
             full. It is called with the problem, the seed and any keyword options.
         oracle: Whether it is also passed the true instance, after the seed.
         small: Arguments, in brackets, that make it quick enough for the conformance checks.
+        full_feedback: Whether it is shown what every action would have paid. Its class says so too.
     """
 
     name: str
@@ -92,6 +93,7 @@ class AgentRow(Row):
     summary: str
     oracle: bool = False
     small: str = ""
+    full_feedback: bool = False
 
     def load(self) -> Any:
         """The agent's factory."""

@@ -15,7 +15,7 @@ from counterplay import registry
 from counterplay.agents.base import Agent
 from counterplay.play import play
 from counterplay.play.naming import AgentLike, AgentSpec, make_agent
-from counterplay.play.problems import problem_of
+from counterplay.play.problems import offers_full_feedback, problem_of, shown_to
 from counterplay.testing.environments import env_cases
 from counterplay.testing.episodes import EnvCase, require, same
 from counterplay.wrappers.single_seat import SingleSeat
@@ -60,7 +60,7 @@ class _Match:
             self.ended = terminated or truncated
             told = None if self.problem.reward_hidden else float(reward)
             told = tell(float(reward)) if tell else told
-            self.agent.observe(actions[-1], told, self.observation)
+            self.agent.observe(actions[-1], told, shown_to(self.agent, self.observation, self.env))
         return actions
 
     @property
@@ -171,14 +171,14 @@ def agent_cases() -> list[AgentCase]:
             env = case.make()
             env.reset(seed=0)
             kinds.add(kind := problem_of(env).kind)
-            cases += _cases(kind, case)
+            cases += _cases(kind, case, None, True, offers_full_feedback(env))
     for case in env_cases():
         if case.api != "gymnasium":
             game = case.make().unwrapped
             game.reset(seed=0)
             for seat in game.possible_agents:
-                if (kind := game.seat_problem(seat).kind) not in kinds:
-                    cases += _cases(kind, case, seat)
+                kind, full = game.seat_problem(seat).kind, hasattr(game, "seat_all_rewards")
+                cases += _cases(kind, case, seat, kind not in kinds, full)
     return cases
 
 
@@ -194,9 +194,11 @@ def check_seat(agent: AgentLike, game_id: str, api: str, seat: str, **env_kwargs
         check(AgentCase(agent, EnvCase(game_id, api, env_kwargs), seat))
 
 
-def _cases(kind: str, env: EnvCase, seat: str | None = None) -> list[AgentCase]:
-    rows = registry.agents_for(kind).values()
-    return [AgentCase(row.name + row.small, env, seat) for row in rows if not row.is_users]
+def _cases(kind: str, env: EnvCase, seat: str | None, usual: bool, full: bool) -> list[AgentCase]:
+    """Those of the usual agents, of the agents with full feedback, or of both."""
+    rows = [row for row in registry.agents_for(kind).values() if not row.is_users]
+    wanted = (row for row in rows if (full if row.full_feedback else usual))
+    return [AgentCase(row.name + row.small, env, seat) for row in wanted]
 
 
 def _reachable(pending: list[object]) -> Iterator[object]:

@@ -15,6 +15,7 @@ from counterplay.core.policies import PolicyLike
 from counterplay.core.problems import Problem
 from counterplay.envs.base import Step
 from counterplay.play.naming import AgentSpec, as_agent
+from counterplay.play.problems import shown_to
 from counterplay.play.seats import Seat
 from counterplay.play.trained import TrainedAgent
 
@@ -64,7 +65,9 @@ class SingleSeat(gymnasium.Env):
         # These exist only if the game has them, which a property cannot express.
         if name == "source":  # which tells whether the instance is fixed
             return self.game.unwrapped.source
-        if name in ("problem", "instance") and hasattr(self.game.unwrapped, f"seat_{name}"):
+        if name in ("problem", "instance", "all_rewards") and hasattr(
+            self.game.unwrapped, f"seat_{name}"
+        ):
             return getattr(self.game.unwrapped, f"seat_{name}")(self.seat)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
@@ -161,7 +164,9 @@ class SingleSeat(gymnasium.Env):
     def _tell(self, name: str, reward: float, observation: object) -> None:
         if name in self._actions:
             told = None if name in self._unpaid_seats else reward
-            self._agents[name].observe(self._actions.pop(name), told, observation)
+            agent = self._agents[name]
+            shown = shown_to(agent, observation, self.game, name)
+            agent.observe(self._actions.pop(name), told, shown)
 
     def _fresh(self, name: str) -> Agent:
         spaces = self.game.observation_space(name), self.game.action_space(name)

@@ -89,14 +89,35 @@ class Reduction(NamedTuple):
 
     def check_drawn(self, arm: int) -> None:
         """Refuse an arm whose chance of being pulled is unknown, because `act` did not draw it."""
-        if self.owed[arm] <= 0:
-            raise ValueError(
-                f"arm {arm} was not drawn by act(), or its reward is in already: an agent that "
-                "weights by importance learns only from its own draws"
-            )
+        check_owed(self.owed, arm)
 
 
-class AdversarialAgent(BanditAgent):
+def check_owed(owed: Integers, arm: int) -> None:
+    """Refuse an arm that has no draw whose reward is still to come."""
+    if owed[arm] <= 0:
+        raise ValueError(
+            f"arm {arm} was not drawn by act(), or its reward is in already: an agent that "
+            "weights by importance learns only from its own draws"
+        )
+
+
+class WeightingAgent(BanditAgent):
+    """An agent that weights each reward by the chance with which it drew the arm."""
+
+    def observe(self, action: int, reward: float | None, observation: object = None) -> None:
+        """Learn what an arm paid, now or later. It must be one that `act` drew."""
+        arm, reward = checks.index("action", action, self.problem.arms), self.checked_reward(reward)
+        self.algorithm.inner.check_drawn(arm)
+        self._observe.call(self.t, arm, reward)
+        self.t += 1
+
+    @property
+    def probabilities(self) -> Floats:
+        """`[arm]`, the chance that it is pulled next."""
+        return self.algorithm.inner.chances.copy()
+
+
+class AdversarialAgent(WeightingAgent):
     """A bandit agent made of the lecture's parts."""
 
     def __init__(
@@ -114,18 +135,6 @@ class AdversarialAgent(BanditAgent):
         rests = type(full) is Hedge and type(estimator) is Importance and not estimator.optimism
         parts = Reduction(full, estimator, exploration, *arrays, owed, rng, rests)
         super().__init__(problem, parts, reward_range)
-
-    def observe(self, action: int, reward: float | None, observation: object = None) -> None:
-        """Learn what an arm paid, now or later. It must be one that `act` drew."""
-        arm, reward = checks.index("action", action, self.problem.arms), self.checked_reward(reward)
-        self.algorithm.inner.check_drawn(arm)
-        self._observe.call(self.t, arm, reward)
-        self.t += 1
-
-    @property
-    def probabilities(self) -> Floats:
-        """`[arm]`, the chance that it is pulled next."""
-        return self.algorithm.inner.chances.copy()
 
 
 class Exp3(AdversarialAgent):

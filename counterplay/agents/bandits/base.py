@@ -134,16 +134,24 @@ class BanditAgent(ScalarAgent):
     def recommend(self) -> int | None:
         """The arm that now looks best, or None if the algorithm does not say."""
         scores = arm_scores(self.algorithm)
-        if scores is None and scores_by_kernel(self.algorithm.inner):
+        if scores is None and self._scores_by_kernel():
             scores = self._kernel_scores(self.problem.arms)
         return None if scores is None else drawn_best(scores, self.algorithm.inner)
 
     def recommender(self) -> Recommender | None:
         """The arm with the highest score."""
         inner = self.algorithm.inner
-        if scores_by_kernel(inner):
+        if self._scores_by_kernel():
             return HighestScore.of(self.problem.arms, inner)
         return None if moves.member(inner, "arm_scores") else Silent()
+
+    def _scores_by_kernel(self) -> bool:
+        return scores_by_kernel(self.algorithm.inner)
+
+
+def is_gaussian(problem: BanditProblem, reward_range: ArrayLike | None) -> bool:
+    """Whether an agent is to take the rewards for Gaussian. Given a range, they are bounded."""
+    return problem.noise is not None and reward_range is None
 
 
 def arm_scores(algorithm: Scaled) -> Floats | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.agents.bandits.base import BanditAgent
+from counterplay.agents.bandits.base import BanditAgent, is_gaussian
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats
 from counterplay.core.streams import agent_stream
@@ -68,7 +68,7 @@ class Thompson(BanditAgent):
         *,
         reward_range: ArrayLike | None = None,
     ) -> None:
-        gaussian = problem.noise is not None and reward_range is None
+        gaussian = is_gaussian(problem, reward_range)
         pulls, sums, draws = (np.zeros(problem.arms) for _ in range(3))
         algorithm = ThompsonAlgorithm(gaussian, pulls, sums, draws, agent_stream(seed))
         super().__init__(problem, algorithm, reward_range, gaussian)

@@ -49,9 +49,9 @@ class UcbAlgorithm(NamedTuple):
                 lead[_SINCE], lead[_UNTIL], lead[_RIVAL] = t, t + 1 + t // 1024, math.inf
                 lead[_LOW] = math.sqrt(self.alpha * math.log(t + 1))
                 lead[_HIGH] = math.sqrt(self.alpha * math.log(t + 1 + t // 1024))
-            leader = np.uintp(np.intp(lead[_LEADER]))
+            leader = int(lead[_LEADER])
             if means[leader] + lead[_LOW] * widths[leader] > lead[_RIVAL]:
-                return np.intp(leader)
+                return leader
             best, top, rival = 0, -math.inf, -math.inf
             for arm in range(len(means)):
                 index = means[arm] + lead[_HIGH] * widths[arm]

@@ -14,13 +14,15 @@ class GreedyAdversary:
 
     It spreads its switches evenly over the rounds that remain, since one that is spent before the
     learner has settled costs the learner nothing. Its first pick is the worst for uniform play.
+    It takes weak and strong regret for Condorcet regret.
     """
 
     def __init__(self, problem: AdversaryProblem, seed: int | None = None) -> None:
         self.problem, self.t, self.left = problem, 0, problem.switches
         self.costs: Floats | None = None  # [choice, arm], unless regret is measured in hindsight
         if problem.regret != "von-neumann":
-            self.costs = np.array([arm_regrets(each, problem.regret) for each in problem.matrices])
+            regret = "condorcet" if problem.regret in ("weak", "strong") else problem.regret
+            self.costs = np.array([arm_regrets(each, regret) for each in problem.matrices])
         self.plays = np.ones(problem.matrices.shape[1])
         self._take(int(self._regrets().argmax()))
 

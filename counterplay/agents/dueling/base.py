@@ -1,5 +1,6 @@
 """What dueling agents share: their Python face, and the tally of wins."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +72,47 @@ class DuelAgent(KernelAgent):
     def feedback_limit(self) -> Index:
         """0 or 1."""
         return Index(2)
+
+
+class ScheduledDuels(DuelAgent):
+    """An agent that follows a schedule, and so learns only from the pair that it has just drawn."""
+
+    learns_from_any_pair = False
+    _drawn: Pair | None = None
+
+    def act(self, observation: object = None) -> Integers:
+        """The two arms to compare next."""
+        self._drawn = self._act.call(self.t)
+        return np.array(self._drawn)
+
+    def observe(self, action: ArrayLike, reward: float | None, observation: object = None) -> None:
+        """Learn the outcome of the duel that `act` last gave."""
+        if (pair := self.problem.pair(action)) != self._drawn:
+            raise ValueError(
+                f"the pair {pair} is not the one that act() last gave, or its outcome is in "
+                f"already: {type(self).__name__} learns only from its own schedule"
+            )
+        super().observe(action, reward, observation)
+        self._drawn = None
+
+
+def shuffled_pairs(arms: int, rng: np.random.Generator) -> Integers:
+    """`[pair, 2]`, every pair of two arms once, in random order."""
+    return rng.permutation(arms)[rng.permutation(np.column_stack(np.triu_indices(arms, 1)))]
+
+
+def log_inverse(failure: float | None, default: float) -> float:
+    """ln(1/δ), for the option `failure`."""
+    return -math.log(default if failure is None else checks.number("failure", failure, 1e-300, 0.5))
+
+
+@lean_kernel
+def upper_bound(wins: Floats, arm: int, other: int, level: float) -> float:
+    """The arm's share of their n duels, + √(level / n): 2 before any, and 1/2 against itself."""
+    duels = wins[arm, other] + wins[other, arm]
+    if arm == other:
+        return 0.5
+    return wins[arm, other] / duels + math.sqrt(level / duels) if duels else 2.0
 
 
 @lean_kernel

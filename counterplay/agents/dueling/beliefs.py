@@ -59,12 +59,15 @@ def record(beliefs: Beliefs, winner: int, loser: int, change: int) -> None:
 def double_sample(beliefs: Beliefs, level: float, rng: KernelStream) -> Pair:
     """Choose a pair, with confidence bounds of radius √(level / duels)."""
     first = _first(beliefs, level, rng)
-    return first, _second(beliefs, first, level, rng)
+    return first, challenger(beliefs, first, level, rng)
 
 
 @lean_kernel
-def _first(beliefs: Beliefs, level: float, rng: KernelStream) -> int:
-    """Of the arms with the highest upper Copeland score, the Copeland winner of one sample."""
+def sole_candidate(beliefs: Beliefs, level: float) -> int:
+    """The one arm with the highest upper Copeland score. If several have it: −1, and scores of 0.
+
+    The other arms' `scores` are then −∞.
+    """
     scores, arms = beliefs.scores, len(beliefs.scores)
     top, candidates, last = -1, 0, 0
     for arm in range(arms):
@@ -79,7 +82,16 @@ def _first(beliefs: Beliefs, level: float, rng: KernelStream) -> int:
         return last
     for arm in range(arms):
         scores[arm] = 0 if scores[arm] == top else -math.inf
-    for arm in range(arms):
+    return -1
+
+
+@lean_kernel
+def _first(beliefs: Beliefs, level: float, rng: KernelStream) -> int:
+    """Of the arms with the highest upper Copeland score, the Copeland winner of one sample."""
+    scores, sole = beliefs.scores, sole_candidate(beliefs, level)
+    if sole >= 0:
+        return sole
+    for arm in range(len(scores)):
         for other in range(arm):
             if scores[arm] >= 0 or scores[other] >= 0:
                 won = uniform(rng) < beliefs.chances[arm, other]
@@ -89,7 +101,7 @@ def _first(beliefs: Beliefs, level: float, rng: KernelStream) -> int:
 
 
 @lean_kernel
-def _second(beliefs: Beliefs, first: int, level: float, rng: KernelStream) -> int:
+def challenger(beliefs: Beliefs, first: int, level: float, rng: KernelStream) -> int:
     """Of the arms not yet sure to beat `first`, the best against it in a second sample."""
     best, top = first, 0.0  # `top` stays 0 until a draw is needed
     for arm in range(len(beliefs.scores)):
@@ -100,15 +112,15 @@ def _second(beliefs: Beliefs, first: int, level: float, rng: KernelStream) -> in
         if best == first:
             best = arm
             continue
-        top = top or _above_half(beliefs, best, first, rng)
-        draw = _above_half(beliefs, arm, first, rng)
+        top = top or above_half(beliefs, best, first, rng)
+        draw = above_half(beliefs, arm, first, rng)
         if draw > top:
             best, top = arm, draw
     return best
 
 
 @lean_kernel
-def _above_half(beliefs: Beliefs, arm: int, other: int, rng: KernelStream) -> float:
+def above_half(beliefs: Beliefs, arm: int, other: int, rng: KernelStream) -> float:
     """Draw θ[arm, other], given that it exceeds 1/2."""
     won, lost = beliefs.wins[arm, other], beliefs.wins[other, arm]
     while beliefs.chances[arm, other] > 0.2:

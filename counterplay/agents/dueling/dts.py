@@ -1,6 +1,6 @@
 """Double Thompson Sampling.
 
-Wu and Liu, "Double Thompson Sampling for Dueling Bandits", 2016, Algorithm 1.
+Wu and Liu, "Double Thompson Sampling for Dueling Bandits", 2016: Algorithm 1, and D-TS⁺.
 """
 
 import math
@@ -10,12 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.agents.dueling.base import DuelAgent, Pair
-from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
+from counterplay.agents.dueling.beliefs import (
+    Beliefs,
+    above_half,
+    challenger,
+    double_sample,
+    record,
+    sole_candidate,
+)
 from counterplay.core import checks
+from counterplay.core.checks import Floats
+from counterplay.core.divergences import bernoulli_divergence
 from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
-from counterplay.kernels.draws import KernelStream
+from counterplay.kernels.draws import KernelStream, argmax, uniform
 
 MAX_WINDOW = 500_000_000  # for 2 GB
 _LONG_WINDOW = 10**7  # a shorter one is kept whole, for play that goes on past the horizon
@@ -78,3 +87,76 @@ class Dts(DuelAgent):
             rng=agent_stream(seed),
         )
         super().__init__(problem, algorithm)
+
+
+class DtsPlusAlgorithm(NamedTuple):
+    """The state of `DtsPlus`."""
+
+    dts: DtsAlgorithm
+    sample: Floats  # [a, b], θ. At first it holds only its side of 1/2, as 0 or 1
+    copeland: Floats  # [a], how many arms it beats in the sample
+
+    @lean_kernel
+    def act(self, t: int) -> Pair:
+        """As DTS, but for the way in which it breaks ties between champions."""
+        beliefs, level = self.dts.beliefs, self.dts.alpha * math.log(t + 1)
+        first = sole_candidate(beliefs, level)
+        first = self.sampled_champion() if first < 0 else first
+        return first, challenger(beliefs, first, level, self.dts.rng)
+
+    @lean_kernel
+    def sampled_champion(self) -> int:
+        """Of the candidates that win most in a sample, the one that is cheapest to confirm."""
+        beliefs, rng, copeland = self.dts.beliefs, self.dts.rng, self.copeland
+        scores, arms, top, best, tied = beliefs.scores, len(copeland), 0.0, -1.0, 0
+        for arm in range(arms):
+            copeland[arm] = 0
+            for other in range(arm):
+                won = uniform(rng) < beliefs.chances[arm, other]
+                self.sample[arm, other], self.sample[other, arm] = won, not won
+                copeland[arm if won else other] += 1
+        for arm in range(arms):
+            scores[arm] += copeland[arm]
+            top, tied = max(top, copeland[arm]), 0 if scores[arm] > best else tied
+            best = max(best, scores[arm])
+            tied += scores[arm] == best
+        for arm in range(arms if tied > 1 else 0):
+            scores[arm] = -self.cost(arm, top) if scores[arm] == best else -math.inf
+        return argmax(rng, scores)
+
+    @lean_kernel
+    def cost(self, arm: int, top: float) -> float:
+        """R̃, the sum over its duels of their Copeland regret over D(θ ‖ 1/2)."""
+        total, sample = 0.0, self.sample
+        for other in range(len(sample)):
+            if other != arm:
+                winner, loser = (arm, other) if sample[arm, other] > 0.5 else (other, arm)
+                if sample[winner, loser] == 1:
+                    sample[winner, loser] = above_half(
+                        self.dts.beliefs, winner, loser, self.dts.rng
+                    )
+                regret = top - (self.copeland[arm] + self.copeland[other]) / 2
+                total += regret / max(bernoulli_divergence(sample[winner, loser], 0.5), 1e-300)
+        return total
+
+    @lean_kernel
+    def observe(self, t: int, pair: Pair, outcome: int) -> None:
+        """Count the win."""
+        self.dts.observe(t, pair, outcome)
+
+    @lean_kernel
+    def recommend(self) -> int:
+        """The empirical Copeland winner."""
+        return self.dts.recommend()
+
+
+class DtsPlus(DuelAgent):
+    """D-TS⁺, which settles on one of several Copeland winners where DTS explores them all.
+
+    Args:
+        alpha: As for `Dts`.
+    """
+
+    def __init__(self, problem: DuelProblem, seed: int | None = None, *, alpha: float = 0.51):
+        arms, dts = problem.arms, Dts(problem, seed, alpha=alpha).algorithm
+        super().__init__(problem, DtsPlusAlgorithm(dts, np.zeros((arms, arms)), np.zeros(arms)))

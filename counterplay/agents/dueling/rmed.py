@@ -1,7 +1,7 @@
 """Relative minimum empirical divergence.
 
 Komiyama, Honda, Kashima and Nakagawa, "Regret Lower Bound and Optimal Algorithm in Dueling Bandit
-Problem", 2015: RMED1.
+Problem", 2015: RMED1 and RMED2.
 """
 
 import math
@@ -34,21 +34,30 @@ class RmedAlgorithm(NamedTuple):
     def act(self, t: int) -> Pair:
         """Each pair once. Then the loop's next arm, against the likeliest to beat it."""
         if t < _pairs(self):
-            arm = int((1 + math.sqrt(1 + 8 * t)) / 2)
-            return self.order[arm], self.order[t - arm * (arm - 1) // 2]
+            arm, other = _numbered_pair(t)
+            return self.order[arm], self.order[other]
         arm = _next(self)
         return self.order[arm], self.order[_target(self, arm)]
 
     @lean_kernel
     def observe(self, t: int, pair: Pair, outcome: int) -> None:
         """Count the win, and put every possible winner that has had its turn in the next loop."""
+        self.count_win(pair, outcome)
+        if t >= _pairs(self):
+            self.end_turn(t)
+
+    @lean_kernel
+    def count_win(self, pair: Pair, outcome: int) -> None:
+        """Bring the divergences up to date."""
         winner, loser = self.places[pair[1 - outcome]], self.places[pair[outcome]]
         if winner != loser:
             self.wins[winner, loser] += 1
             _refresh(self, winner, loser)
             _refresh(self, loser, winner)
-        if t < _pairs(self):
-            return
+
+    @lean_kernel
+    def end_turn(self, t: int) -> bool:
+        """Go on to the loop's next arm. Return whether a new loop begins."""
         self.remaining[_next(self)] = False
         limit, left = self.divergences[_best(self)] + math.log(t + 1) + self.slack, 0
         for arm in range(len(self.order)):
@@ -58,6 +67,7 @@ class RmedAlgorithm(NamedTuple):
         if not left:
             for arm in range(len(self.order)):
                 self.remaining[arm], self.following[arm] = self.following[arm], False
+        return not left
 
     @lean_kernel
     def recommend(self) -> int:
@@ -68,6 +78,12 @@ class RmedAlgorithm(NamedTuple):
 @lean_kernel
 def _pairs(algorithm: RmedAlgorithm) -> int:
     return len(algorithm.order) * (len(algorithm.order) - 1) // 2
+
+
+@lean_kernel
+def _numbered_pair(number: int) -> Pair:
+    arm = int((1 + math.sqrt(1 + 8 * number)) / 2)
+    return arm, number - arm * (arm - 1) // 2
 
 
 @lean_kernel
@@ -140,3 +156,89 @@ class Rmed(DuelAgent):
             following=np.zeros(arms, bool),
         )
         super().__init__(problem, algorithm)
+
+
+class Rmed2Algorithm(NamedTuple):
+    """The state of `Rmed2`."""
+
+    rmed: RmedAlgorithm
+    alpha: float
+    quota: Integers  # [2], the duels that every pair is owed, and the first that may lack them
+
+    @lean_kernel
+    def act(self, t: int) -> Pair:
+        """A pair that is owed a duel. Or the loop's next arm, against its cheapest eliminator."""
+        rmed = self.rmed
+        if self.quota[1] < _pairs(rmed):
+            arm, other = _numbered_pair(self.quota[1])
+            return rmed.order[arm], rmed.order[other]
+        arm, best, wins = _next(rmed), _best(rmed), rmed.wins
+        other = self.eliminator(arm, best)
+        duels = wins[arm, best] + wins[best, arm]
+        if other < 0 or duels * _log_log(t + 1) < wins[arm, other] + wins[other, arm]:
+            other = _target(rmed, arm)
+        return rmed.order[arm], rmed.order[other]
+
+    @lean_kernel
+    def eliminator(self, arm: int, best: int) -> int:
+        """b̂*: of those that lead the arm, the one with the least regret for its divergence."""
+        wins, found, least = self.rmed.wins, -1, math.inf
+        for other in range(len(wins)):
+            if wins[arm, other] < wins[other, arm]:
+                regret = _share(wins, best, arm) + _share(wins, best, other) - 1
+                cost = regret * (wins[arm, other] + wins[other, arm]) / self.rmed.terms[arm, other]
+                if cost < least:
+                    found, least = other, cost
+        return found
+
+    @lean_kernel
+    def observe(self, t: int, pair: Pair, outcome: int) -> None:
+        """Count the win. Before a new loop, every pair is owed α ln ln t duels."""
+        rmed, quota = self.rmed, self.quota
+        rmed.count_win(pair, outcome)
+        begins = quota[1] == _pairs(rmed) and rmed.end_turn(t)
+        while True:
+            while quota[1] < _pairs(rmed):
+                arm, other = _numbered_pair(quota[1])
+                if rmed.wins[arm, other] + rmed.wins[other, arm] < quota[0]:
+                    return
+                quota[1], begins = quota[1] + 1, True
+            if not (begins and self.alpha * _log_log(t + 2) > quota[0]):
+                return
+            quota[0], quota[1] = quota[0] + 1, 0
+
+    @lean_kernel
+    def recommend(self) -> int:
+        """The arm with the least empirical divergence."""
+        return self.rmed.recommend()
+
+
+@lean_kernel
+def _share(wins: Floats, arm: int, other: int) -> float:
+    duels = wins[arm, other] + wins[other, arm]
+    return wins[arm, other] / duels if duels else 0.5
+
+
+@lean_kernel
+def _log_log(t: int) -> float:
+    return math.log(math.log(max(t, 3)))
+
+
+class Rmed2(DuelAgent):
+    """RMED2, which rules an arm out by its cheapest opponent, who need not be the winner.
+
+    Args:
+        slack: As for `Rmed`.
+        alpha: α. Every pair is drawn α ln ln t times.
+    """
+
+    def __init__(
+        self,
+        problem: DuelProblem,
+        seed: int | None = None,
+        *,
+        slack: float | None = None,
+        alpha: float = 3.0,
+    ) -> None:
+        rmed, alpha = Rmed(problem, seed, slack=slack).algorithm, checks.number("alpha", alpha, 0)
+        super().__init__(problem, Rmed2Algorithm(rmed, alpha, np.array([1, 0])))

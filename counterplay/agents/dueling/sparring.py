@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay import registry
-from counterplay.agents.bandits.adversarial import Reduction
 from counterplay.agents.bandits.base import BanditAgent, Scaled, arm_scores, scores_by_kernel
 from counterplay.agents.base import AgentFactory, drawn_best
 from counterplay.agents.dueling.base import DuelAgent, Pair
+from counterplay.agents.nesting import inner_agent
 from counterplay.agents.recommenders import HighestScore, Recommender
-from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.streams import Purpose, stream
@@ -82,7 +80,7 @@ class Sparring(DuelAgent):
     def observe(self, action: ArrayLike, reward: float | None, observation: object = None) -> None:
         """Learn the outcome of a duel. Adversarial algorithms take only a pair that `act` drew."""
         for side, arm in zip(self.algorithm, self.problem.pair(action), strict=True):
-            if isinstance(side.inner, Reduction):
+            if hasattr(side.inner, "check_drawn"):
                 side.inner.check_drawn(arm)
         super().observe(action, reward, observation)
 
@@ -117,19 +115,7 @@ def _algorithm(
     problem: BanditProblem,
     seed: int,
 ) -> Scaled:
-    if not callable(agent):
-        rows = {
-            name: row for name, row in registry.agents_for(problem.kind).items() if not row.oracle
-        }
-        agent = rows[checks.choice(f"{seat} agent", agent, rows)].load()
-    if not isinstance(options, Mapping | None):
-        raise ValueError(f"{seat}_options must be a dict, got {checks.shown(options)}")
-    checks.options(f"{seat} agent's", options or {}, agent)
-    built = agent(problem, seed, **(options or {}))
-    if not isinstance(built, BanditAgent):
-        raise ValueError(f"{seat} must build a BanditAgent, got {checks.shown(built)}")
-    if reason := built.why_stepped():
-        raise ValueError(f"{seat} cannot spar, which it does by its kernels alone: {reason}")
+    built = inner_agent((seat, f"{seat}_options"), agent, options, BanditAgent, problem, seed)
     for outcome in (0, 1):
         built.checked_reward(outcome)
     return built.algorithm

@@ -12,6 +12,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.preferences import Preferences, bradley_terry, preference_matrix
 from counterplay.core.dueling.winners import condorcet_winners
 from counterplay.core.frozen import Frozen
+from counterplay.core.phases import switch_times
 from counterplay.core.problems import MAX_ARMS, MAX_HORIZON
 
 MAX_ENTRIES = 50_000_000  # in all the matrices of a generated schedule
@@ -59,14 +60,10 @@ class Phases(Frozen):
     ) -> None:
         stack = matrix_stack(matrices)
         horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
-        if horizon < len(stack):
-            raise ValueError(f"horizon must cover all {len(stack)} phases, got {horizon}")
-        if switch_at is None:
-            switch_at = [horizon * phase // len(stack) for phase in range(1, len(stack))]
         self._set(
             matrices=stack,
             horizon=horizon,
-            switch_at=_switch_times(switch_at, len(stack), horizon),
+            switch_at=switch_times(switch_at, len(stack), horizon, "matrix"),
             names=Preferences(stack[0], names).names,
         )
 
@@ -129,21 +126,3 @@ def matrix_stack(matrices: Any, name: str = "preferences") -> Floats:
                 f"{name}[{n}] has {len(matrix)} arms, but {name}[0] has {len(stack[0])}"
             )
     return np.array(stack)
-
-
-def _switch_times(switch_at: ArrayLike, phases: int, horizon: int) -> Integers:
-    times = np.atleast_1d(checks.array("switch_at", switch_at))
-    if times.shape != (phases - 1,):
-        raise ValueError(
-            f"switch_at must hold one round for each matrix after the first, {phases - 1} in all, "
-            f"got {checks.shown(switch_at)}"
-        )
-    previous = 0
-    for n, time in enumerate(times):
-        time = int(time) if time % 1 == 0 else time
-        if n and time <= previous:
-            raise ValueError(f"switch_at must increase, but {time} follows {previous}")
-        previous = checks.integer(
-            f"switch_at[{n}], within horizon={horizon},", time, 1, horizon - 1
-        )
-    return times.astype(np.int64)

@@ -12,7 +12,7 @@ from counterplay.core import checks, linear_programs
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.preferences import preference_matrix
 
-REGRETS = ("condorcet", "copeland", "borda", "von-neumann")
+REGRETS = ("condorcet", "copeland", "borda", "von-neumann", "weak", "strong")
 
 # Differences below this are rounding, not preference.
 _TIE = 1e-12
@@ -85,7 +85,8 @@ def arm_regrets(matrix: ArrayLike, regret: str = "condorcet") -> Floats:
     """What playing each arm costs, so that the duel (a, b) has regret `r[a] + r[b]`.
 
     Condorcet: δ(a*, a) / 2. Copeland and Borda: the winner's score less the arm's. Von Neumann
-    regret is measured against the best arm in hindsight, and so has no such vector.
+    regret is measured against the best arm in hindsight, and so has no such vector. Weak and strong
+    regret are twice the smaller and twice the larger of Condorcet's two terms.
     """
     if checks.choice("regret", regret, REGRETS[:3]) != "condorcet":
         scores = copeland_scores(matrix) if regret == "copeland" else borda_scores(matrix)

@@ -61,6 +61,11 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
         """The number of arms, the horizon and the range of the rewards."""
         return self._problem
 
+    @property
+    def all_rewards(self) -> Floats:
+        """`[arm]`, what each paid in the latest round, for an agent with `full_feedback`."""
+        return self.world.paid
+
     def step(self, action: SupportsIndex) -> Step:
         """Pull an arm."""
         if self.t >= self._last:

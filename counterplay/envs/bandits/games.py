@@ -119,6 +119,11 @@ class MatrixGame(KernelGame[NormalForm]):
             observation_space=self.observation_space(agent),
         )
 
+    def seat_all_rewards(self, agent: str) -> Floats:
+        """What each action would have paid in the latest round, for `full_feedback`."""
+        player = self.possible_agents.index(checks.choice("seat", agent, self.possible_agents))
+        return self.world.instead[player, : self.source.actions[player]]
+
     def average_play(self) -> Floats:
         """`[a₁, …, aₙ]`, each joint action's share of the rounds so far. Uniform before any."""
         if self._instances is None:

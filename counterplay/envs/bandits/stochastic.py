@@ -12,7 +12,7 @@ from counterplay.core.bandits.instances import Arms
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.paths import FilePath
-from counterplay.core.problems import MAX_ARMS
+from counterplay.core.problems import LOG_BOUND, MAX_ARMS
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.vector import ArmsAdapter, RedrawnArmsAdapter
 from counterplay.envs.bandits.worlds import StochasticArms
@@ -83,12 +83,13 @@ class BanditEnv(KernelEnv[Arms]):
     """
 
     source_type: ClassVar[Callable[..., ArmSource]] = ArmSource
-    vector_adapter: ClassVar[Callable[[Any], ArmsAdapter]] = ArmsAdapter
+    vector_adapter: ClassVar[Any] = ArmsAdapter
     directions: ClassVar = {"earned": "higher", "best_share": "higher"}
+    has_log_bound: ClassVar[bool] = True
     source: ArmSource
 
     def __init__(self, *, horizon: int = 10_000, render_mode: str | None = None, **arms: Any):
-        super().__init__(self.source_type(**arms), horizon, render_mode)
+        super().__init__(self._source(horizon, arms), horizon, render_mode)
         self.action_space = spaces.Discrete(self.source.arms)
         self.observation_space = self._space(*((-np.inf, np.inf) if self.source.noise else (0, 1)))
         self._problem = BanditProblem(
@@ -114,15 +115,23 @@ class BanditEnv(KernelEnv[Arms]):
         return float(self.world.gaps[arm])
 
     def metrics(self) -> dict[str, float]:
-        """The sum of the rewards, and the share of the pulls that went to a best arm."""
+        """The sum of the rewards, and the share of the pulls that went to a best arm.
+
+        In a long episode, also the constant of the Lai-Robbins bound.
+        """
         best = self.world.pulls[self.world.gaps == 0].sum()
-        return {"earned": float(self.world.sums.sum()), "best_share": float(best / max(self.t, 1))}
+        own = {"earned": float(self.world.sums.sum()), "best_share": float(best / max(self.t, 1))}
+        is_bounded = self.has_log_bound and isinstance(self.instance, Arms)
+        return own | ({LOG_BOUND: self.instance.lai_robbins()} if is_bounded else {})
 
     def forecast(self, action: int) -> Forecast | None:
         """A Bernoulli arm's chance of paying."""
         if self.instance.noise is not None:
             return None
         return Forecast.coin(self.instance.means[action], lambda step: int(step[1]))
+
+    def _source(self, horizon: int, arguments: dict[str, Any]) -> ArmSource:
+        return self.source_type(**arguments)
 
     def _space(self, low: float, high: float) -> spaces.Box:
         return spaces.Box(low, high, (1,), np.float64)
@@ -159,7 +168,7 @@ class BanditMetaEnv(BanditEnv):
 
     source_type = _FewArms
     vector_adapter = RedrawnArmsAdapter
-    terminates = True
+    terminates, has_log_bound = True, False
 
     def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **arms: Any):
         super().__init__(horizon=horizon, render_mode=render_mode, **arms)

@@ -19,6 +19,12 @@ class ArmsAdapter(Adapter[StochasticArms]):
         return self._shown(stack, t, out[1:2].T), out[1]
 
 
+class SwitchingAdapter(ArmsAdapter):
+    """Copies of fixed means share them."""
+
+    model = ("means", "gaps", "ends")
+
+
 class RedrawnArmsAdapter(ArmsAdapter):
     """Short episodes, whose uniform means are drawn for all copies at once."""
 

@@ -63,6 +63,7 @@ class ChosenRewards(NamedTuple):
     totals: Floats  # [arm], what it would have paid so far
     ledger: Floats  # [2], what the learner was paid, and the largest total
     rng: KernelStream
+    paid: Floats = np.zeros(0)  # [arm], in the latest round; empty in the pickles of release 0.1.0
 
     @classmethod
     def of(cls, adversary: Adversary, rng: KernelStream) -> "ChosenRewards":
@@ -79,6 +80,7 @@ class ChosenRewards(NamedTuple):
             totals=np.zeros(arms),
             ledger=np.zeros(2),
             rng=rng,
+            paid=np.zeros(arms),
         )
 
     @lean_kernel
@@ -97,6 +99,8 @@ class ChosenRewards(NamedTuple):
                 paid = 1.0 if uniform(self.rng) < paid else 0.0
             reward = paid if other == arm else reward
             self.totals[other] += paid
+            if len(self.paid):
+                self.paid[other] = paid
             best = max(best, self.totals[other])
         regret = best - self.ledger[1] - reward
         self.ledger[0], self.ledger[1] = self.ledger[0] + reward, best
@@ -190,6 +194,8 @@ class RepeatedGame(NamedTuple):
     gains: Floats  # [player, action], what always playing it would have gained so far
     regrets: Floats  # [player], the largest of those gains
     latest: Floats  # [player], the latest payoffs
+    # [player, action], what each would have paid then. Empty in the pickles of release 0.1.0
+    instead: Floats = np.zeros((0, 0))
 
     @classmethod
     def of(cls, game: NormalForm) -> "RepeatedGame":
@@ -203,6 +209,7 @@ class RepeatedGame(NamedTuple):
             gains=np.zeros((players, max(game.actions))),
             regrets=np.zeros(players),
             latest=np.zeros(players),
+            instead=np.zeros((players, max(game.actions))),
         )
 
     @lean_kernel
@@ -217,6 +224,8 @@ class RepeatedGame(NamedTuple):
             first = joint - actions[player] * stride
             for other in range(self.actions[player]):
                 instead = self.payoffs[player, np.uintp(first + other * stride)]
+                if len(self.instead):
+                    self.instead[player, other] = instead
                 gain = self.gains[player, other] + (instead - paid)
                 self.gains[player, other], best = gain, max(best, gain)
             rise += best - self.regrets[player]

@@ -1,6 +1,5 @@
 """The platform's view of the click-bandit."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
@@ -37,7 +36,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
     """
 
     source_type = ClickSource
-    vector_adapter: ClassVar[Callable[[Any], ClicksAdapter]] = ClicksAdapter
+    vector_adapter: ClassVar[Any] = ClicksAdapter
     source: ClickSource
 
     def __init__(

@@ -33,6 +33,8 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         horizon: The number of duels.
         regret: `"condorcet"`, `"copeland"`, `"borda"` or `"von-neumann"`. The first three are
             measured against each round's winner, the last against each phase's best in hindsight.
+            `"weak"` and `"strong"` take the smaller and the larger of the two arms' gaps to the
+            Condorcet winner (Yue et al., 2012), where `"condorcet"` takes their mean.
 
     Action:
         `MultiDiscrete([K, K])`: two arms. An arm may meet itself.
@@ -46,7 +48,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
     """
 
     source_type: ClassVar[Callable[..., DuelSource]] = PreferenceSource
-    vector_adapter: ClassVar[Callable[[Any], DuelsAdapter]] = DuelsAdapter
+    vector_adapter: ClassVar[Any] = DuelsAdapter
     source: DuelSource
 
     def __init__(

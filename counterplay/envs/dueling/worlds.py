@@ -11,7 +11,7 @@ from counterplay.core.dueling.winners import REGRETS, arm_regrets, condorcet_win
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, uniform
 
-_CONDORCET, _COPELAND, _BORDA, _VON_NEUMANN = range(len(REGRETS))
+_CONDORCET, _COPELAND, _BORDA, _VON_NEUMANN, _WEAK, _STRONG = range(len(REGRETS))
 
 
 class PhasedDuels(NamedTuple):
@@ -25,6 +25,7 @@ class PhasedDuels(NamedTuple):
     latest: Integers  # [2], the winner and the loser of the latest duel
     wins: Floats  # [a, b], how often a beat b; empty unless the observation shows it
     rng: KernelStream
+    regret: int = _CONDORCET  # an index into `REGRETS`
 
     @classmethod
     def of(cls, matrices: Floats, ends: Integers, regret: str, rng: KernelStream) -> "PhasedDuels":
@@ -38,6 +39,7 @@ class PhasedDuels(NamedTuple):
             latest=np.zeros(2, np.int64),
             wins=np.zeros((0, 0)),
             rng=rng,
+            regret=REGRETS.index(regret),
         )
 
     @lean_kernel
@@ -62,7 +64,8 @@ class PhasedDuels(NamedTuple):
         if len(self.wins):
             self.wins[pair[1 - outcome], pair[outcome]] += 1
         if len(self.regrets):
-            return outcome, self.regrets[phase, first] + self.regrets[phase, second]
+            costs = self.regrets[phase]
+            return outcome, _of_pair(self.regret, costs[first], costs[second])
         before = after = -np.inf
         for arm in range(len(self.totals)):
             before = max(before, self.totals[arm])
@@ -111,7 +114,7 @@ class DriftingDuels(NamedTuple):
         outcome = int(uniform(self.rng) < _chance(now, first, second))
         self.latest[1 - outcome], self.latest[outcome] = pair
         cost = _cost(now, self.regret, winner, first)
-        return outcome, cost + _cost(now, self.regret, winner, second)
+        return outcome, _of_pair(self.regret, cost, _cost(now, self.regret, winner, second))
 
 
 Duels = PhasedDuels | DriftingDuels
@@ -131,6 +134,14 @@ def enter_phase(world: PhasedDuels, phase: int) -> None:
 
 
 @lean_kernel
+def _of_pair(regret: int, first: float, second: float) -> float:
+    """A duel's regret, from what its two arms cost."""
+    if regret == _WEAK:
+        return 2 * min(first, second)
+    return 2 * max(first, second) if regret == _STRONG else first + second
+
+
+@lean_kernel
 def _chance(utilities: Floats, arm: int, other: int) -> float:
     return 1 / (1 + math.exp(utilities[other] - utilities[arm]))
 
@@ -138,7 +149,7 @@ def _chance(utilities: Floats, arm: int, other: int) -> float:
 @lean_kernel
 def _cost(utilities: Floats, regret: int, winner: int, arm: int) -> float:
     """An entry of `arm_regrets`, without the matrix. Here the von Neumann winner is Condorcet's."""
-    if regret in (_CONDORCET, _VON_NEUMANN):
+    if regret not in (_COPELAND, _BORDA):
         return (_chance(utilities, winner, arm) - 0.5) / 2
     lead = 0.0
     for other in range(len(utilities)):
@@ -151,6 +162,7 @@ def _cost(utilities: Floats, regret: int, winner: int, arm: int) -> float:
 
 def phase_regrets(matrices: Floats, regret: str) -> Floats:
     """`[phase, arm]`, what each arm costs. Empty where regret is measured in hindsight."""
+    given, regret = regret, "condorcet" if regret in ("weak", "strong") else regret
     if regret == "condorcet" and (winners := condorcet_winners(matrices)).min() >= 0:
         return (matrices[np.arange(len(matrices)), winners] - 0.5) / 2  # all phases at once
     regrets = np.zeros((0 if regret == "von-neumann" else len(matrices), matrices.shape[1]))
@@ -159,5 +171,5 @@ def phase_regrets(matrices: Floats, regret: str) -> Floats:
             regrets[phase] = arm_regrets(matrices[phase], regret)
         except ValueError as error:
             where = f"in phase {phase}, " if len(matrices) > 1 else ""
-            raise ValueError(f"{where}{error}") from None
+            raise ValueError(f"{where}{error}".replace(regret, given, 1)) from None
     return regrets

@@ -103,6 +103,7 @@ class BetaBernoulliBanditEnv(BanditEnv):
     """
 
     source_type = BetaArmSource
+    has_log_bound = False
     source: BetaArmSource
 
     def __init__(
