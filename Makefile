@@ -25,7 +25,7 @@ docs: .venv/installed
 	.venv/bin/python docs/make_api.py
 	.venv/bin/mkdocs build --strict
 
-benchmarks: .venv/installed .venv-peers/installed
+benchmarks: .venv/installed .venv-peers/installed .venv-jax/installed
 	.venv/bin/python -m benchmarks $(ONLY)
 
 .venv-demo/installed: pyproject.toml setup.cfg
@@ -42,4 +42,9 @@ benchmarks: .venv/installed .venv-peers/installed
 .venv-peers/installed: benchmarks/peers.txt
 	python3.11 -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet --requirement $<
+	touch $@
+
+.venv-jax/installed: benchmarks/jax.txt
+	$(PYTHON) -m venv .venv-jax
+	.venv-jax/bin/pip install --quiet --requirement $<
 	touch $@

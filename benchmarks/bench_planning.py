@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import counterplay
-from benchmarks.measuring import cpu_seconds, speedup
+from benchmarks.measuring import Row, cpu_seconds, duration, speedup
 from counterplay.core import FeasibleRewards, maze_maker, solve_mdp
 from tests.reference.mdps import feasibility_rows
 
@@ -65,6 +65,19 @@ def linear_program():
     return speedup("Algorithm 1's LP at episode 10, × dense `linprog`", ours / 3, theirs / 3, 5)
 
 
+def larger_maze():
+    def job(size):
+        setting = {"size": size, "horizon": 3}
+        return partial(counterplay.evaluate, "MazeMaker-v0", "interactive-lp", 1, setting)
+
+    (small,), (large,) = cpu_seconds(job(7)), cpu_seconds(job(22), repeats=1, warm_up=False)
+    name = "Time of three episodes of `interactive-lp` at size 22, × at size 7"
+    return Row(
+        name, large / small, at_most=30, detail=f"{duration(large)} against {duration(small)}"
+    )
+
+
 def measure():
     yield joint_mdp()
     yield linear_program()
+    yield larger_maze()

@@ -18,8 +18,10 @@ for results in counterplay.sweep(out=sys.argv[1], n_jobs=-1, progress=True):
         filter(None, [f"`{name}`", describe(results), f"{results.final['seed'].nunique()} seeds"])
     )
     setting += f": {results.measure()[0].name}"
+    roles = {each.agent: each.role for run in results.runs for each in run.seats.values() or [run]}
     for row in results.summary().itertuples():
-        agent = f"`{row.agent}`" + ("" if row.role == "learner" else f" ({row.role})")
+        label = getattr(row, "agent", None) or row.player_0
+        agent = f"`{label}`" + ("" if roles[label] == "learner" else f" ({roles[label]})")
         rows.append(
             f"| {setting} | {agent} | {number(row.mean)} | {interval(row.low, row.high)} |\n"
         )

@@ -8,6 +8,7 @@ import click
 
 from counterplay.cli.arguments import find_users_modules
 from counterplay.cli.audit import audit
+from counterplay.cli.compiling import compile_ahead
 from counterplay.cli.infer import infer
 from counterplay.cli.inspect import inspect
 from counterplay.cli.listing import list_names
@@ -21,7 +22,19 @@ from counterplay.cli.sweep import sweep
 
 
 @click.group(
-    commands=[list_names, inspect, rank, run, play, sweep, audit, infer, reproduce, report],
+    commands=[
+        list_names,
+        inspect,
+        rank,
+        run,
+        play,
+        sweep,
+        audit,
+        infer,
+        reproduce,
+        report,
+        compile_ahead,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="counterplay")

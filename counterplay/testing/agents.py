@@ -3,7 +3,7 @@
 import gc
 import pickle
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -160,19 +160,19 @@ AGENT_CHECKS: tuple[Callable[[AgentCase], None], ...] = (
 )
 
 
-def agent_cases() -> list[AgentCase]:
-    """A case for every agent of ours in every environment of ours that it fits.
+def agent_cases(envs: Sequence[EnvCase] | None = None) -> list[AgentCase]:
+    """A case for every agent of ours in every environment of ours, or of `envs`, that it fits.
 
     A kind of problem that only a game sets has its cases in the seats that set it.
     """
-    cases, kinds = [], set()
-    for case in env_cases():
+    cases, kinds, envs = [], set(), env_cases() if envs is None else envs
+    for case in envs:
         if case.api == "gymnasium":
             env = case.make()
             env.reset(seed=0)
             kinds.add(kind := problem_of(env).kind)
             cases += _cases(kind, case, None, True, offers_full_feedback(env))
-    for case in env_cases():
+    for case in envs:
         if case.api != "gymnasium":
             game = case.make().unwrapped
             game.reset(seed=0)

@@ -388,8 +388,9 @@ def ccb(wins, rng):
     [(Rcs, rcs, ORDERED), (Rcs, rcs, CIRCLE), (DtsPlus, dts_plus, CIRCLE), (Ccb, ccb, CIRCLE)],
     ids=["rcs", "rcs-circle", "dts-plus", "ccb"],
 )
-def test_the_law_of_the_pairs(agent_type, paper, matrix, runs=50, horizon=400):
+def test_the_law_of_the_pairs(agent_type, paper, matrix):
     """Each ordered pair's count, and that of the most played arm, within 4.5 standard errors."""
+    runs, horizon = 50, 400
     rng, counts = np.random.default_rng(0), np.zeros((2, runs, 5, 5))
     for run in range(runs):
         agent, wins = built(agent_type, 5, horizon, run), np.zeros((5, 5))

@@ -26,8 +26,9 @@ class RecentMeans(NamedTuple):
     def observe(self, t: int, arm: int, reward: float) -> None:
         self.means[arm] += self.step_size * (reward - self.means[arm])
 
-    def arm_scores(self) -> Floats:
-        return self.means
+    @lean_kernel
+    def arm_score(self, t: int, arm: int) -> float:
+        return self.means[arm]
 
 
 class Forgetful(extend.BanditAgent):
