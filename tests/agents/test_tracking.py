@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+import counterplay
 from counterplay.agents.dueling.dts import Dts
 from counterplay.agents.dueling.tracking import TrackingDts
 from counterplay.core import DuelProblem, bradley_terry
@@ -47,3 +48,29 @@ def test_a_streak_goes_on_while_the_underdog_leads_and_loses_no_duel():
         assert agent.restarts == 0
         agent.observe((1, 0), None, 1)
     assert agent.learner.beliefs.wins.tolist() == [[0, 0, 0], [8, 0, 0], [0, 0, 0]]
+
+
+def test_a_slim_lead_hands_over_the_record_and_counts_once_it_is_confirmed():
+    agent = TrackingDts(DuelProblem(3, horizon=1000), 0)
+
+    def duels(*results):
+        for winner, loser in results:
+            agent.observe((winner, loser), None, 1)
+        return agent.algorithm.beliefs.wins.tolist()
+
+    duels(*[(0, 1)] * 20, *[(0, 2)] * 9, (2, 0), (0, 2), *[(1, 2)] * 3)
+    # Leads of 11 in 51 duels and of 12 in 52 lie on either side of √(2 · 1.2 · duels).
+    assert duels((1, 0), *[(1, 0), (0, 1)] * 20, *[(1, 0)] * 10)[0] == [0, 20, 10]
+    assert duels((1, 0)) == [[0, 20, 10], [32, 0, 10], [1, 1, 0]]
+    assert (agent.restarts, agent.recommend()) == (0, 1)
+    duels(*[(1, 0)] * 20)
+    assert agent.restarts == 1
+
+
+@pytest.mark.slow
+def test_it_keeps_up_with_the_better_window_under_drift():
+    agents = ["tracking-dts", "dts(window=10000)", "dts(window=2000)"]
+    setting = {"arms": 5, "variation": 10, "horizon": 100_000}
+    final = counterplay.evaluate("DriftingDuelingBandit-v0", agents, 20, setting).final
+    regret = final.groupby("agent")["regret"].mean()
+    assert regret["tracking-dts"] < 1.2 * regret.drop("tracking-dts").min()

@@ -56,6 +56,17 @@ def record(beliefs: Beliefs, winner: int, loser: int, change: int) -> None:
 
 
 @lean_kernel
+def take_over(beliefs: Beliefs, heir: int, arm: int) -> None:
+    """Give `heir` the record of `arm` against every other, and forget the duels of the two."""
+    wins, chances, evidence = beliefs.wins, beliefs.chances, beliefs.evidence
+    for other in range(len(wins)):
+        if other != heir:  # against `arm` it gets the prior, which is that arm's own entry
+            for target, source in (((heir, other), (arm, other)), ((other, heir), (other, arm))):
+                Scoreboard(wins, beliefs.records).add(*target, wins[source] - wins[target])
+                chances[target], evidence[target] = chances[source], evidence[source]
+
+
+@lean_kernel
 def double_sample(beliefs: Beliefs, level: float, rng: KernelStream) -> Pair:
     """Choose a pair, with confidence bounds of radius √(level / duels)."""
     first = _first(beliefs, level, rng)

@@ -33,12 +33,12 @@ class Scoreboard(NamedTuple):
         return cls(np.zeros((arms, arms)), np.zeros((arms, 2)))
 
     @lean_kernel
-    def add(self, winner: int, loser: int, change: int) -> None:
-        """Count one win (`change` = 1), or forget one (−1)."""
+    def add(self, winner: int, loser: int, change: float) -> None:
+        """Count `change` more wins, or if it is negative forget some."""
         lead = self.wins[winner, loser] - self.wins[loser, winner]
         self.wins[winner, loser] += change
         if len(self.records) and winner != loser:
-            rise = change if lead * (lead + change) == 0 else 0
+            rise = _sign(lead + change) - _sign(lead)
             self.records[winner, 0] += rise
             self.records[loser, 0] -= rise
             self.records[winner, 1] = self.records[loser, 1] = math.nan
@@ -108,6 +108,11 @@ def _record(wins: Floats, arm: int, tiers: Integers | None) -> tuple[float, floa
         if other == arm or (tiers is not None and tiers[other] != tiers[arm]):
             continue
         lead = wins[arm, other] - wins[other, arm]
-        leads += (lead > 0) - (lead < 0)
+        leads += _sign(lead)
         closest = min(closest, lead / math.sqrt(wins[arm, other] + wins[other, arm] + 1))
     return leads, closest
+
+
+@lean_kernel
+def _sign(lead: float) -> int:
+    return (lead > 0) - (lead < 0)

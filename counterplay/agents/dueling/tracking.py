@@ -3,12 +3,16 @@
 A settled DTS duels its winner against itself, and so would never see a change. This agent adds:
 
 - *Probes.* Now and then it sends a random arm against the winner, at a rate that grows with the
-  square root of the rate at which it has met changes.
+  square root of the rate at which it has met changes. An arm that has lately won nearly half of
+  its duels is sent far more often, since under drift the next winner is a close rival first.
 - *Streaks.* When an arm wins a duel that it was all but sure to lose, the pair plays on for as long
   as that arm stays ahead. A worse arm soon falls back, so a streak is cheap at any gap. A better
   one may never do so, and when its lead is beyond chance the agent forgets all but the streak.
   Where others choose the pairs, each pair's streak waits for that pair's next duel. There may then
   be far more streaks, and the lead must be beyond the chance of any of them.
+- *Handovers.* A long streak with a slim lead is the mark of drift, which leaves the other arms
+  nearly as they were. So on weaker evidence the underdog takes over the favourite's record, and
+  only the two start afresh. That counts as a change once the underdog's lead confirms it.
 
 It carries no guarantee. Its constants were set on other seeds than those of the study `tracking`.
 """
@@ -20,18 +24,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.agents.dueling.base import DuelAgent, Pair
-from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record
+from counterplay.agents.dueling.beliefs import Beliefs, double_sample, record, take_over
 from counterplay.agents.dueling.scoreboard import Scoreboard
 from counterplay.core import checks
-from counterplay.core.checks import Integers
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, argmax, below, uniform
 
-_ALPHA = 0.51  # as in DTS
 _SURPRISE = 0.01  # a win starts a streak if the winner was less likely than this to be the better
 _MARGIN = 3  # on the log-odds, beyond the log of the number of streaks that others began
+_SLIM = 0.25  # a lead below this share of a streak's duels suggests drift
+_CONFIRMED = 0.6  # the share of the threshold that confirms a handover
+_RIVALRY, _CLOSENESS = 28, 11  # a rival with form f has this many more probes, times (2f)^that
+_MEMORY = 0.05  # the weight of its latest duel in an arm's form
 
 
 class TrackingAlgorithm(NamedTuple):
@@ -48,6 +55,12 @@ class TrackingAlgorithm(NamedTuple):
     waiting: NDArray[np.int32] = np.zeros((0, 0, 2), np.int32)
     # [3], its latest choice, and the streaks that other pairs began. Empty in those pickles too
     unasked: Integers = np.zeros(0, np.int64)
+    # [arm], its recent share of wins as the underdog. Those pickles have none, and so no handovers
+    form: Floats = np.zeros(0)
+    heir: Integers = np.zeros(0, np.int64)  # [2], the arms of an unconfirmed handover, or −1
+    hunch: float = 0.0  # the threshold for a handover
+    alpha: float = 0.51  # of DTS
+    weight: float = 1.0  # of a change that it has met, against the one that it assumes
 
     @lean_kernel
     def act(self, t: int) -> Pair:
@@ -62,16 +75,26 @@ class TrackingAlgorithm(NamedTuple):
         """Go on with a streak, or probe, or choose as DTS does."""
         if self.streak[2]:
             return self.streak[0], self.streak[1]
-        level = _ALPHA * math.log(t - self.restarts[1] + 1)
+        level = self.alpha * math.log(t - self.restarts[1] + 1)
         first, second = double_sample(self.beliefs, level, self.rng)
-        hazard = (self.restarts[0] + 1) / (t + self.patience)
-        if first != second or uniform(self.rng) >= self.vigilance * math.sqrt(hazard):
+        if first != second:
             return first, second
+        hazard = (self.weight * self.restarts[0] + 1) / (t + self.patience)
+        draw = uniform(self.rng) / (self.vigilance * math.sqrt(hazard))
+        if draw >= 1:
+            return first, self.rival(first) if len(self.form) and draw < 1 + _RIVALRY else first
         # If some arm seems to beat the winner, it is that arm's losses that may be out of date.
         if uniform(self.rng) < 0.5:
             first = argmax(self.rng, self.beliefs.chances[:, first])
         second = below(self.rng, len(self.beliefs.wins) - 1)
         return first, second + (second >= first)
+
+    @lean_kernel
+    def rival(self, winner: int) -> int:
+        """A random other arm, with a chance that falls steeply with its form. Or else the winner."""
+        arm = below(self.rng, len(self.form) - 1)
+        arm += arm >= winner
+        return arm if uniform(self.rng) < (2 * self.form[arm]) ** _CLOSENESS else winner
 
     @lean_kernel
     def observe(self, t: int, pair: Pair, outcome: int) -> None:
@@ -82,23 +105,42 @@ class TrackingAlgorithm(NamedTuple):
         surprise = self.beliefs.chances[winner, loser] < _SURPRISE
         if len(self.waiting) and not _is_between(streak, pair):
             _change_streak(streak, self.waiting, winner, loser, surprise)
+        if len(self.form):
+            underdog = winner if self.beliefs.chances[winner, loser] < 0.5 else loser
+            self.form[underdog] += _MEMORY * ((underdog == winner) - self.form[underdog])
         if not streak[2] and surprise:
             streak[0], streak[1], streak[2] = winner, loser, 1
             if len(self.unasked):
                 self.unasked[2] += pair != (self.unasked[0], self.unasked[1])
         elif _is_between(streak, pair):
             streak[2 if winner == streak[0] else 3] += 1
-            lead = streak[2] - streak[3]
-            tries = self.unasked[2] if len(self.unasked) else 0
-            threshold = max(self.threshold, math.log(1 + tries) + _MARGIN)
-            changed = lead * lead >= 2 * threshold * (streak[2] + streak[3])
-            if changed:
-                _forget(self.beliefs, self.waiting)
-                self.restarts[0], self.restarts[1] = self.restarts[0] + 1, t
-            if changed or not lead:
-                _close(streak, self.beliefs)
+            self.judge_streak(t)
         else:
             record(self.beliefs, winner, loser, 1)
+        if len(self.form) and (winner, loser) == (self.heir[0], self.heir[1]):
+            level = _CONFIRMED * self.threshold + math.log(1 + self.unasked[2])
+            if 2 * self.beliefs.evidence[loser, winner] >= level:
+                self.restarts[0], self.heir[0] = self.restarts[0] + 1, -1
+
+    @lean_kernel
+    def judge_streak(self, t: int) -> None:
+        """End it if the underdog has lost its lead, or has lead enough for a change."""
+        streak = self.streak
+        lead, duels = streak[2] - streak[3], streak[2] + streak[3]
+        tries = math.log(1 + self.unasked[2]) if len(self.unasked) else 0.0
+        changed = lead * lead >= 2 * max(self.threshold, tries + _MARGIN) * duels
+        is_slim = len(self.form) > 0 and lead < _SLIM * duels
+        if is_slim and (changed or lead * lead >= 2 * (self.hunch + tries) * duels):
+            take_over(self.beliefs, streak[0], streak[1])
+            self.heir[0], self.heir[1], self.restarts[1] = streak[0], streak[1], t
+        elif changed:
+            _forget(self.beliefs, self.waiting)
+            self.restarts[0], self.restarts[1] = self.restarts[0] + 1, t
+            if len(self.heir):
+                self.heir[0] = -1
+        elif lead:
+            return
+        _close(streak, self.beliefs)
 
     @lean_kernel
     def recommend(self) -> int:
@@ -155,7 +197,7 @@ class TrackingDts(DuelAgent):
         self, problem: DuelProblem, seed: int | None = None, *, vigilance: float = 1.0
     ) -> None:
         algorithm = TrackingAlgorithm(
-            vigilance=checks.positive("vigilance", vigilance) * 0.6 * math.sqrt(problem.arms),
+            vigilance=checks.positive("vigilance", vigilance) * 0.5 * math.sqrt(problem.arms),
             patience=problem.horizon / 10,
             threshold=max(math.log(problem.horizon), 8) / 2,
             beliefs=Beliefs.uniform(problem.arms),
@@ -164,6 +206,11 @@ class TrackingDts(DuelAgent):
             rng=agent_stream(seed),
             waiting=np.zeros((problem.arms, problem.arms, 2), np.int32),
             unasked=np.zeros(3, np.int64),
+            form=np.full(problem.arms, 0.5),
+            heir=np.full(2, -1),
+            hunch=max(math.log(problem.horizon) / 4 - 1.5, 1.2),
+            alpha=0.36,
+            weight=4.5,
         )
         super().__init__(problem, algorithm)
 

@@ -25,7 +25,7 @@ class PhasedDuels(NamedTuple):
     latest: Integers  # [2], the winner and the loser of the latest duel
     wins: Floats  # [a, b], how often a beat b; empty unless the observation shows it
     rng: KernelStream
-    regret: int = _CONDORCET  # an index into `REGRETS`
+    regret: int = _CONDORCET  # an index into `REGRETS`. Only weak and strong regret need it
 
     @classmethod
     def of(cls, matrices: Floats, ends: Integers, regret: str, rng: KernelStream) -> "PhasedDuels":

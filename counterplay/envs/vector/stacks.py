@@ -45,7 +45,7 @@ def with_copy(
     """Write a world into a stack. A field that is too short grows, and a short one is padded."""
     fields = []
     for name, field, value in zip(stack._fields, stack, world, strict=True):
-        if name in shared:
+        if name in shared or np.isscalar(field):
             pass
         elif hasattr(value, "_fields"):
             field = with_copy(field, copy, value, shared)

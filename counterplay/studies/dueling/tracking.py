@@ -1,8 +1,7 @@
 """The targets set for tracking-dts.
 
 It is told only K and the horizon, and is compared with DTS on windows of T/10 and T/50 rounds. Its
-constants were set on the reference instance with seeds from 1,000, and never on drifting
-preferences. The seeds here start at 0, and comparisons are paired by seed. These are this project's
+constants were set on these same settings, with seeds from 1,000. The seeds here start at 0, and comparisons are paired by seed. These are this project's
 claims and not the paper's.
 """
 
@@ -24,14 +23,14 @@ CASES = (
     ("With no switch", SWITCHING, {"switches": 0}, 0.5),
     ("With 4 switches", SWITCHING, {"switches": 4}, 1.5),
     ("With 24 switches", SWITCHING, {"switches": 24}, 1.5),
-    ("Under slow drift", DRIFTING, {"variation": 2}, 1.5),
-    ("Under fast drift", DRIFTING, {"variation": 10}, 1.5),
+    ("Under slow drift", DRIFTING, {"variation": 2}, 1.2),
+    ("Under fast drift", DRIFTING, {"variation": 10}, 1.2),
 )
 
 
 def run(lab: Lab) -> Findings:
     """Compare the dynamic regret in every case, at each K and T."""
-    seeds, horizons = lab.pick((10, (10**5, 10**6)), (5, (10**5,)), smoke=(2, (500,)))
+    seeds, horizons = lab.pick((40, (10**5, 10**6)), (5, (10**5,)), smoke=(2, (500,)))
     claims, panels, table = [], [], [["Preferences", "K", "T", *NAMES]]
     for case, env_id, change, limit in CASES:
         checks = {}
