@@ -13,6 +13,7 @@ A settled DTS duels its winner against itself, and so would never see a change. 
 - *Handovers.* A long streak with a slim lead is the mark of drift, which leaves the other arms
   nearly as they were. So on weaker evidence the underdog takes over the favourite's record, and
   only the two start afresh. That counts as a change once the underdog's lead confirms it.
+  Close rivals feign drift, so each handover that is not confirmed makes the next one harder.
 
 It carries no guarantee. Its constants were set on other seeds than those of the study `tracking`.
 """
@@ -37,7 +38,7 @@ _SURPRISE = 0.01  # a win starts a streak if the winner was less likely than thi
 _MARGIN = 3  # on the log-odds, beyond the log of the number of streaks that others began
 _SLIM = 0.25  # a lead below this share of a streak's duels suggests drift
 _CONFIRMED = 0.6  # the share of the threshold that confirms a handover
-_RIVALRY, _CLOSENESS = 28, 11  # a rival with form f has this many more probes, times (2f)^that
+_RIVALRY, _CLOSENESS = 18, 11  # a rival with form f has this many more probes, times (2f)^that
 _MEMORY = 0.05  # the weight of its latest duel in an arm's form
 
 
@@ -57,7 +58,7 @@ class TrackingAlgorithm(NamedTuple):
     unasked: Integers = np.zeros(0, np.int64)
     # [arm], its recent share of wins as the underdog. Those pickles have none, and so no handovers
     form: Floats = np.zeros(0)
-    heir: Integers = np.zeros(0, np.int64)  # [2], the arms of an unconfirmed handover, or −1
+    heir: Integers = np.zeros(0, np.int64)  # [3], see `judge_streak`
     hunch: float = 0.0  # the threshold for a handover
     alpha: float = 0.51  # of DTS
     weight: float = 1.0  # of a change that it has met, against the one that it assumes
@@ -91,7 +92,7 @@ class TrackingAlgorithm(NamedTuple):
 
     @lean_kernel
     def rival(self, winner: int) -> int:
-        """A random other arm, with a chance that falls steeply with its form. Or else the winner."""
+        """A random other arm, with a chance that falls steeply with its form; else the winner."""
         arm = below(self.rng, len(self.form) - 1)
         arm += arm >= winner
         return arm if uniform(self.rng) < (2 * self.form[arm]) ** _CLOSENESS else winner
@@ -120,19 +121,25 @@ class TrackingAlgorithm(NamedTuple):
         if len(self.form) and (winner, loser) == (self.heir[0], self.heir[1]):
             level = _CONFIRMED * self.threshold + math.log(1 + self.unasked[2])
             if 2 * self.beliefs.evidence[loser, winner] >= level:
-                self.restarts[0], self.heir[0] = self.restarts[0] + 1, -1
+                self.restarts[0] += 1
+                self.heir[0], self.heir[2] = -1, self.heir[2] - 1
 
     @lean_kernel
     def judge_streak(self, t: int) -> None:
-        """End it if the underdog has lost its lead, or has lead enough for a change."""
+        """End it if the underdog has lost its lead, or has lead enough for a change.
+
+        `heir` holds the two arms of a handover that awaits confirmation, or −1, and then the
+        number of handovers that were never confirmed.
+        """
         streak = self.streak
         lead, duels = streak[2] - streak[3], streak[2] + streak[3]
         tries = math.log(1 + self.unasked[2]) if len(self.unasked) else 0.0
         changed = lead * lead >= 2 * max(self.threshold, tries + _MARGIN) * duels
         is_slim = len(self.form) > 0 and lead < _SLIM * duels
-        if is_slim and (changed or lead * lead >= 2 * (self.hunch + tries) * duels):
+        if is_slim and (changed or lead * lead >= 2 * (self.hunch + tries + self.heir[2]) * duels):
             take_over(self.beliefs, streak[0], streak[1])
             self.heir[0], self.heir[1], self.restarts[1] = streak[0], streak[1], t
+            self.heir[2] += 1
         elif changed:
             _forget(self.beliefs, self.waiting)
             self.restarts[0], self.restarts[1] = self.restarts[0] + 1, t
@@ -207,7 +214,7 @@ class TrackingDts(DuelAgent):
             waiting=np.zeros((problem.arms, problem.arms, 2), np.int32),
             unasked=np.zeros(3, np.int64),
             form=np.full(problem.arms, 0.5),
-            heir=np.full(2, -1),
+            heir=np.array([-1, -1, 0]),
             hunch=max(math.log(problem.horizon) / 4 - 1.5, 1.2),
             alpha=0.36,
             weight=4.5,

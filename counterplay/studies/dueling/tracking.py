@@ -1,8 +1,9 @@
 """The targets set for tracking-dts.
 
 It is told only K and the horizon, and is compared with DTS on windows of T/10 and T/50 rounds. Its
-constants were set on these same settings, with seeds from 1,000. The seeds here start at 0, and comparisons are paired by seed. These are this project's
-claims and not the paper's.
+constants were set on these same settings and on stationary close rivals, with seeds from 1,000. The
+seeds here start at 0, and comparisons are paired by seed. These are this project's claims and not
+the paper's.
 """
 
 from itertools import product
