@@ -32,6 +32,8 @@ def inner_agent(
     built = agent(problem, seed, **(options or {}))
     if not isinstance(built, base):
         raise ValueError(f"{name} must build a {base.__name__}, got {checks.shown(built)}")
+    if built.full_feedback:
+        raise ValueError(f"{name} must see what every action would have paid, which it cannot here")
     if reason := built.why_stepped():
         raise ValueError(f"{name} is played by its kernels alone, which cannot be: {reason}")
     return built

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from counterplay.core.checks import Floats
-from counterplay.kernels.compiling import is_kernel, lean_kernel
+from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, argmax, restore, saved
 
 NO_SUCH_ARM = -math.inf  # in place of a regret
@@ -63,11 +63,6 @@ class HighestScore(NamedTuple):
         best = argmax(self.rng, self.scores)
         restore(self.rng, before)
         return world.score(best)
-
-
-def has_kernel(state: object, name: str) -> bool:
-    """Whether a state has a compiled method of this name."""
-    return is_kernel(getattr(state, name, None))
 
 
 class Scores(NamedTuple):

@@ -11,7 +11,7 @@ from counterplay.core import checks
 from counterplay.core.spaces import for_kernels, from_kernels, limit_of
 from counterplay.envs.base import Env, Instance, Step
 from counterplay.envs.multiagent import SimultaneousGame
-from counterplay.kernels.compiling import Bound, is_kernel
+from counterplay.kernels.compiling import Bound, has_kernel, is_kernel
 from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.limits import Indices, Limit
 from counterplay.kernels.methods import World
@@ -81,7 +81,7 @@ class KernelEnv(WithWorld, Env[Instance]):
     def score(self, recommendation: Any) -> float:
         """What the world's kernel `score(arm)` gives, if it has one and the problem has `arms`."""
         arms = self._arms
-        if not (arms and is_kernel(getattr(self.world, "score", None))):
+        if not (arms and has_kernel(self.world, "score", "arm")):
             return super().score(recommendation)
         return self._scored(checks.index("the recommended arm", recommendation, arms))
 

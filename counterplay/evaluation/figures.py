@@ -60,7 +60,7 @@ def curves(results: Results, summary: pd.DataFrame, palette: Palette | None = No
             axes.set_ylim(axes.get_ylim())  # between close arms the bound lies far above any curve
             (bound,) = axes.plot(steps, constant * np.log(steps), ":", color="#555555")
         lines.append(bound)
-        labels.append(f"Lai-Robbins bound, {number(constant)} ln t, which holds only as t → ∞")
+        labels.append("Lai-Robbins bound (asymptotic)")
     plotting.legend(figure, lines, labels)
     return figure
 

@@ -1,6 +1,7 @@
 """The project's one way to compile a function, and to call it on a state."""
 
 import functools
+import inspect
 import pkgutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -96,6 +97,22 @@ def is_kernel(function: object) -> bool:
     if INTERPRETED:  # numba's decorators then leave no mark
         return callable(function)
     return numba.extending.is_jitted(getattr(function, "__func__", function))
+
+
+def has_kernel(state: object, name: str, *parameters: str) -> bool:
+    """Whether a state has this kernel, and not a helper of the same name with other parameters."""
+    method = getattr(type(state), name, None)
+    if not is_kernel(method):
+        return False
+    own = _parameters(method)[1:]
+    return len(own) == len(parameters) and all(
+        mine == usual or mine not in parameters for mine, usual in zip(own, parameters, strict=True)
+    )
+
+
+@functools.cache
+def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(inspect.signature(getattr(function, "py_func", function)).parameters)
 
 
 @functools.cache

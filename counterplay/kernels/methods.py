@@ -7,9 +7,8 @@ So a loop that is written once is compiled for each class of state, and states c
 import functools
 from typing import Any, Protocol, TypeVar
 
-from numba import typeof, types
+from numba import types
 from numba.core.base import BaseContext
-from numba.core.dispatcher import Dispatcher
 from numba.core.typing import Signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin
@@ -52,21 +51,21 @@ def expose(name: str) -> None:
         key = types.BaseNamedTuple
 
         def generic_resolve(self, state: types.Type, attribute: str) -> types.Type | None:
-            found = attribute == name and isinstance(_method(state, name), Dispatcher)
+            found = attribute == name and callable(_method(state, name))
             return types.BoundFunction(Call, state) if found else None
 
     class Call(AbstractTemplate):
         key = types.BaseNamedTuple, name
 
         def generic(self, arguments: tuple[types.Type, ...], keywords: dict[str, Any]) -> Any:
-            function = typeof(_method(self.this, name))
+            function = self.context.resolve_value_type(_method(self.this, name))
             found = function.get_call_type(self.context, (self.this, *arguments), keywords)
             return found and found.as_method()
 
     @lower_builtin(Call.key, types.BaseNamedTuple, types.VarArg(types.Any))
     def call(context: BaseContext, builder: Any, signature: Signature, arguments: Any) -> Any:
-        code = context.get_function(typeof(_method(signature.args[0], name)), signature)
-        return code(builder, arguments)
+        function = context.typing_context.resolve_value_type(_method(signature.args[0], name))
+        return context.get_function(function, signature)(builder, arguments)
 
 
 def _method(state: types.Type, name: str) -> Any:

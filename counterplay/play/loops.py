@@ -8,12 +8,12 @@ import gymnasium
 import numpy as np
 
 from counterplay.agents.base import Agent, KernelAgent
-from counterplay.agents.recommenders import NO_SUCH_ARM, OwnGuess, Recommender, Silent, has_kernel
+from counterplay.agents.recommenders import NO_SUCH_ARM, OwnGuess, Recommender, Silent
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.problems import Problem
 from counterplay.core.spaces import from_kernels
 from counterplay.envs.compiled import WithWorld
-from counterplay.kernels.compiling import entry_point, loop_kernel
+from counterplay.kernels.compiling import entry_point, has_kernel, loop_kernel
 from counterplay.kernels.errors import CompilationError
 from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.interpreting import INTERPRETED
@@ -173,7 +173,8 @@ def _recommender(agent: KernelAgent, env: Any, world: World) -> Recommender | No
     if not (is_ours(agent.recommend) and is_ours(env.score)):
         return None
     found = agent.recommender()
-    return found if isinstance(found, Silent) or has_kernel(world, "score") else None
+    can_score = is_ours(getattr(world, "score", None)) or has_kernel(world, "score", "arm")
+    return found if can_score or isinstance(found, Silent) else None
 
 
 def compiled_loop(

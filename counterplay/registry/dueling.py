@@ -64,7 +64,7 @@ STUDIES = (
              "ANACONDA under drift (Corollary III.5.6)"),
     StudyRow("harmless-changes", "dueling.harmless_changes",
              "Changes that should cost nothing (Theorem III.5.4 and Remark III.2.2)"),
-    StudyRow("dueling-agents", "dueling.agents", "All dueling agents under switches"),
+    StudyRow("dueling-agents", "dueling.agents", "ANACONDA beside other agents under switches"),
     StudyRow("tracking", "dueling.tracking", "Tracking changes with no window to choose"),
 )
 # fmt: on

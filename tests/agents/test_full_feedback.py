@@ -8,6 +8,7 @@ import pytest
 
 import counterplay
 from counterplay import testing
+from counterplay.agents.bandits.full_feedback import FullHedge
 from counterplay.play import Seat, play_seats
 from counterplay.wrappers import SingleSeat
 
@@ -82,3 +83,9 @@ def test_an_opponent_in_a_single_seat_is_shown_them():
     env = SingleSeat(game, "player_0", {"player_1": "fictitious-play"})
     env.reset(seed=0)
     assert [env.step(0)[1] for _ in range(5)][1:] == [-1] * 4
+
+
+def test_it_cannot_spar():
+    env = testing.EnvCase("counterplay/DuelingBandit-v0").make()
+    with pytest.raises(ValueError, match="first must see what every action would have paid"):
+        counterplay.make_agent("sparring", env, 0, first=FullHedge)

@@ -114,3 +114,38 @@ def test_both_loops_read_any_steps_alike(steps):
         record = play(env, agent, observation, compiled=compiled, steps=np.array(steps))
         curves.append(np.array([record.steps, record.regret, record.recommendation_regret]))
     assert curves[0].tolist() == curves[1].tolist()
+
+
+class Helped(NamedTuple):
+    pulls: np.ndarray
+
+    @extend.lean_kernel
+    def act(self, t):
+        return int(self.arm_score(1, t))
+
+    @extend.lean_kernel
+    def observe(self, t, arm, reward):
+        self.pulls[arm] += 1
+
+    @extend.lean_kernel
+    def arm_score(self, arm, t):
+        return arm
+
+
+@pytest.mark.slow
+def test_a_helper_that_shares_the_name_is_no_recommendation():
+    env, observation = started("Bandit-v0", horizon=5)
+    record = play(env, extend.BanditAgent(env.problem, Helped(np.zeros(10))), observation)
+    assert record.compiled
+    assert np.isnan(record.recommendation_regret).all()
+
+
+def test_a_dueling_world_may_score_in_python():
+    env, _ = started("DuelingBandit-v0")
+
+    class Plain(type(env.world)):
+        def score(self, arm):
+            return arm / 4
+
+    env.world = Plain(*env.world)
+    assert env.score(2) == 0.5

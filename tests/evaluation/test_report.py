@@ -11,6 +11,7 @@ from scipy import stats
 
 from counterplay import evaluate
 from counterplay.cli import main
+from counterplay.evaluation import figures
 from counterplay.evaluation.report import load_results
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.statistics import estimate
@@ -83,3 +84,12 @@ def test_two_versions_of_a_file_are_told_apart(tmp_path):
         evaluate(DUEL, "random", 1, {"preferences": file, "horizon": 5}, tmp_path)
     assert pd.read_csv(tmp_path / "summary.csv")["key"].nunique() == 2
     assert len(set(re.findall(r"SHA-256 \w+", (tmp_path / "report.html").read_text("utf-8")))) == 2
+
+
+def test_a_stochastic_bandit_draws_the_bound_of_lai_and_robbins():
+    setting = {"means": [0, 1], "distribution": "gaussian", "horizon": 50}
+    results = evaluate("Bandit-v0", ["ucb"], 2, setting)
+    figure = figures.curves(results, results.summary())
+    steps, bound = figure.axes[0].lines[-1].get_data()
+    assert bound == pytest.approx(2 * np.log(steps))
+    assert "Lai-Robbins" in figure.legends[0].texts[-1].get_text()

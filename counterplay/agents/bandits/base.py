@@ -16,7 +16,6 @@ from counterplay.agents.recommenders import (
     HighestScore,
     Recommender,
     Silent,
-    has_kernel,
 )
 from counterplay.core import checks
 from counterplay.core.bandits.problems import (
@@ -29,7 +28,7 @@ from counterplay.core.bandits.problems import (
 from counterplay.core.checks import Floats
 from counterplay.core.spaces import KernelValue
 from counterplay.core.streams import agent_stream
-from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.compiling import has_kernel, lean_kernel
 from counterplay.kernels.draws import KernelStream, below
 from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.limits import Interval
@@ -163,7 +162,9 @@ def arm_scores(algorithm: Scaled) -> Floats | None:
 def scores_by_kernel(algorithm: object) -> bool:
     """Whether it has the kernel `arm_score`, and no `arm_scores` of a user's beside it."""
     in_python = moves.member(algorithm, "arm_scores")
-    return has_kernel(algorithm, "arm_score") and (in_python is None or is_ours(in_python))
+    return has_kernel(algorithm, "arm_score", "t", "arm") and (
+        in_python is None or is_ours(in_python)
+    )
 
 
 class UniformArms(NamedTuple):

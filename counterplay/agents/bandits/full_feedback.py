@@ -14,12 +14,11 @@ import numpy as np
 from counterplay.agents.bandits.base import BanditAgent
 from counterplay.agents.bandits.full_information import Hedge
 from counterplay.agents.base import checked_kernels
-from counterplay.agents.recommenders import has_kernel
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem, stated_range
 from counterplay.core.checks import Floats
 from counterplay.core.streams import agent_stream
-from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.compiling import has_kernel, lean_kernel
 from counterplay.kernels.draws import KernelStream, argmax, below, categorical
 from counterplay.kernels.methods import Algorithm
 
@@ -79,7 +78,7 @@ class FullFeedbackAgent(BanditAgent):
         return self.algorithm._replace(inner=self.algorithm.inner._replace(all_rewards=all_rewards))
 
     def _scores_by_kernel(self) -> bool:
-        return has_kernel(self.algorithm.inner.inner, "arm_score")
+        return has_kernel(self.algorithm.inner.inner, "arm_score", "t", "arm")
 
 
 class HedgeAlgorithm(NamedTuple):
@@ -120,9 +119,11 @@ class MatchingAlgorithm(NamedTuple):
         total = 0.0
         for arm in range(len(self.regrets)):
             total += max(self.regrets[arm], 0.0)
+        if not total:
+            return below(self.rng, len(self.regrets))
         for arm in range(len(self.regrets)):
             self.strategy[arm] = max(self.regrets[arm], 0.0) / total
-        return categorical(self.rng, self.strategy) if total else below(self.rng, len(self.regrets))
+        return categorical(self.rng, self.strategy)
 
     @lean_kernel
     def observe(self, t: int, arm: int, rewards: Floats) -> None:

@@ -51,10 +51,12 @@ class ChangeTest(NamedTuple):
             for corner in range(1, size + 1):
                 s, y = corners[corner]
                 # It is the Gaussian statistic, and bounds the Bernoulli one from above.
-                if (y - s * mean) ** 2 * pulls >= threshold * spread * s * (pulls - s):
+                close = (y - s * mean) ** 2 * pulls >= threshold * spread * s * (pulls - s)
+                found |= close and self.gaussian
+                if close and not self.gaussian:
                     before = s * bernoulli_divergence(y / s, mean)
                     after = (pulls - s) * bernoulli_divergence((total - y) / (pulls - s), mean)
-                    found |= self.gaussian or before + after >= threshold
+                    found |= before + after >= threshold
             size = self.sizes[arm, side] = min(size + 1, _CORNERS - 1)
             corners[size, 0], corners[size, 1] = pulls, total
         return found
@@ -103,7 +105,7 @@ class GlrAlgorithm(NamedTuple):
 
 @lean_kernel
 def _period(arms: int, exploration: float, episode: int) -> int:
-    return int(min(max(arms / (exploration * math.sqrt(episode)), arms), 1e18))
+    return int(min(max(arms / max(exploration * math.sqrt(episode), 1e-18), arms), 1e18))
 
 
 class GlrKlUcb(BanditAgent):

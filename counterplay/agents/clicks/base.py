@@ -10,14 +10,13 @@ from counterplay.agents.recommenders import (
     HighestScore,
     Recommender,
     Silent,
-    has_kernel,
 )
 from counterplay.core import checks
 from counterplay.core.checks import Integers
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import ClickProblem
 from counterplay.core.streams import agent_stream
-from counterplay.kernels.compiling import lean_kernel
+from counterplay.kernels.compiling import has_kernel, lean_kernel
 from counterplay.kernels.draws import KernelStream, below
 
 Outcome = tuple[float, float]  # the click, and the reward after it
@@ -64,7 +63,7 @@ class Mechanism(KernelAgent):
 
     def recommender(self) -> Recommender:
         """The arm with the highest score."""
-        if has_kernel(self.algorithm, "arm_score"):
+        if has_kernel(self.algorithm, "arm_score", "t", "arm"):
             return HighestScore.of(self.problem.arms, self.algorithm)
         return Silent()
 

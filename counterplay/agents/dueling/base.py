@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from counterplay.agents.base import KernelAgent
 from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard
-from counterplay.agents.recommenders import OwnGuess, Recommender, Silent, has_kernel
+from counterplay.agents.recommenders import OwnGuess, Recommender, Silent
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
 from counterplay.core.streams import agent_stream
-from counterplay.kernels.compiling import Bound, lean_kernel
+from counterplay.kernels.compiling import Bound, has_kernel, lean_kernel
 from counterplay.kernels.draws import KernelStream, below
 from counterplay.kernels.limits import Index
 

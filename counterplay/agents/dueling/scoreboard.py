@@ -115,4 +115,4 @@ def _record(wins: Floats, arm: int, tiers: Integers | None) -> tuple[float, floa
 
 @lean_kernel
 def _sign(lead: float) -> int:
-    return (lead > 0) - (lead < 0)
+    return 1 if lead > 0 else -1 if lead < 0 else 0

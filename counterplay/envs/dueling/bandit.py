@@ -1,7 +1,7 @@
 """The dueling bandit as a Gymnasium environment."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -79,6 +79,10 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         outcome, regret = self._step.call(self.t, self._problem.pair(action))
         self.t += 1
         return outcome, -regret, *self._flags(), {"regret": regret}
+
+    def score(self, recommendation: SupportsIndex) -> float:
+        """The regret of pairing an arm with itself."""
+        return self._scored(checks.index("the recommended arm", recommendation, self.source.arms))
 
     def nonstationarity(self) -> Nonstationarity:
         """The five measures of the whole schedule. They are computed only when asked for."""

@@ -1,4 +1,4 @@
-"""All the dueling agents on the reference instance, with four switches.
+"""ANACONDA and other dueling agents on the reference instance, with four switches.
 
 Every agent has its default options, except where its name shows others. Only dex3s is told the
 number of switches, and the windows of dts are fractions of the horizon. Differences are paired by
