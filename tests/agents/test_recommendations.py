@@ -17,7 +17,8 @@ def test_each_kind_has_agents():
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.kind}-{row.name}")
 def test_before_any_evidence_all_arms_are_recommended_alike(row):
-    env = gym.make(f"counterplay/{IDS[row.kind]}", arms=3, horizon=50)
+    env_id = "AdversarialBandit-v0" if row.full_feedback else IDS[row.kind]
+    env = gym.make(f"counterplay/{env_id}", arms=3, horizon=50)
     env.reset(seed=0)
     agents = (counterplay.make_agent(row.name, env, seed) for seed in range(90))
     guesses = [getattr(agent, "recommend", lambda: None)() for agent in agents]

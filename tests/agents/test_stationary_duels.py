@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from counterplay.agents.dueling.beliefs import Beliefs, _above_half, record
+from counterplay.agents.dueling.beliefs import Beliefs, above_half, record
 from counterplay.agents.dueling.dts import Dts
 from counterplay.agents.dueling.rucb import Rucb
 from counterplay.core import DuelProblem, bradley_terry
@@ -73,7 +73,7 @@ def test_a_draw_above_one_half_is_a_truncated_beta(won, lost):
         record(beliefs, winner, 1 - winner, 1)
     law, draws = (
         stats.beta(won + 1, lost + 1),
-        [_above_half(beliefs, 0, 1, rng) for _ in range(5000)],
+        [above_half(beliefs, 0, 1, rng) for _ in range(5000)],
     )
     assert stats.kstest(law.sf(draws) / law.sf(0.5), "uniform").pvalue > 1e-3
 
