@@ -16,7 +16,7 @@ RUNS = (
     ("ClickBandit-v0", "ucb-s", {}),
     ("DuelingBandit-v0", "sparring", {}),
     ("DuelingBandit-v0", "rucb", {"arms": 2_000, "horizon": 100_000}),
-    ("DuelingBandit-v0", "dts", {"arms": 2_000, "horizon": 2_000}),
+    ("DuelingBandit-v0", "dts", {"arms": 2_000, "horizon": 1_000}),
 )
 
 

@@ -25,12 +25,16 @@ def measure():
     yield Row("Time of a user's compiled UCB, × `ucb`'s", theirs / ours, at_most=1.5, detail=detail)
 
     seats, long = {"player_*": "exp3"}, {"horizon": HORIZON}
-    game, bandit = cpu_seconds(
+    arms = long | {"arms": len(PAYOFFS)}
+    # Exp3 skips its update after the highest reward, which Bernoulli arms mostly pay.
+    game, *bandits = cpu_seconds(
         lambda: counterplay.evaluate_game(
             "MatrixGame-v0", seats, SEEDS, long | {"payoffs": PAYOFFS}
         ),
-        lambda: counterplay.evaluate("Bandit-v0", "exp3", SEEDS, long | {"arms": len(PAYOFFS)}),
+        lambda: counterplay.evaluate("Bandit-v0", "exp3", SEEDS, arms),
+        lambda: counterplay.evaluate("Bandit-v0", "exp3(reward_range=(0, 1.01))", SEEDS, arms),
     )
-    detail = " against ".join(duration(each / SEEDS / HORIZON) for each in (game, bandit))
-    name = "A round of two `exp3` in a 10×10 `MatrixGame-v0`, × one in `Bandit-v0`"
-    yield Row(name, game / bandit, at_most=3, detail=detail)
+    for bandit, which in zip(bandits, ["", " that updates in every round"], strict=True):
+        detail = " against ".join(duration(each / SEEDS / HORIZON) for each in (game, bandit))
+        name = f"A round of two `exp3` in a 10×10 `MatrixGame-v0`, × one in `Bandit-v0`{which}"
+        yield Row(name, game / bandit, at_most=3, detail=detail)

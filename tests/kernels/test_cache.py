@@ -112,7 +112,9 @@ def test_processes_on_a_cold_cache_all_succeed(first):
 def test_prose_and_other_families_compile_nothing_again(machine, expected):
     before = machine.entries()
     machine.edit("agents/bandits/base.py", '"""Any arm."""', '"""Whichever\n        arm."""')
-    machine.edit("agents/dueling/base.py", "closest = 0.0, math.inf", "closest = 1.0, math.inf")
+    machine.edit(
+        "agents/dueling/scoreboard.py", "closest = 0.0, math.inf", "closest = 1.0, math.inf"
+    )
     assert machine.run(BOTH_LOOPS.format("random")) == expected
     assert machine.entries() == before != {}
 

@@ -30,7 +30,6 @@ from counterplay.core.spaces import KernelValue
 from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import has_kernel, lean_kernel
 from counterplay.kernels.draws import KernelStream, below
-from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.limits import Interval
 from counterplay.kernels.methods import Algorithm
 
@@ -160,11 +159,10 @@ def arm_scores(algorithm: Scaled) -> Floats | None:
 
 
 def scores_by_kernel(algorithm: object) -> bool:
-    """Whether it has the kernel `arm_score`, and no `arm_scores` of a user's beside it."""
-    in_python = moves.member(algorithm, "arm_scores")
-    return has_kernel(algorithm, "arm_score", "t", "arm") and (
-        in_python is None or is_ours(in_python)
-    )
+    """Whether it has the kernel `arm_score`, and no subclass has put `arm_scores` in its place."""
+    owners = (vars(kind) for kind in type(algorithm).__mro__)
+    latest: Any = next((own for own in owners if {"arm_score", "arm_scores"} & own.keys()), {})
+    return "arm_score" in latest and has_kernel(algorithm, "arm_score", "t", "arm")
 
 
 class UniformArms(NamedTuple):
