@@ -22,12 +22,16 @@ def jax_round(agent, repeats):
 
 
 def measure():
-    for agent, repeats in ("ucb", 9), ("exp3", 9), ("thompson", 1):
+    for agent, repeats in ("ucb", 6), ("exp3", 3), ("thompson", 1):
 
         def regrets(agent=agent):
             setting = {"arms": ARMS, "horizon": HORIZON}
             return counterplay.evaluate("Bandit-v0", agent, SEEDS, setting).final["regret"]
 
-        (ours,), (theirs, regret) = cpu_seconds(regrets, repeats=repeats), jax_round(agent, repeats)
+        turns = [
+            (*cpu_seconds(regrets, repeats=2), *jax_round(agent, 1 + (repeats > 1)))
+            for _ in range(repeats)
+        ]
+        ours, theirs, regret = map(min, zip(*turns, strict=True))
         assert abs(regrets().mean() - regret) < 5 * regrets().sem(), "not the same algorithm"
         yield speedup(f"`{agent}` through `evaluate`, × JAX's", ours / SEEDS / HORIZON, theirs, 2)

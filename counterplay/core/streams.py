@@ -52,6 +52,8 @@ def stream(seed: int | None, purpose: Purpose) -> np.random.Generator:
 
 def kernel_stream(rng: np.random.Generator) -> KernelStream:
     """A new stream for kernels, seeded from a generator."""
+    if type(rng.bit_generator) is np.random.SFC64:  # the same words, ten times as quickly
+        return rng.bit_generator.random_raw(4)
     return rng.integers(2**64, size=4, dtype=np.uint64)
 
 

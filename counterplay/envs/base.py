@@ -1,6 +1,7 @@
 """What all environments share: where instances come from, seeding, and the order of calls."""
 
 import copy
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -83,7 +84,7 @@ class Episodic(Generic[Instance]):
     def __new__(cls, *_: object, **arguments: Any) -> Self:
         if arguments:
             name = cls.__name__.removesuffix("Env")
-            checks.environment_arguments(name, arguments, cls.arguments())
+            checks.environment_arguments(name, arguments, _arguments_of(cls))  # type: ignore[arg-type]
         return super().__new__(cls)
 
     @classmethod
@@ -164,6 +165,11 @@ class Episodic(Generic[Instance]):
         if self._instances is None:
             return ResetNeeded("call reset() before step()")
         return ResetNeeded(f"the episode has ended (horizon={self.horizon}): call reset() first")
+
+
+@functools.lru_cache(64)
+def _arguments_of(kind: Any) -> dict[str, object]:
+    return kind.arguments()
 
 
 class Env(Episodic[Instance], gymnasium.Env):

@@ -46,9 +46,10 @@ class UcbAlgorithm(NamedTuple):
         lead, means, widths = self.lead, self.means, self.widths
         if len(lead):
             if not lead[_SINCE] <= t < lead[_UNTIL]:
-                lead[_SINCE], lead[_UNTIL], lead[_RIVAL] = t, t + 1 + t // 1024, math.inf
+                until = t + 1 + t // 512
+                lead[_SINCE], lead[_UNTIL], lead[_RIVAL] = t, until, math.inf
                 lead[_LOW] = math.sqrt(self.alpha * math.log(t + 1))
-                lead[_HIGH] = math.sqrt(self.alpha * math.log(t + 1 + t // 1024))
+                lead[_HIGH] = math.sqrt(self.alpha * math.log(until))
             leader = int(lead[_LEADER])
             if means[leader] + lead[_LOW] * widths[leader] > lead[_RIVAL]:
                 return leader
