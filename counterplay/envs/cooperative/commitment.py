@@ -47,6 +47,8 @@ class CommitmentEnv(Env[Game]):
     _commitment: Integers
     _path: StatePath
 
+    _scored: tuple[Floats, float] | None = None
+
     def __init__(
         self,
         *,
@@ -97,8 +99,12 @@ class CommitmentEnv(Env[Game]):
         return response.ravel(), self._value, *self._flags(), info
 
     def score(self, recommendation: ArrayLike) -> float:
-        """The regret of a commitment."""
-        return self._regret(commitment_value(super().instance, recommendation, self.follower))
+        """The regret of a commitment. The latest is remembered, as a settled leader repeats it."""
+        game = super().instance
+        table = policy_matrix("commitment", recommendation, *game.shape[:2])
+        if self._scored is None or not np.array_equal(table, self._scored[0]):
+            self._scored = table, self._regret(commitment_value(game, table, self.follower))
+        return self._scored[1]
 
     def metrics(self) -> dict[str, float]:
         """The value and the regret of the latest commitment."""
@@ -109,7 +115,7 @@ class CommitmentEnv(Env[Game]):
 
     def _start(self) -> Floats:
         game = super().instance
-        self.trajectory = None
+        self.trajectory = self._scored = None
         self._commitment = np.full(game.shape[0], -1)
         self._path = [int(game.start.argmax())]
         self._value = float("nan")
