@@ -54,7 +54,7 @@ class KernelAgent:
     """
 
     full_feedback = False
-    _recommend: Bound | None = None
+    _bound_guess: Bound | None = None
 
     def __init__(self, problem: Problem, algorithm: Algorithm) -> None:
         self.problem, self.algorithm, self.t = problem, algorithm, 0
@@ -67,7 +67,7 @@ class KernelAgent:
     @algorithm.setter
     def algorithm(self, state: Algorithm) -> None:
         self._act, self._observe = Bound(state, "act"), Bound(state, "observe")
-        self._recommend = None
+        self._bound_guess = None
 
     def act(self, observation: object = None) -> Any:
         """The algorithm's action."""
@@ -116,8 +116,8 @@ class KernelAgent:
 
     def _kernel_scores(self, arms: int) -> Floats:
         """`[arm]`, what the algorithm's kernel `arm_score` now gives."""
-        bound = self._recommend or Bound(Scores(self.algorithm, np.zeros(arms)), "refresh")
-        self._recommend = bound
+        bound = self._bound_guess or Bound(Scores(self.algorithm, np.zeros(arms)), "refresh")
+        self._bound_guess = bound
         bound.call(self.t)
         return bound.state.values
 

@@ -28,14 +28,14 @@ class WithWorld:
 
     world: Any
     calls_python = False
-    _score: Bound | None = None
+    _bound_score: Bound | None = None
     t: int
     step: Callable[..., Any]
     action_space: Any
 
     def _enter(self, world: World) -> None:
         """Start the episode in this world."""
-        self.world, self._step, self._score = world, Bound(world, "step"), None
+        self.world, self._step, self._bound_score = world, Bound(world, "step"), None
 
     def lend_world(self) -> World:
         """The world, for the compiled loop to step."""
@@ -86,8 +86,8 @@ class KernelEnv(WithWorld, Env[Instance]):
         return self._scored(checks.index("the recommended arm", recommendation, arms))
 
     def _scored(self, *arguments: object) -> float:
-        self._score = self._score or Bound(self.world, "score")
-        return float(self._score.call(*arguments))
+        self._bound_score = self._bound_score or Bound(self.world, "score")
+        return float(self._bound_score.call(*arguments))
 
     @cached_property
     def _arms(self) -> int:

@@ -58,10 +58,7 @@ class Reduction(NamedTuple):
     @lean_kernel
     def act(self, t: int) -> int:
         """Sample an arm from p."""
-        arm = categorical(self.rng, self.chances)
-        self.drawn_at[arm] = self.chances[arm]
-        self.owed[arm] += 1
-        return arm
+        return draw_owed(self.rng, self.chances, self.drawn_at, self.owed)
 
     @lean_kernel
     def observe(self, t: int, arm: int, reward: float) -> None:
@@ -90,6 +87,15 @@ class Reduction(NamedTuple):
     def check_drawn(self, arm: int) -> None:
         """Refuse an arm whose chance of being pulled is unknown, because `act` did not draw it."""
         check_owed(self.owed, arm)
+
+
+@lean_kernel
+def draw_owed(rng: KernelStream, chances: Floats, drawn_at: Floats, owed: Integers) -> int:
+    """Sample an arm, and note its chance for when its reward comes."""
+    arm = categorical(rng, chances)
+    drawn_at[arm] = chances[arm]
+    owed[arm] += 1
+    return arm
 
 
 def check_owed(owed: Integers, arm: int) -> None:

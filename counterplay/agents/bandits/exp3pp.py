@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.agents.bandits.adversarial import WeightingAgent, check_owed
+from counterplay.agents.bandits.adversarial import WeightingAgent, check_owed, draw_owed
 from counterplay.core import checks
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
-from counterplay.kernels.draws import KernelStream, categorical
+from counterplay.kernels.draws import KernelStream
 
 
 class GapAlgorithm(NamedTuple):
@@ -38,10 +38,7 @@ class GapAlgorithm(NamedTuple):
     @lean_kernel
     def act(self, t: int) -> int:
         """Sample an arm from ρ̃."""
-        arm = categorical(self.rng, self.chances)
-        self.drawn_at[arm] = self.chances[arm]
-        self.owed[arm] += 1
-        return arm
+        return draw_owed(self.rng, self.chances, self.drawn_at, self.owed)
 
     @lean_kernel
     def observe(self, t: int, arm: int, reward: float) -> None:

@@ -52,8 +52,8 @@ class DuelAgent(KernelAgent):
             return None
         if not has_kernel(self.algorithm, "recommend"):
             return self.algorithm.recommend()
-        self._recommend = self._recommend or Bound(self.algorithm, "recommend")
-        return self._recommend.call()
+        self._bound_guess = self._bound_guess or Bound(self.algorithm, "recommend")
+        return self._bound_guess.call()
 
     def recommender(self) -> Recommender | None:
         """The algorithm's own guess."""

@@ -114,8 +114,7 @@ def _target(algorithm: RmedAlgorithm, arm: int) -> int:
     target, least = best, math.inf
     for other in range(len(wins)):
         if other != arm and wins[arm, other] <= wins[other, arm]:
-            duels = wins[arm, other] + wins[other, arm]
-            mean = wins[arm, other] / duels if duels else 0.5
+            mean = _share(wins, arm, other)
             if mean < least:
                 target, least = other, mean
     return target

@@ -86,15 +86,18 @@ class Sparring(DuelAgent):
 
     def recommend(self) -> int | None:
         """The arm that the two favour most together."""
-        if all(scores_by_kernel(side.inner) for side in self.algorithm):
+        if self._scores_by_kernel():
             return drawn_best(self._kernel_scores(self.problem.arms), self.algorithm.first.inner)
         return self.algorithm.recommend()
 
     def recommender(self) -> Recommender | None:
         """The arm with the highest sum of scores."""
-        if not all(scores_by_kernel(side.inner) for side in self.algorithm):
+        if not self._scores_by_kernel():
             return None
         return HighestScore.of(self.problem.arms, self.algorithm.first.inner)
+
+    def _scores_by_kernel(self) -> bool:
+        return all(scores_by_kernel(side.inner) for side in self.algorithm)
 
 
 class Dex3S(Sparring):

@@ -132,8 +132,7 @@ class SwitchingBanditEnv(BanditEnv):
 
     def score(self, recommendation: SupportsIndex) -> float:
         """The gap of an arm in the latest round."""
-        arm = checks.index("the recommended arm", recommendation, self.source.arms)
-        return float(self.world.gaps[self.world.phase[0], arm])
+        return self._scored(checks.index("the recommended arm", recommendation, self.source.arms))
 
     def metrics(self) -> dict[str, float]:
         """The sum of the rewards, and the share of the pulls that went to their round's best."""
