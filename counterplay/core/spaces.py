@@ -48,3 +48,25 @@ def from_kernels(value: KernelValue) -> np.ndarray | int:
     if not isinstance(value, tuple):
         return value
     return value[0].copy() if isinstance(value[0], np.ndarray) else np.array(value)
+
+
+def check_simulator_spaces(env: Any) -> None:
+    """Refuse an environment whose observations or actions are not one array or index."""
+    for name in ("observation_space", "action_space"):
+        space = getattr(env, name)
+        kinds = {kind.__name__ for kind in type(space).__mro__}
+        from_zero = "Discrete" in kinds and space.start == 0
+        if not (from_zero or kinds & {"Box", "MultiDiscrete", "MultiBinary"}):
+            raise ValueError(
+                f"{name} must be a Box, MultiDiscrete, MultiBinary or Discrete from 0, "
+                f"got {checks.shown(space)}"
+            )
+
+
+def time_limit(env: Any) -> int | None:
+    """The least of an environment's time limits and its `horizon`, if it has any."""
+    limits = [getattr(env.unwrapped, "horizon", None)]
+    while env is not env.unwrapped and hasattr(env, "env"):
+        limits.append(vars(env).get("_max_episode_steps"))
+        env = env.env
+    return min((int(x) for x in limits if isinstance(x, int | np.integer) and x), default=None)

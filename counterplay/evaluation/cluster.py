@@ -18,6 +18,7 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 
 from counterplay import registry
+from counterplay.agents.processes import dask_client
 from counterplay.evaluation.parallel import call_with, users_agents
 from counterplay.evaluation.provenance import single_files
 
@@ -37,19 +38,10 @@ class Cluster:
     """
 
     def __init__(self, address: str, modules: Iterable[str], patience: float) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise ValueError(
-                "a scheduler needs Dask: install counterplay with its dask extra"
-            ) from None
         self.address, self.modules, self.patience = address, sorted(modules), patience
-        self.death = distributed.KilledWorker
         self.luggage = _PROCESS, users_agents(), single_files(self.modules)
-        try:
-            self.client = distributed.Client(address, timeout=10, set_as_default=False)
-        except (OSError, TypeError, ValueError) as error:
-            raise ValueError(f"scheduler={address!r} cannot be reached: {error}") from None
+        self.client = dask_client(address)
+        self.death = importlib.import_module("distributed").KilledWorker
 
     def __enter__(self) -> Self:
         return self

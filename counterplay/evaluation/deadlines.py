@@ -16,7 +16,7 @@ from typing import IO, Self, TypeVar
 
 import cloudpickle
 
-from counterplay.evaluation.parallel import end_with_parent
+from counterplay.agents.processes import end_with_parent
 from counterplay.kernels.compiling import on_compiling
 
 Value = TypeVar("Value")

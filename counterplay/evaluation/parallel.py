@@ -1,36 +1,22 @@
 """Work spread over this machine's processes, which know what this one has registered."""
 
-import os
 import pickle
-import sys
-import threading
-import time
-import uuid
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 import cloudpickle
 import joblib
-import psutil
 
 from counterplay import registry
+from counterplay.agents.processes import job_count, processes
 from counterplay.agents.progress import bar
-from counterplay.core import checks
 from counterplay.kernels.fingerprints import is_ours
 from counterplay.play.fallbacks import collecting, explain
 from counterplay.registry import added
 
 Value = TypeVar("Value")
-
-
-def job_count(n_jobs: int) -> int:
-    """Validate a number of processes."""
-    if checks.integer("n_jobs", n_jobs, -1, 4096) == 0:
-        raise ValueError("n_jobs must be positive, or -1 for one process a core, got 0")
-    return int(n_jobs)
 
 
 def parallel_map(
@@ -47,26 +33,6 @@ def parallel_map(
     done = list(bar(pool(calls), title, len(calls), "job", progress))
     explain({message for _, messages in done for message in messages})
     return [value for value, _ in done]
-
-
-def processes(n_jobs: int, fresh: bool, **options: Any) -> joblib.Parallel:
-    """A pool. Only `fresh` workers are sure to have the user's modules as they now are."""
-    # Joblib replaces its idle workers when `initargs` change.
-    context = os.getpid(), os.getcwd(), tuple(sys.path), fresh and uuid.uuid4().hex
-    return joblib.Parallel(n_jobs, initializer=end_with_parent, initargs=context, **options)
-
-
-def end_with_parent(parent: int, *_: object) -> None:
-    """In a worker: end as soon as the process that it works for does, however that one ends."""
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.25)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def users_agents() -> list[registry.AgentRow]:

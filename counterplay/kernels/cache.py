@@ -22,18 +22,18 @@ from counterplay.kernels.fingerprints import fingerprint
 _CHECKSUM = hashlib.sha256().digest_size
 
 
-def _cache_folder() -> str | None:
-    """The folder for compiled code, or None where there can be none."""
+def cache_folder(name: str) -> Path | None:
+    """A folder for what can be made again, or None where there can be none."""
     root = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     try:
-        folder = Path(root).expanduser().absolute() / "counterplay" / "kernels"
+        folder = Path(root).expanduser().absolute() / "counterplay" / name
         folder.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None
-    return str(folder)
+    return folder
 
 
-CACHE_FOLDER = _cache_folder()
+CACHE_FOLDER = (_folder := cache_folder("kernels")) and str(_folder)
 
 
 class KernelCache(NullCache):

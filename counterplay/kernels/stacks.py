@@ -94,12 +94,16 @@ def _fill(field: Any, value: Any) -> None:
 
 
 def action_of(actions: Integers, copy: int) -> Any:
-    """One copy's action: an index, or a pair of them."""
+    """One copy's action: an index, a pair of them, or a tuple of one array of floats."""
+    if actions.dtype.kind == "f":
+        return (actions[copy],)
     return actions[copy] if actions.ndim == 1 else (actions[copy, 0], actions[copy, 1])
 
 
 @overload(action_of, jit_options=LEAN)
 def _typed_action_of(actions, copy):  # type: ignore[no-untyped-def]
+    if isinstance(actions.dtype, types.Float):
+        return lambda actions, copy: (actions[copy],)
     if actions.ndim == 1:
         return lambda actions, copy: actions[copy]
     return lambda actions, copy: (actions[copy, 0], actions[copy, 1])

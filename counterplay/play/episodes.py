@@ -97,7 +97,8 @@ def _read(loop: Loop, agent: Agent, env: gymnasium.Env, steps: Integers) -> Floa
     rows = []
     for step in steps.tolist():
         loop.run_until(step)
-        guess = recommend() if recommend and score else None
+        is_wanted = score and getattr(env, "wants_recommendation", True)
+        guess = recommend() if recommend and is_wanted else None
         rows.append((loop.t, loop.regret, np.nan if guess is None else score(guess)))  # type: ignore[misc]
         if loop.ended:
             break

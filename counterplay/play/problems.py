@@ -8,6 +8,7 @@ import gymnasium
 from pettingzoo import AECEnv, ParallelEnv
 
 from counterplay.core.problems import Problem, SpacesProblem
+from counterplay.core.spaces import time_limit
 
 # The horizon of an environment that states none. An episode that reaches it is an error.
 UNLIMITED = 1_000_000
@@ -39,15 +40,6 @@ def seat_problem_of(game: AECEnv | ParallelEnv, seat: Hashable) -> Problem:
     problem = bare.seat_problem(seat)
     changed = any(getattr(bare, name)(seat) is not space for name, space in spaces.items())
     return replace(problem, **spaces) if changed else problem
-
-
-def time_limit(env: gymnasium.Env) -> int | None:
-    """The least of an environment's time limits and its `horizon`, if it has any."""
-    limits = [getattr(env.unwrapped, "horizon", None)]
-    while isinstance(env, gymnasium.Wrapper):
-        limits.append(vars(env).get("_max_episode_steps"))
-        env = env.env
-    return min((limit for limit in limits if isinstance(limit, int)), default=None)
 
 
 def has_full_feedback(agent: object) -> bool:

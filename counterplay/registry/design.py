@@ -4,6 +4,17 @@ from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 
 _TINY_MAZE = {"layout": ["S.G", ".L.", "G.."], "horizon": 3, "length": 5, "tests": 4}
 _TINY_FAMILY = {"states": 6, "actions": 2, "choices": 3, "horizon": 3, "length": 5, "tests": 4}
+_FEW_ROUNDS = {"horizon": 3, "demonstrations": 2, "tests": 2}
+_TINY_POINT_MAZE = _FEW_ROUNDS | {"length": 12}
+_TINY_PPO = {"train_steps": 8, "episodes": 2}
+_TINY_PHYSICS = _FEW_ROUNDS | {
+    "length": 4,
+    "environments": 4,
+    "test_episodes": 2,
+    "expert_steps": 8,
+    "optimiser": _TINY_PPO,
+}
+_MARKETS = "counterplay.markets.design"
 _FEW_SAMPLES = "(samples=8, warm_up=0)"
 
 # fmt: off
@@ -24,6 +35,18 @@ ENVIRONMENTS = (
            "Walk through a lava maze", deterministic=True, vector=True),
     EnvRow("TabularMDP-v0", "gymnasium", "design.members:TabularMDPEnv",
            "Act in a random MDP or your own", {"states": 12}, vector=True),
+    EnvRow("DesignPointMaze-v0", "gymnasium", f"{_MARKETS}.designer:DesignPointMazeEnv",
+           "Put walls in a point maze, see how the expert crosses it", _TINY_POINT_MAZE),
+    EnvRow("DesignPointMaze-v0", "aec", f"{_MARKETS}.games:DesignPointMazeTurns",
+           "The designer puts up walls, then the expert steers", _TINY_POINT_MAZE),
+    EnvRow("DesignPhysics-v0", "gymnasium", f"{_MARKETS}.designer:DesignPhysicsEnv",
+           "Choose a variant of a body, see how the expert moves it (sb3 extra)", _TINY_PHYSICS),
+    EnvRow("DesignPhysics-v0", "aec", f"{_MARKETS}.games:DesignPhysicsTurns",
+           "The designer chooses a variant, then the expert moves it (sb3 extra)", _TINY_PHYSICS),
+    EnvRow("PointMaze-v0", "gymnasium", "design.point_maze:PointMazeEnv",
+           "Push a point mass past walls to three goals", vector=True),
+    EnvRow("PerturbedPhysics-v0", "gymnasium", "design.physics:PerturbedPhysicsEnv",
+           "Control a body whose gravity, masses and sizes vary", {"horizon": 20}),
 )
 
 AGENTS = (
@@ -46,6 +69,20 @@ AGENTS = (
              "The optimal policy of each design"),
     AgentRow("boltzmann", "expert", "design.experts:BoltzmannExpert",
              "The paper's Boltzmann-rational expert"),
+    AgentRow("ed-airl", "simulator-design", "design.simulators:EdAirl",
+             "Adversarial inverse RL in simulators chosen by Algorithm 8 (sb3 extra)",
+             small=f"(iterations=1, candidates=2, optimiser={_TINY_PPO})"),
+    AgentRow("airl-me", "simulator-design", "design.simulators:AirlMe",
+             "Adversarial inverse RL in random simulators (Algorithm 9; sb3 extra)",
+             small="(iterations=1)"),
+    AgentRow("fixed-environment", "simulator-design", "design.simulators:FixedAirl",
+             "Adversarial inverse RL in the base simulator (sb3 extra)", small="(iterations=1)"),
+    AgentRow("behaviour-cloning", "simulator-design", "design.simulators:BehaviourCloning",
+             "Copies the expert's actions, and learns no reward (sb3 extra)", small="(updates=2)"),
+    AgentRow("optimal", "demonstrator", "design.experts:Demonstrator",
+             "The planned or trained expert of each design", oracle=True),
+    AgentRow("optimal", "point-maze", "design.experts:GoalPlanner",
+             "Plans its way to the goals, knowing the walls", oracle=True),
 )
 
 STUDIES = (

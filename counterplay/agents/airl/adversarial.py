@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from counterplay import moves
+from counterplay.agents.airl import checkpoints
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
     Demonstrations,
@@ -23,10 +24,10 @@ from counterplay.agents.airl.interfaces import (
 )
 from counterplay.agents.airl.logs import Expert, read_expert
 from counterplay.agents.airl.optimisers import read_optimiser
-from counterplay.agents.progress import bar
 from counterplay.agents.torch_support import draw_seed, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.paths import FilePath
 from counterplay.core.streams import Purpose, stream
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ def airl(
     penalty: float = 0.1,
     callback: Callable[[AirlFit], object] | None = None,
     progress: bool | None = None,
+    checkpoint: FilePath | None = None,
 ) -> AirlFit:
     """Algorithm 9: learn one state-only reward from demonstrations in several environments.
 
@@ -99,6 +101,7 @@ def airl(
             steps.
         callback: Called after each round with the fit so far. It ends the run by returning False.
         progress: Whether to show a progress bar. By default, on a terminal.
+        checkpoint: A folder in which the training is kept, and from which it resumes.
     """
     environments = read_environments(environments)
     groups = listed("demonstrations", demonstrations)
@@ -110,7 +113,8 @@ def airl(
     if not (callback is None or callable(callback)):
         raise ValueError(f"callback must be a function, got {checks.shown(callback)}")
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
-    new_policy = moves.member(read_optimiser(optimiser, "new_policy"), "new_policy")
+    optimiser = read_optimiser(optimiser, "new_policy")
+    new_policy, folder = moves.member(optimiser, "new_policy"), checkpoints.read_folder(checkpoint)
     settings = Settings.of(iterations=iterations, learning_rate=learning_rate, penalty=penalty)
     rng = stream(seed, Purpose.TRAINING)
 
@@ -121,25 +125,71 @@ def airl(
             policy = new_policy(environment, expert.lengths, discount, draw_seed(rng))
             cleanup.callback(getattr(policy, "close", lambda: None))
             sides.append(_Side(policy, expert))
-        discriminators, losses = None, []
-        rounds = bar(range(settings.iterations), "AIRL", settings.iterations, "round", progress)
-        for _ in cleanup.enter_context(rounds):
-            batches = [side.collect(rng) for side in sides]  # line 4
-            discriminators = discriminators or _discriminators(sides, batches, discount, settings)
-            chances = [
-                side.policy.log_probabilities(batch)
-                for side, batch in zip(sides, batches, strict=True)
-            ]
-            losses.append(discriminators.fit(batches, chances, _UPDATES))  # line 5
-            reward = discriminators.current_reward()  # line 6
-            for side in sides:
-                side.policy.improve(reward)  # line 7
-            rounds.set_postfix(loss=losses[-1], refresh=False)
+        training, path = _Training(sides, discount, settings, rng), None
+        if folder:
+            signatures = [checkpoints.signature(environment) for environment in environments]
+            parts = signatures, [side.expert for side in sides], discount, settings, optimiser
+            path = checkpoints.file_for(folder, "airl", *parts, rng.bit_generator.state)
+        rounds = checkpoints.rounds(training, settings.iterations, path, "AIRL", progress)
+        for _ in cleanup.enter_context(closing(rounds)):
+            training.round()
             if callback is not None:
-                answer = callback(AirlFit(deepcopy(reward), np.array(losses)))
+                answer = callback(deepcopy(training.fit()))
                 if isinstance(answer, bool | np.bool_) and not answer:
                     break
-    return AirlFit(reward, np.array(losses))
+    return training.fit()
+
+
+class _Training:
+    """Algorithm 9 under way."""
+
+    def __init__(
+        self, sides: list["_Side"], discount: float, settings: Settings, rng: np.random.Generator
+    ) -> None:
+        self.sides, self.discount, self.settings, self.rng = sides, discount, settings, rng
+        self.losses: list[float] = []
+
+    def round(self) -> None:
+        """Lines 4 to 7."""
+        batches = [side.collect(self.rng) for side in self.sides]  # line 4
+        if not self.losses:
+            self._begin(np.concatenate([batch.observations for batch in batches]))
+        chances = [
+            side.policy.log_probabilities(batch)
+            for side, batch in zip(self.sides, batches, strict=True)
+        ]
+        self.losses.append(self.discriminators.fit(batches, chances, _UPDATES))  # line 5
+        reward = self.discriminators.current_reward()  # line 6
+        for side in self.sides:
+            side.policy.improve(reward)  # line 7
+
+    def fit(self) -> AirlFit:
+        """The result so far."""
+        return AirlFit(self.discriminators.current_reward(), np.array(self.losses))
+
+    def state(self, finished: bool) -> checkpoints.State | None:
+        """With policies that cannot give theirs, only a finished training is kept."""
+        if not (finished or all(hasattr(side.policy, "restore") for side in self.sides)):
+            return None
+        return {
+            "examples": self._examples,
+            "discriminators": self.discriminators.state(),
+            "losses": self.losses,
+            "rng": self.rng.bit_generator.state,
+            "sides": [] if finished else [side.state() for side in self.sides],
+        }
+
+    def restore(self, state: checkpoints.State) -> None:
+        """Go on from a checkpoint."""
+        self._begin(state["examples"])
+        self.discriminators.restore(state["discriminators"])
+        self.losses, self.rng.bit_generator.state = state["losses"], state["rng"]
+        for side, own in zip(self.sides, state["sides"], strict=False):
+            side.restore(own)
+
+    def _begin(self, examples: np.ndarray) -> None:
+        self._examples = examples
+        self.discriminators = _discriminators(self.sides, examples, self.discount, self.settings)
 
 
 class _Side:
@@ -155,6 +205,15 @@ class _Side:
         self._recent.append(self.policy.collect())
         own = Steps.join(self._recent)
         return Steps.join([self._shown(rng), own.take(_shuffled(len(own.actions), rng))])
+
+    def state(self) -> checkpoints.State:
+        """What a checkpoint holds."""
+        return {"policy": self.policy.state(), "recent": list(self._recent)}  # type: ignore[attr-defined]
+
+    def restore(self, state: checkpoints.State) -> None:
+        """Go on from a checkpoint."""
+        self.policy.restore(state["policy"])  # type: ignore[attr-defined]
+        self._recent.extend(Steps(*steps) for steps in state["recent"])
 
     def _shown(self, rng: np.random.Generator) -> Steps:
         """A batch of the expert's steps. After termination its actions are the policy's."""
@@ -175,7 +234,7 @@ def _shuffled(count: int, rng: np.random.Generator) -> Integers:
 
 
 def _discriminators(
-    sides: list[_Side], batches: list[Steps], discount: float, settings: Settings
+    sides: list[_Side], examples: np.ndarray, discount: float, settings: Settings
 ) -> "Discriminators":
     from counterplay.agents.airl.discriminator import Discriminators
 
@@ -192,7 +251,7 @@ def _discriminators(
     return Discriminators(
         space,
         steps / steps.sum(),
-        np.concatenate([batch.observations for batch in batches]),
+        examples,
         discount,
         settings.learning_rate or (0.05 if tabular else 0.003),
         settings.penalty / steps.sum(),

@@ -1,6 +1,7 @@
 """Algorithm 8: environment design with arbitrary environments."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,20 @@ from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
     Environment,
     Evaluator,
+    Reward,
     RewardLike,
     listed,
     read_environments,
     read_reward,
 )
 from counterplay.agents.airl.optimisers import read_optimiser
+from counterplay.agents.airl.workers import Workers
 from counterplay.agents.torch_support import draw_seed
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.streams import Purpose, stream
+
+_ROUNDING = 1e-9  # values that differ by less than this share of their size are equal
 
 
 class Selection(NamedTuple):
@@ -26,7 +31,8 @@ class Selection(NamedTuple):
 
     Attributes:
         choice: Its place in the list; the first, if several are equal.
-        bayesian_regrets: `[environment]`, the mean of the losses.
+        bayesian_regrets: `[environment]`, the mean of the losses, each over its reward's scale if
+            they are normalised.
         losses: `[environment, reward]`, V*_R − V^π_R, where π is optimal for the best guess.
     """
 
@@ -42,6 +48,9 @@ def select_environment(
     discount: float,
     optimiser: str | Evaluator = "exact",
     seed: int | None = None,
+    *,
+    normalise: bool = False,
+    workers: Workers | None = None,
 ) -> Selection:
     """Algorithm 8. It optimises `len(rewards) + 1` policies in each environment.
 
@@ -53,22 +62,38 @@ def select_environment(
         rewards: R_1 … R_k, each a function from observations `[n, …]` to `[n]`, or a table `[s]`.
         best_guess: R̄, in the same form.
         discount: γ.
-        optimiser: `"exact"`, `"ppo"`, a `PPOOptimiser` or a `Trainer`.
+        optimiser: `"exact"`, `"planner"`, `"ppo"`, a `PPOOptimiser` or a `Trainer`.
+        normalise: Divide each reward's losses by its own scale: the range of its V*_R and V^π_R
+            over the environments. Rewards that AIRL has learned have no scale in common.
+        workers: Where the environments are solved, and their results kept.
     """
-    environments = read_environments(environments)
-    functions = [
-        read_reward(f"rewards[{number}]", reward)
-        for number, reward in enumerate(listed("rewards", rewards))
-    ]
-    best_guess = read_reward("best_guess", best_guess)
+    environments, given = read_environments(environments), listed("rewards", rewards)
+    functions = [read_reward(f"rewards[{number}]", reward) for number, reward in enumerate(given)]
+    guess, normalise = read_reward("best_guess", best_guess), checks.flag("normalise", normalise)
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
-    optimiser = read_optimiser(optimiser, "visits")
-    own_seed = draw_seed(stream(seed, Purpose.TRAINING))
+    optimiser, workers = read_optimiser(optimiser, "visits"), Workers.of(workers)
+    terms = discount, optimiser, draw_seed(stream(seed, Purpose.TRAINING))
 
-    losses = np.empty((len(environments), len(functions)))
-    for row, environment in zip(losses, environments, strict=True):
-        policies = optimiser.visits(environment, [best_guess, *functions], discount, own_seed)
-        values = np.array([[policy.value(reward) for reward in functions] for policy in policies])
-        row[:] = values.max(axis=0) - values[0]
-    regrets = losses.mean(axis=1)
+    calls = [partial(_values, each, guess, functions, *terms) for each in environments]
+    files = [workers.file("values", each, best_guess, given, terms) for each in environments]
+    best, earned = np.stack(workers.run_or_load("Comparing", calls, files), axis=1)  # lines 4 to 7
+    losses, scales = best - earned, np.ones(len(functions))
+    if normalise:
+        ranges = best.max(axis=0) - earned.min(axis=0)
+        scales = np.where(ranges > _ROUNDING * abs(best).max(axis=0), ranges, np.inf)
+    regrets = (losses / scales).mean(axis=1)  # line 9
     return Selection(int(regrets.argmax()), regrets, losses)
+
+
+def _values(
+    environment: Environment,
+    guess: Reward,
+    rewards: list[Reward],
+    discount: float,
+    optimiser: Evaluator,
+    seed: int,
+) -> Floats:
+    """`[(V*_R, V^π_R), reward]` in one environment."""
+    policies = optimiser.visits(environment, [guess, *rewards], discount, seed)
+    values = np.array([[policy.value(reward) for reward in rewards] for policy in policies])
+    return np.array([values.max(axis=0), values[0]])

@@ -6,6 +6,7 @@ The logit of D_i is therefore f_i − log π_i(a | s).
 """
 
 import itertools
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from torch import nn
 
 from counterplay.agents.airl.interfaces import Steps
+from counterplay.agents.airl.weights import restore, state_of
 from counterplay.agents.torch_support import one_thread
 from counterplay.core import checks
 from counterplay.core.checks import Floats
@@ -75,6 +77,11 @@ class LearnedReward:
         with torch.no_grad(), one_thread():
             return self.function(torch.as_tensor(batch)[None])[0].numpy().astype(np.float64)
 
+    def contents_for_key(self) -> list[np.ndarray]:
+        """What a checkpoint knows it by."""
+        tensors = [*self.function.parameters(), *vars(self.function).values()]
+        return [each.detach().numpy() for each in tensors if isinstance(each, torch.Tensor)]
+
 
 class Discriminators(nn.Module):
     """D_1 … D_k, with one reward g and a shaping term h_i each.
@@ -102,7 +109,9 @@ class Discriminators(nn.Module):
             for count in (1, len(shares))
         )
         self._space, self._shares, self._discount = space, torch.tensor(shares).float(), discount
-        self._adam = torch.optim.Adam(self.parameters(), learning_rate, weight_decay=penalty)
+        self._adam = torch.optim.Adam(
+            self.parameters(), learning_rate, weight_decay=penalty, fused=True
+        )
 
     def forward(
         self, observations: torch.Tensor, following: torch.Tensor, log_probabilities: torch.Tensor
@@ -134,3 +143,11 @@ class Discriminators(nn.Module):
     def current_reward(self) -> LearnedReward:
         """g, which changes as the training goes on."""
         return LearnedReward(self.reward, self._space)
+
+    def state(self) -> dict[str, Any]:
+        """What a checkpoint holds."""
+        return state_of(self, self._adam)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Go on from a checkpoint."""
+        restore(self, self._adam, state)

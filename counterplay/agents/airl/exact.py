@@ -84,6 +84,16 @@ class SoftPlanner:
             change, self._values = np.ptp(values - self._values), values - values[0]
         self.log_policy = q - values[:, None]
 
+    def state(self) -> dict[str, Any]:
+        """What a checkpoint holds."""
+        rng = self._rng.bit_generator.state
+        return {"log_policy": self.log_policy, "values": self._values, "rng": rng}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Go on from a checkpoint."""
+        self.log_policy, self._values = state["log_policy"], state["values"]
+        self._rng.bit_generator.state = state["rng"]
+
 
 def step_chances(mdp: MDP, policy: Floats, shares: Floats) -> Floats:
     """The weight of each stored transition among a policy's steps, given that of each time."""
@@ -109,13 +119,13 @@ def shows_model(env: Env) -> bool:
     """Whether `model_of` can read an environment."""
     inner: Any = env.unwrapped
     ours = isinstance(getattr(getattr(inner, "source", None), "fixed", None), MDP)
-    return _keeps_dynamics(env) and (ours or _is_toy_text(inner))
+    return keeps_dynamics(env) and (ours or _is_toy_text(inner))
 
 
 def present_model(env: Env) -> MDP | None:
     """The model in which an environment now is, if it shows one."""
     inner: Any = env.unwrapped
-    if not _keeps_dynamics(env):
+    if not keeps_dynamics(env):
         return None
     if _is_toy_text(inner):
         return _toy_text(inner)
@@ -145,11 +155,11 @@ def _is_toy_text(env: Env) -> bool:
     return hasattr(env, "P") and hasattr(env, "initial_state_distrib")
 
 
-def _keeps_dynamics(env: Env) -> bool:
+def keeps_dynamics(env: Env) -> bool:
     """Whether all its wrappers are known to leave states and actions as they are."""
     if env is env.unwrapped:
         return True
-    return isinstance(env, _HARMLESS) and _keeps_dynamics(env.env)
+    return isinstance(env, _HARMLESS) and keeps_dynamics(env.env)
 
 
 def _toy_text(env: Any) -> MDP:

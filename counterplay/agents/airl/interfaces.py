@@ -62,6 +62,9 @@ class TrainablePolicy(Protocol):
 
     If its choices in a terminal state are not uniform, it also has `choose(observations)`, which
     draws its actions. They stand in for the expert's after termination.
+
+    To resume midway from a checkpoint it needs `state()`, a dict of arrays and numbers, and
+    `restore(state)`.
     """
 
     @property

@@ -24,6 +24,7 @@ from counterplay.agents.airl.interfaces import (
 from counterplay.agents.airl.simulation import build, default_horizon, time_limit
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.design.simulators import SimulatorFamily
 from counterplay.core.irl.demonstrations import MAX_COUNT
 from counterplay.core.irl.maxent import shown_policy
 from counterplay.core.mdp import MDP
@@ -75,7 +76,9 @@ def read_expert(
                 raise ValueError(f"{name} must be episodes without a tabular model, got counts")
             return _from_counts(name, shown, model, default_horizon(environment, discount, 1))
         episodes: Iterable[EpisodeLike] = shown
-        logs = [_read(f"{name}[{n}]", log, env) for n, log in enumerate(listed(name, episodes))]
+        logs = [
+            read_episode(f"{name}[{n}]", log, env) for n, log in enumerate(listed(name, episodes))
+        ]
         logs = _judged_by_replay(logs, env) if model is None else _judged(logs, model, rng)
         return _from_logs(logs, time_limit(env), rng)
 
@@ -122,7 +125,8 @@ def _from_counts(name: str, shown: np.ndarray, model: MDP, horizon: int) -> Expe
     return Expert(steps, weights, len(weights), np.array([horizon]), evidence)
 
 
-def _read(name: str, episode: EpisodeLike, env: Env) -> _Log:
+def read_episode(name: str, episode: EpisodeLike, env: Env | SimulatorFamily) -> _Log:
+    """Validate an episode against the spaces of an environment."""
     if not (isinstance(episode, list | tuple) and len(episode) in (2, 3)):
         raise ValueError(
             f"{name} must be (observations, actions) or (observations, actions, terminated), "

@@ -2,11 +2,16 @@
 
 import inspect
 import math
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
+from counterplay.agents.airl import checkpoints
 from counterplay.agents.airl.interfaces import (
     MAX_STEPS,
     Environment,
@@ -17,11 +22,14 @@ from counterplay.agents.airl.interfaces import (
     Visits,
     read_reward,
 )
-from counterplay.agents.airl.simulation import FixedHorizon, build, default_horizon, discounted
+from counterplay.agents.airl.rollouts import likeliest_actions, roll_out, simulators
+from counterplay.agents.airl.simulation import FixedHorizon, default_horizon, discounted
+from counterplay.agents.airl.weights import restore, state_of
 from counterplay.agents.torch_support import draw_seed, require, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.policies import Model, Policy
+from counterplay.core.paths import FilePath
+from counterplay.core.policies import Model
 from counterplay.core.streams import Purpose, stream
 
 _DEFAULTS = {"policy": "MlpPolicy", "learning_rate": 3e-3, "n_epochs": 4, "ent_coef": 0.01}
@@ -56,16 +64,36 @@ class PPOOptimiser:
         self.options = _DEFAULTS | options
 
     def train(
-        self, environment: Environment, reward: RewardLike, discount: float, seed: int | None = None
+        self,
+        environment: Environment,
+        reward: RewardLike | None,
+        discount: float,
+        seed: int | None = None,
+        *,
+        start: Any = None,
+        checkpoint: FilePath | None = None,
+        progress: bool | None = None,
     ) -> Model:
-        """An SB3 model trained on `reward`, a function of a batch of observations or a table."""
+        """An SB3 model trained on `reward`: a function of a batch of observations, or a table.
+
+        Args:
+            reward: None trains on the environment's own.
+            start: A model that this optimiser trained, whose weights to begin with.
+            checkpoint: A folder in which the training is kept, and from which it resumes.
+            progress: Whether to show a progress bar. By default, on a terminal.
+        """
         own_seed = draw_seed(stream(seed, Purpose.TRAINING))
-        reward, discount = read_reward("reward", reward), checks.discount(discount)
-        with (
-            seeded(own_seed),
-            closing(self._trained(environment, reward, discount, own_seed)) as done,
-        ):
-            return done.model
+        paying = None if reward is None else read_reward("reward", reward)
+        weights, path = start and start.policy.state_dict(), None
+        if folder := checkpoints.read_folder(checkpoint):
+            begun = weights and [tensor.numpy() for tensor in weights.values()]
+            parts = checkpoints.signature(environment), reward, discount, own_seed, self, begun
+            path = checkpoints.file_for(folder, "ppo", *parts)
+        with self._untrained(environment, checks.discount(discount), own_seed) as policy:
+            if weights:
+                policy.model.policy.load_state_dict(weights)
+            self._improve(policy, paying, path, progress)
+            return policy.model
 
     def visits(
         self, environment: Environment, rewards: list[Reward], discount: float, seed: int
@@ -73,8 +101,9 @@ class PPOOptimiser:
         """Train a policy on each reward, and roll out its likeliest actions on the same seeds."""
         found = []
         for reward in rewards:
-            with seeded(seed), closing(self._trained(environment, reward, discount, seed)) as done:
-                found.append(discounted(done.play(seed + self.episodes), discount))
+            with self._untrained(environment, discount, seed) as policy:
+                self._improve(policy, reward, None, False)
+                found.append(discounted(policy.play(seed + self.episodes), discount))
         return found
 
     def new_policy(
@@ -83,19 +112,34 @@ class PPOOptimiser:
         """An untrained policy. It draws from the global generators: use it under `seeded`."""
         return PPOPolicy(environment, lengths, discount, seed, self.episodes, self.options)
 
-    def _trained(
-        self, environment: Environment, reward: Reward, discount: float, seed: int
-    ) -> "PPOPolicy":
-        horizon = self.horizon or default_horizon(environment, discount, self.episodes)
-        policy = self.new_policy(environment, np.array([horizon]), discount, seed)
-        for _ in range(math.ceil(self.train_steps / (horizon * self.episodes))):
-            policy.collect()
+    def contents_for_key(self) -> dict[str, Any]:
+        """What a checkpoint knows it by."""
+        return vars(self)
+
+    @contextmanager
+    def _untrained(
+        self, environment: Environment, discount: float, seed: int
+    ) -> Iterator["PPOPolicy"]:
+        lengths = np.array([self.horizon or default_horizon(environment, discount, self.episodes)])
+        with seeded(seed), closing(self.new_policy(environment, lengths, discount, seed)) as policy:
+            yield policy
+
+    def _improve(
+        self, policy: "PPOPolicy", reward: Reward | None, path: Path | None, progress: bool | None
+    ) -> None:
+        count = math.ceil(self.train_steps / (policy.model.n_steps * self.episodes))
+        for number in checkpoints.rounds(policy, count, path, "PPO", progress):
+            policy.model._current_progress_remaining = 1 - number / count  # for schedules
+            policy.run()
             policy.improve(reward)
-        return policy
 
 
 class PPOPolicy:
-    """PPO with its two phases apart, so that the reward can change between them."""
+    """PPO with its two phases apart, so that the reward can change between them.
+
+    Stable-Baselines3 makes the updates. The episodes are played here, since its own loop takes
+    longer over a step than most simulators do.
+    """
 
     def __init__(
         self,
@@ -107,17 +151,17 @@ class PPOPolicy:
         options: dict[str, Any],
     ) -> None:
         sb3, horizon = require("stable_baselines3"), int(lengths.max())
-        self._envs = [FixedHorizon(build(environment), horizon) for _ in range(episodes)]
-        if len({id(env.unwrapped) for env in self._envs}) < episodes:
-            raise ValueError("a factory must build a new environment each time, got the same one")
+        self._cleanup = ExitStack()
+        self._envs = self._cleanup.enter_context(simulators(environment, episodes))
         self.observation_space = self._envs[0].observation_space
         self.action_space = self._envs[0].action_space
-        self._vector = sb3.common.vec_env.DummyVecEnv([lambda env=env: env for env in self._envs])
+        wrapped = [partial(FixedHorizon, env, horizon) for env in self._envs]
         batches = math.gcd(horizon * episodes, _BATCHES) if horizon * episodes >= 8 else 1
         settings = {"batch_size": horizon * episodes // batches} | options
         try:
+            settings["policy_kwargs"] = self._network(settings.get("policy_kwargs") or {})
             self.model = sb3.PPO(
-                env=self._vector,
+                env=sb3.common.vec_env.DummyVecEnv(wrapped),
                 seed=seed,
                 gamma=discount,
                 n_steps=horizon,
@@ -127,57 +171,140 @@ class PPOPolicy:
         except Exception as error:  # a bad space or setting shows as almost any error
             raise ValueError(f"PPO cannot be built: {error}") from error
         self.model.set_logger(sb3.common.logger.Logger(None, []))
-        self.model.learn(0)  # resets the environments
-        self._callback = sb3.common.callbacks.CallbackList([])
-        self._callback.init_callback(self.model)
         self._lengths, self._rounds = lengths, 0
-        self._moments = np.zeros(3)
+        self._moments, self._rng = np.zeros(3), np.random.default_rng(seed)
+
+    def run(self) -> None:
+        """Play an episode in each simulator."""
+        own_seed, *seeds = self._rng.integers(2**31, size=1 + len(self._envs)).tolist()
+        torch, drawn = require(), []
+        torch.default_generator.manual_seed(own_seed)
+        np.random.seed(own_seed)  # by which the update shuffles
+
+        def choose(observations: np.ndarray) -> np.ndarray:
+            drawn.append(self._draw(observations))
+            return self._legal(drawn[-1])
+
+        self.model.policy.set_training_mode(False)
+        with torch.no_grad():
+            if self.model.use_sde:
+                self.model.policy.reset_noise(len(self._envs))
+            self._played = roll_out(self._envs, choose, self.model.n_steps, seeds)
+        self._drawn = np.array(drawn)
 
     def collect(self) -> Steps:
-        """Run an episode in each simulator, and keep of it as much as a demonstration shows."""
-        model = self.model
-        model.collect_rollouts(self._vector, self._callback, model.rollout_buffer, model.n_steps)
+        """Run the policy, and keep of each episode as much as a demonstration shows."""
+        self.run()
         turns = self._rounds * len(self._envs) + np.arange(len(self._envs))
         self._rounds += 1
-        return Steps.join(
-            Steps(env.episode[0][:length], env.episode[1][:length], env.episode[0][1 : length + 1])
-            for env, length in zip(self._envs, self._lengths.take(turns, mode="wrap"), strict=True)
-        )
+        seen, taken, _ = self._played
+        kept = np.arange(len(taken))[:, None] < self._lengths.take(turns, mode="wrap")
+        return Steps(seen[:-1][kept], taken[kept], seen[1:][kept])
 
     def log_probabilities(self, steps: Steps) -> Floats:
         """log π(a | s) of each step."""
-        torch, policy = require(), self.model.policy
-        actions = torch.as_tensor(steps.actions, dtype=torch.float32)
-        if self.action_space.shape:
-            actions = actions.reshape(len(actions), -1)
-        with torch.no_grad():
-            distribution = policy.get_distribution(policy.obs_to_tensor(steps.observations)[0])
-            return distribution.log_prob(actions).numpy()
+        with require().no_grad():
+            distribution = self.model.policy.get_distribution(self._tensor(steps.observations))
+            return distribution.log_prob(self._action_tensor(steps.actions)).numpy()
 
     def choose(self, observations: np.ndarray) -> np.ndarray:
         """Draw an action for each observation."""
-        return self.model.predict(observations)[0]
+        with require().no_grad():
+            return self._legal(self._draw(observations))
 
-    def improve(self, reward: Reward) -> None:
-        """Pay the episodes just collected, and make one update."""
-        torch, buffer, count = require(), self.model.rollout_buffer, len(self._envs)
-        rewards = reward(np.concatenate([env.episode[0][:-1] for env in self._envs]))
-        # The buffer already holds the value of going on beyond the horizon.
-        buffer.rewards += self._standardised(rewards).reshape(count, -1).T
-        buffer.compute_returns_and_advantage(torch.zeros(count), np.ones(count, bool))
+    def improve(self, reward: Reward | None) -> None:
+        """Pay the episodes just played, by default as the simulators did, and make one update."""
+        seen, _, paid = self._played
+        flat = seen[:-1].reshape(paid.size, *seen.shape[2:])
+        rewards = paid if reward is None else reward(flat).reshape(paid.shape)
+        self._fill(flat, self._standardised(rewards))
         self.model.train()
+        if see := getattr(self.model.policy.features_extractor, "see", None):
+            see(flat)
 
     def play(self, seed: int) -> list[Episode]:
-        """One episode of the likeliest actions in each simulator. It ends the training."""
-        self._vector.seed(seed)
-        observations, choose = self._vector.reset(), Policy(self.model)
-        for _ in range(self.model.n_steps):
-            observations, *_ = self._vector.step(choose(observations))
-        return [env.episode for env in self._envs]
+        """One episode of the likeliest actions in each simulator."""
+        seeds = range(seed, seed + len(self._envs))
+        choose = likeliest_actions(self.model, len(self._envs))
+        return roll_out(self._envs, choose, self.model.n_steps, seeds).episodes()
+
+    def state(self, finished: bool = False) -> checkpoints.State:
+        """What a checkpoint holds."""
+        return {
+            "network": state_of(self.model.policy, self.model.policy.optimizer),
+            "rounds": self._rounds,
+            "moments": self._moments,
+            "rng": self._rng.bit_generator.state,
+        }
+
+    def restore(self, state: checkpoints.State) -> None:
+        """Go on from a checkpoint."""
+        restore(self.model.policy, self.model.policy.optimizer, state["network"])
+        self._rounds, self._moments = state["rounds"], state["moments"]
+        self._rng.bit_generator.state = state["rng"]
 
     def close(self) -> None:
         """Close the simulators."""
-        self._vector.close()
+        self._cleanup.close()
+
+    def _network(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The options of the policy: a vector of numbers is standardised."""
+        from counterplay.agents.airl.features import standardising
+
+        usual = standardising(self.observation_space)
+        if "optimizer_class" not in given:
+            usual["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}
+        return usual | given
+
+    def _draw(self, observations: np.ndarray) -> np.ndarray:
+        """Actions, not yet within their bounds. Torch's distributions are slow to build."""
+        policy, space = self.model.policy, self.action_space
+        is_usual = isinstance(space, spaces.Box | spaces.Discrete) and not self.model.use_sde
+        if not (is_usual and hasattr(policy.features_extractor, "see")):
+            return policy.get_distribution(self._tensor(observations)).sample().numpy()
+        signal = require().from_numpy(observations.astype(np.float32))
+        for layer in policy.pi_features_extractor, *policy.mlp_extractor.policy_net:
+            signal = layer.forward(signal)
+        outputs = policy.action_net.forward(signal).numpy()
+        if isinstance(space, spaces.Discrete):
+            return (outputs + self._rng.gumbel(size=outputs.shape)).argmax(axis=1)
+        noise = self._rng.standard_normal(outputs.shape, np.float32)
+        return outputs + np.exp(policy.log_std.detach().numpy()) * noise
+
+    def _legal(self, drawn: np.ndarray) -> np.ndarray:
+        space: Any = self.action_space
+        actions = drawn.reshape(len(drawn), *space.shape)
+        if self.model.policy.squash_output:
+            return self.model.policy.unscale_action(actions)
+        if isinstance(space, spaces.Box):
+            actions = np.minimum(np.maximum(actions, space.low), space.high)
+        return actions.astype(space.dtype, copy=False)
+
+    def _fill(self, observations: np.ndarray, rewards: Floats) -> None:
+        """Give the update its buffer. An episode is worth the value of going on beyond its end."""
+        policy, buffer = self.model.policy, self.model.rollout_buffer
+        seen, drawn = self._tensor(observations), self._drawn.reshape(len(observations), -1)
+        with require().no_grad():
+            values, chances, _ = policy.evaluate_actions(seen, self._action_tensor(drawn))
+            beyond = policy.predict_values(self._tensor(self._played.observations[-1]))
+        buffer.reset()
+        for name, column in {
+            "observations": seen.numpy(),
+            "actions": drawn,
+            "values": values.numpy(),
+            "log_probs": chances.numpy(),
+            "rewards": rewards,
+        }.items():
+            getattr(buffer, name)[...] = column.reshape(getattr(buffer, name).shape)
+        buffer.full = True
+        buffer.compute_returns_and_advantage(beyond, np.zeros(len(self._envs), bool))
+
+    def _tensor(self, observations: np.ndarray) -> Any:
+        return self.model.policy.obs_to_tensor(observations)[0]
+
+    def _action_tensor(self, actions: np.ndarray) -> Any:
+        shape = (len(actions), -1) if self.action_space.shape else (-1,)
+        return require().as_tensor(actions.reshape(shape).astype(np.float32))
 
     def _standardised(self, rewards: Floats) -> Floats:
         """Rewards whose values are of order 1, whatever their own offset and scale."""

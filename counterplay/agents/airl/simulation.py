@@ -15,6 +15,7 @@ from counterplay.agents.airl.interfaces import MAX_STEPS, Environment, Episode, 
 from counterplay.core import checks
 from counterplay.core.mdp import MDP
 from counterplay.core.policies import Policy, PolicyLike, is_model
+from counterplay.core.spaces import check_simulator_spaces, time_limit
 from counterplay.core.streams import Purpose, kernel_stream, stream
 from counterplay.core.transitions import Rows, next_state
 from counterplay.kernels.draws import categorical
@@ -25,16 +26,7 @@ def build(environment: Environment) -> gymnasium.Env:
     env = _ModelEnv(environment) if isinstance(environment, MDP) else environment()
     if not isinstance(env, gymnasium.Env):
         raise ValueError(f"a factory must return a Gymnasium environment, got {checks.shown(env)}")
-    for name in ("observation_space", "action_space"):
-        space = getattr(env, name)
-        from_zero = isinstance(space, spaces.Discrete) and space.start == 0
-        if not (
-            from_zero or isinstance(space, spaces.Box | spaces.MultiDiscrete | spaces.MultiBinary)
-        ):
-            raise ValueError(
-                f"{name} must be a Box, MultiDiscrete, MultiBinary or Discrete from 0, "
-                f"got {checks.shown(space)}"
-            )
+    check_simulator_spaces(env)
     return env
 
 
@@ -72,11 +64,15 @@ class FixedHorizon(gymnasium.Wrapper):
         if last := len(self._taken) == self._horizon:
             self.episode = np.array(self._seen), np.array(self._taken)
         elif cut and not self._absorbed:
-            raise ValueError(
-                f"horizon must be within the environment's time limit of {len(self._taken)}, "
-                f"got {self._horizon}"
-            )
+            raise past_time_limit(len(self._taken), self._horizon)
         return observation, paid, False, last, {}
+
+
+def past_time_limit(limit: int, horizon: int) -> ValueError:
+    """The error for an episode that was cut short."""
+    return ValueError(
+        f"horizon must be within the environment's time limit of {limit}, got {horizon}"
+    )
 
 
 def record(
@@ -141,12 +137,6 @@ class Trainer:
                 episodes = record(environment, policy, horizon, self.episodes, seed)
             found.append(discounted(episodes, discount))
         return found
-
-
-def time_limit(env: gymnasium.Env) -> int | None:
-    """The steps after which an environment cuts an episode, if it says."""
-    limits = getattr(env.spec, "max_episode_steps", None), getattr(env.unwrapped, "horizon", 0)
-    return min(filter(None, limits), default=None)
 
 
 def default_horizon(environment: Environment, discount: float, episodes: int) -> int:

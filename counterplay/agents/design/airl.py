@@ -60,7 +60,8 @@ class AirlMe(UndirectedDesigner):
 class EdAirl(AirlMe):
     """Algorithm 8 among random designs, with one estimate an environment in place of a posterior.
 
-    Until it has seen two environments, it asks for random ones.
+    Until it has seen two environments, it asks for random ones. After that it takes none that it
+    has used, unless all its candidates are such.
 
     Args:
         candidates: The designs compared in a round.
@@ -92,5 +93,7 @@ class EdAirl(AirlMe):
         if len(self.estimates) < 2:
             return super()._propose()
         designs = self.family.candidates(self.candidates, self.rng)
-        models = [self._model(self.family.transitions(design)) for design in designs]
-        return designs[self.estimates.select(models).choice]
+        offered = [(design, self.family.transitions(design)) for design in designs]
+        unused = [each for each in offered if fingerprint(each[1]) not in self.estimates] or offered
+        models = [self._model(transitions) for _, transitions in unused]
+        return unused[self.estimates.select(models).choice][0]

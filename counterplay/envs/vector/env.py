@@ -14,8 +14,10 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.envs.vector.adapters import Adapter, adapter_for
 from counterplay.envs.vector.stacks import bytes_of, stacked, step_copies, with_copy
 from counterplay.kernels.compiling import entry_point
+from counterplay.kernels.limits import LARGEST
 
 _OBSERVATIONS = 4  # held at once: the two bounds of the space, the latest, and the one returned
+_INDICES, _POINTS = ("integers", "iu", "int64"), ("numbers", "iuf", "float64")
 
 
 def check_copies(
@@ -150,17 +152,19 @@ class CompiledVectorEnv(VectorEnv):
 
     def _checked(self, actions: ArrayLike) -> Integers:
         shape, actions = self.action_space.shape, np.asarray(actions)
-        if actions.shape != shape or actions.dtype.kind not in "iu":
+        what, kinds, dtype = _INDICES if self._choices else _POINTS
+        if actions.shape != shape or actions.dtype.kind not in kinds:
             raise ValueError(
-                f"actions must be integers of shape {shape}, got {checks.shown(actions)}"
+                f"actions must be {what} of shape {shape}, got {checks.shown(actions)}"
             )
-        return actions.astype(np.int64, "C")  # a copy, so never read-only
+        return actions.astype(dtype, "C")  # a copy, so never read-only
 
     def _step_all(self, actions: Integers, out: np.ndarray) -> int:
         arguments = self._stack, self._t, self._last, self._choices, actions, out
         self._step = self._step or entry_point(step_copies, arguments)
         if (ended := self._step(*arguments)) < 0:
-            checks.array("actions", actions, low=0, high=self._choices - 1)
+            low, high = (0, self._choices - 1) if self._choices else (-LARGEST, LARGEST)
+            checks.array("actions", actions, low=low, high=high)
         return ended
 
     def _with_finals(self, info: dict[str, Any], done: np.ndarray) -> dict[str, Any]:

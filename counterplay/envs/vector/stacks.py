@@ -12,6 +12,7 @@ import numpy as np
 from counterplay.core.checks import Floats, Integers
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream
+from counterplay.kernels.limits import LARGEST
 from counterplay.kernels.methods import World
 from counterplay.kernels.stacks import action_of, as_pair, copy_of
 
@@ -71,11 +72,11 @@ def step_copies(
     """Step each copy that has not reached `last`, and count those that have afterwards.
 
     `out[:, copy]` gets the regret and the feedback. With an action out of range nothing is stepped,
-    and the count is −1.
+    and the count is −1. Without `choices`, actions are points.
     """
     ended = 0
     for action in actions.flat:
-        ended += not 0 <= action < choices
+        ended += not (0 <= action < choices if choices else abs(action) <= LARGEST)
     if ended:
         return -1
     for copy in range(len(t)):

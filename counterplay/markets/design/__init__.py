@@ -1,0 +1,1 @@
+"""Design among simulators, whose experts and whose scores are policies trained on the spot."""

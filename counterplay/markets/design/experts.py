@@ -1,0 +1,142 @@
+"""Where the expert of an environment comes from: a planner, a training, or the user."""
+
+import copy
+import functools
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from counterplay.agents.airl import PPOOptimiser, Workers
+from counterplay.agents.airl.simulation import build
+from counterplay.core import checks
+from counterplay.core.design.lattice import Plan
+from counterplay.core.paths import FilePath
+from counterplay.core.policies import PolicyLike, is_model
+from counterplay.envs.design.physics import Factory
+from counterplay.play import saved
+
+_ADAPTING = 0.25  # the share of the base expert's steps in which it is adapted to a variant
+
+
+class Experts:
+    """Makes the expert of an environment once, in `_make`. A copy makes them again."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Factory, PolicyLike]] = {}
+
+    def policy(self, environment: Factory) -> PolicyLike:
+        """The expert."""
+        if id(environment) not in self._known:
+            self._known[id(environment)] = environment, self._make(environment)
+        return self._known[id(environment)][1]
+
+    def prepare(self, environments: Sequence[Factory], workers: Workers) -> None:
+        """Do ahead, side by side, whatever is slow in making these."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_known": {}}
+
+    def _make(self, environment: Factory) -> PolicyLike:
+        raise NotImplementedError
+
+
+class PlannedExperts(Experts):
+    """Those of point mazes."""
+
+    def policy(self, environment: Any) -> Plan:
+        """A plan is made in milliseconds, and so is not kept."""
+        return Plan.to_goals(environment.maze)
+
+
+class TrainedExperts(Experts):
+    """PPO on the true reward, in the base environment and from there on in each other one.
+
+    Args:
+        folder: Where they are kept. None keeps them in memory alone.
+    """
+
+    def __init__(
+        self,
+        base: Factory,
+        steps: int,
+        options: dict[str, Any],
+        discount: float,
+        folder: Path | None,
+    ) -> None:
+        super().__init__()
+        self.base, self.steps, self.options = base, steps, options
+        self.discount, self.folder = discount, folder
+        self.progress: bool | None = None
+
+    def prepare(self, environments: Sequence[Factory], workers: Workers) -> None:
+        """Train them into the folder, from which they are then read."""
+        if self.folder and workers.n_jobs != 1:
+            self.policy(self.base)
+            list(
+                workers.run(
+                    "Experts", [functools.partial(self._store, each) for each in environments]
+                )
+            )
+
+    def _store(self, environment: Factory) -> None:
+        self.policy(environment)
+
+    def _make(self, environment: Factory) -> PolicyLike:
+        start = None if environment is self.base else self.policy(self.base)
+        steps = self.steps if start is None else max(round(self.steps * _ADAPTING), 1)
+        optimiser = PPOOptimiser(**self.options | {"train_steps": steps, "learning_rate": _falling})
+        return optimiser.train(
+            environment,
+            None,
+            self.discount,
+            0,
+            start=start,
+            checkpoint=self.folder,
+            progress=self.progress,
+        )
+
+
+class UsersExperts(Experts):
+    """One policy for all environments, or a function that makes each one's."""
+
+    def __init__(
+        self,
+        expert: PolicyLike | FilePath | None,
+        expert_for: Callable[[gymnasium.Env], PolicyLike] | None,
+    ) -> None:
+        super().__init__()
+        if expert is not None and expert_for is not None:
+            raise ValueError("expert and expert_for must not both be given, got both")
+        if not (expert_for is None or callable(expert_for)):
+            raise ValueError(f"expert_for must be a function, got {checks.shown(expert_for)}")
+        self.shared = None if expert is None else _read_policy("expert", expert)
+        self.expert_for = expert_for
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "UsersExperts":
+        return copy.copy(self)  # a model cannot be copied just after training
+
+    def _make(self, environment: Factory) -> PolicyLike:
+        if self.expert_for is None:
+            return self.shared  # type: ignore[return-value]
+        with closing(build(environment)) as env:
+            return _read_policy("the result of expert_for", self.expert_for(env))
+
+
+def _read_policy(name: str, policy: Any) -> PolicyLike:
+    if isinstance(policy, str | os.PathLike):
+        return saved.load(policy)
+    if not (callable(policy) or is_model(policy)):
+        raise ValueError(
+            f"{name} must be a function of an observation, a model with predict() or the path of "
+            f"one, got {checks.shown(policy)}"
+        )
+    return policy
+
+
+def _falling(remaining: float) -> float:
+    """A learning rate."""
+    return 3e-3 * remaining
