@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from counterplay.agents.airl.discriminator import Discriminators
 
 _BATCH = 256  # steps of the expert, and as many of the policy, in each environment and round
-_UPDATES = 5  # of the discriminators in a round
-_MEMORY = 20  # rounds for which a policy's steps are kept
 _SHUFFLED = 100_000  # the most steps that are drawn without replacement
 
 
@@ -58,16 +56,22 @@ class Settings(NamedTuple):
     iterations: int = 40
     learning_rate: float | None = None
     penalty: float = 0.1
+    updates: int = 5
+    memory: int = 20
+    averaged: float = 0.0
 
     @classmethod
     def of(cls, **options: Any) -> "Settings":
         """Validate them."""
         checks.arguments("airl", options, cls._fields)
-        iterations, learning_rate, penalty = cls(**options)
+        iterations, learning_rate, penalty, updates, memory, averaged = cls(**options)
         return cls(
             checks.integer("iterations", iterations, 1, 10**6),
             None if learning_rate is None else checks.positive("learning_rate", learning_rate),
             checks.number("penalty", penalty, 0),
+            checks.integer("updates", updates, 1, 1_000),
+            checks.integer("memory", memory, 1, 1_000),
+            checks.number("averaged", averaged, 0, 1),
         )
 
 
@@ -81,6 +85,9 @@ def airl(
     iterations: int = 40,
     learning_rate: float | None = None,
     penalty: float = 0.1,
+    updates: int = 5,
+    memory: int = 20,
+    averaged: float = 0.0,
     callback: Callable[[AirlFit], object] | None = None,
     progress: bool | None = None,
     checkpoint: FilePath | None = None,
@@ -99,6 +106,10 @@ def airl(
         learning_rate: Adam's, for the discriminators: 0.05 for Discrete states, and else 0.003.
         penalty: The weight of |parameters|² / 2 beside the cross-entropy summed over the expert's
             steps.
+        updates: Those of the discriminators in a round.
+        memory: The rounds for which they are shown a policy's steps.
+        averaged: The share of the rounds, the last ones, over which g's parameters are averaged.
+            The rounds circle the equilibrium more than they approach it.
         callback: Called after each round with the fit so far. It ends the run by returning False.
         progress: Whether to show a progress bar. By default, on a terminal.
         checkpoint: A folder in which the training is kept, and from which it resumes.
@@ -115,7 +126,7 @@ def airl(
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
     optimiser = read_optimiser(optimiser, "new_policy")
     new_policy, folder = moves.member(optimiser, "new_policy"), checkpoints.read_folder(checkpoint)
-    settings = Settings.of(iterations=iterations, learning_rate=learning_rate, penalty=penalty)
+    settings = Settings.of(iterations=iterations, learning_rate=learning_rate, penalty=penalty, updates=updates, memory=memory, averaged=averaged)
     rng = stream(seed, Purpose.TRAINING)
 
     with seeded(draw_seed(rng)), ExitStack() as cleanup:
@@ -124,7 +135,7 @@ def airl(
             expert = read_expert(f"demonstrations[{number}]", shown, environment, discount, rng)
             policy = new_policy(environment, expert.lengths, discount, draw_seed(rng))
             cleanup.callback(getattr(policy, "close", lambda: None))
-            sides.append(_Side(policy, expert))
+            sides.append(_Side(policy, expert, settings.memory))
         training, path = _Training(sides, discount, settings, rng), None
         if folder:
             signatures = [checkpoints.signature(environment) for environment in environments]
@@ -158,14 +169,16 @@ class _Training:
             side.policy.log_probabilities(batch)
             for side, batch in zip(self.sides, batches, strict=True)
         ]
-        self.losses.append(self.discriminators.fit(batches, chances, _UPDATES))  # line 5
+        self.losses.append(self.discriminators.fit(batches, chances, self.settings.updates))  # line 5
         reward = self.discriminators.current_reward()  # line 6
         for side in self.sides:
             side.policy.improve(reward)  # line 7
+        if len(self.losses) > (1 - self.settings.averaged) * self.settings.iterations:
+            self.discriminators.add_to_mean()
 
     def fit(self) -> AirlFit:
         """The result so far."""
-        return AirlFit(self.discriminators.current_reward(), np.array(self.losses))
+        return AirlFit(self.discriminators.mean_reward(), np.array(self.losses))
 
     def state(self, finished: bool) -> checkpoints.State | None:
         """With policies that cannot give theirs, only a finished training is kept."""
@@ -195,10 +208,10 @@ class _Training:
 class _Side:
     """One environment: its policy, the expert's steps, and the policy's recent steps."""
 
-    def __init__(self, policy: TrainablePolicy, expert: Expert) -> None:
+    def __init__(self, policy: TrainablePolicy, expert: Expert, memory: int) -> None:
         self.policy, self.expert = policy, expert
         self._totals = expert.weights.cumsum()
-        self._recent: deque[Steps] = deque(maxlen=_MEMORY)
+        self._recent: deque[Steps] = deque(maxlen=memory)
 
     def collect(self, rng: np.random.Generator) -> Steps:
         """Run the policy, and draw a batch: the expert's steps, and then as many of its own."""

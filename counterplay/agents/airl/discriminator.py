@@ -13,6 +13,7 @@ import torch
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 from torch import nn
+from torch.optim.swa_utils import AveragedModel
 
 from counterplay.agents.airl.interfaces import Steps
 from counterplay.agents.airl.weights import restore, state_of
@@ -109,6 +110,7 @@ class Discriminators(nn.Module):
             for count in (1, len(shares))
         )
         self._space, self._shares, self._discount = space, torch.tensor(shares).float(), discount
+        self.mean = AveragedModel(self.reward).requires_grad_(False)
         self._adam = torch.optim.Adam(
             self.parameters(), learning_rate, weight_decay=penalty, fused=True
         )
@@ -143,6 +145,14 @@ class Discriminators(nn.Module):
     def current_reward(self) -> LearnedReward:
         """g, which changes as the training goes on."""
         return LearnedReward(self.reward, self._space)
+
+    def add_to_mean(self) -> None:
+        """Count g's present parameters in their mean."""
+        self.mean.update_parameters(self.reward)
+
+    def mean_reward(self) -> LearnedReward:
+        """g with that mean, or as it is if nothing was counted."""
+        return LearnedReward(self.mean.module if self.mean.n_averaged else self.reward, self._space)
 
     def state(self) -> dict[str, Any]:
         """What a checkpoint holds."""

@@ -21,7 +21,7 @@ from counterplay.core.design.lattice import FORCES, Lattice, Plan
 from counterplay.core.design.point_maze import PointMaze
 
 _EPISODES = 32  # that a policy plays in a round
-_SWEEPS = 30  # of soft value iteration in a round, from the values of the round before
+_SWEEPS = 15  # of soft value iteration in a round, from the values of the round before
 
 
 class MazePlanner:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.agents.airl import Estimates, Workers
+from counterplay.agents.airl.adversarial import Settings
 from counterplay.agents.airl.cloning import clone
 from counterplay.agents.airl.interfaces import EpisodeLike, Optimiser, Reward, listed
 from counterplay.agents.airl.logs import read_episode
@@ -99,8 +100,9 @@ class AirlMe(SimulatorDesigner):
 
     Args:
         designs: `"random"` or `"fixed"`.
-        optimiser, iterations, learning_rate, penalty: See `airl`. By default those of the family.
+        optimiser: As for `airl`, or a dict of options for `PPOOptimiser`. By default the family's.
         n_jobs, scheduler, checkpoint, progress: See `Workers`.
+        settings: `iterations`, `learning_rate` and the others of `airl`. By default the family's.
     """
 
     def __init__(
@@ -110,22 +112,20 @@ class AirlMe(SimulatorDesigner):
         *,
         designs: str = "random",
         optimiser: str | Optimiser | None = None,
-        iterations: int | None = None,
-        learning_rate: float | None = None,
-        penalty: float | None = None,
         n_jobs: int = 1,
         scheduler: str | None = None,
         checkpoint: FilePath | None = None,
         progress: bool | None = None,
+        **settings: Any,
     ) -> None:
         super().__init__(problem, seed, designs)
-        given = {"iterations": iterations, "learning_rate": learning_rate, "penalty": penalty}
+        checks.arguments("airl-me", settings, [*_OPTIONS, "designs"])
         self.estimates = Estimates(
             problem.discount,
             optimiser_for(self.family, problem.length, optimiser),
             seed,
             workers=Workers(n_jobs, scheduler, checkpoint, progress),
-            **{**self.family.learning, **{k: v for k, v in given.items() if v is not None}},
+            **{**self.family.learning, **settings},
         )
 
     def recommend(self) -> Reward | None:
@@ -175,4 +175,4 @@ class EdAirl(AirlMe):
         return designs[self.estimates.select([*map(self.family.simulator, designs)]).choice]
 
 
-_OPTIONS = [name for name in checks.keywords(AirlMe) if name != "designs"]
+_OPTIONS = ["optimiser", *Settings._fields, "n_jobs", "scheduler", "checkpoint", "progress"]

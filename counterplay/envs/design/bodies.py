@@ -19,6 +19,9 @@ from counterplay.core.checks import Floats
 
 MAX_SPREAD = 4.0
 
+_TRAINING = {"train_steps": 60_000}
+_LEARNING = {"iterations": 60, "updates": 2, "memory": 3, "averaged": 0.3}
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -103,8 +106,8 @@ class Body:
     extra: str = ""
     spread: float = 2.0
     expert_steps: int = 200_000
-    training: Mapping[str, Any] = field(default_factory=lambda: {"train_steps": 60_000})
-    learning: Mapping[str, Any] = field(default_factory=lambda: {"iterations": 60})
+    training: Mapping[str, Any] = field(default_factory=_TRAINING.copy)
+    learning: Mapping[str, Any] = field(default_factory=_LEARNING.copy)
 
 
 BODIES = {

@@ -27,7 +27,8 @@ class WallFamily(SimulatorFamily):
         self.maze, self.length = maze.without_rewards(), length
         self.designs = spaces.Box(-1, 1, (4 * MAX_WALLS,))
         self.observation_space, self.action_space = maze_spaces(maze)
-        self.training, self.learning = {}, {"iterations": 150}
+        self.training = {"train_steps": 100_000}
+        self.learning = {"iterations": 100, "updates": 2, "memory": 1, "averaged": 0.5}
 
     def base(self) -> np.ndarray:
         """No walls."""
