@@ -94,5 +94,9 @@ STUDIES = (
              "AIRL and MaxEnt IRL in one environment and in several (appendix B.2)"),
     StudyRow("airl-poles", "design.airl_poles",
              "A reward learned by AIRL and PPO, in unseen physics (Algorithms 8 and 9)"),
+    StudyRow("point-maze", "design.point_maze",
+             "A reward learned among designed walls, in unseen point mazes"),
+    StudyRow("perturbed-physics", "design.physics",
+             "A reward learned in designed variants of a body, in unseen ones"),
 )
 # fmt: on

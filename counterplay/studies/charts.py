@@ -1,9 +1,10 @@
-"""The chart that most studies draw: a few named lines with intervals, in each of a few panels."""
+"""The charts that most studies draw: a few named lines or bars, in each of a few panels."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
@@ -45,4 +46,21 @@ def chart(panels: list[Panel], columns: int | None = None) -> Figure:
             axes.set_xticks(panel.x, [f"{x:,.7g}" for x in panel.x])
             axes.set_xticks([], minor=True)
     plotting.legend(figure, list(drawn.values()), list(drawn))
+    return figure
+
+
+def dots(panels: Mapping[str, Mapping[str, Floats]], label: str) -> Figure:
+    """For each title a panel, with a bar at the mean of each name's samples and a dot at each."""
+    figure, grid = plotting.panels(len(panels), size=(6.4, 3.4))
+    for axes, (title, samples) in zip(grid, panels.items(), strict=True):
+        for place, (name, own) in enumerate(samples.items()):
+            colour, across = plotting.COLOURS[place], place + np.linspace(-0.25, 0.25, len(own))
+            axes.bar(
+                name.replace("-", "-\n") if len(name) > 15 else name,
+                own.mean(),
+                color=colour,
+                alpha=0.3,
+            )
+            axes.plot(across, own, "o", color=colour, markersize=4)
+        axes.set(title=title, ylabel=label)
     return figure

@@ -59,12 +59,13 @@ class Settings(NamedTuple):
     updates: int = 5
     memory: int = 20
     averaged: float = 0.0
+    centred: bool = False
 
     @classmethod
     def of(cls, **options: Any) -> "Settings":
         """Validate them."""
         checks.arguments("airl", options, cls._fields)
-        iterations, learning_rate, penalty, updates, memory, averaged = cls(**options)
+        iterations, learning_rate, penalty, updates, memory, averaged, centred = cls(**options)
         return cls(
             checks.integer("iterations", iterations, 1, 10**6),
             None if learning_rate is None else checks.positive("learning_rate", learning_rate),
@@ -72,6 +73,7 @@ class Settings(NamedTuple):
             checks.integer("updates", updates, 1, 1_000),
             checks.integer("memory", memory, 1, 1_000),
             checks.number("averaged", averaged, 0, 1),
+            checks.flag("centred", centred),
         )
 
 
@@ -88,6 +90,7 @@ def airl(
     updates: int = 5,
     memory: int = 20,
     averaged: float = 0.0,
+    centred: bool = False,
     callback: Callable[[AirlFit], object] | None = None,
     progress: bool | None = None,
     checkpoint: FilePath | None = None,
@@ -110,6 +113,8 @@ def airl(
         memory: The rounds for which they are shown a policy's steps.
         averaged: The share of the rounds, the last ones, over which g's parameters are averaged.
             The rounds circle the equilibrium more than they approach it.
+        centred: Whether each h_i gets the constant that gives its batch of logits the mean 0. With
+            many actions log π is far from 0, and g would otherwise spend its first rounds on that.
         callback: Called after each round with the fit so far. It ends the run by returning False.
         progress: Whether to show a progress bar. By default, on a terminal.
         checkpoint: A folder in which the training is kept, and from which it resumes.
@@ -126,7 +131,15 @@ def airl(
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
     optimiser = read_optimiser(optimiser, "new_policy")
     new_policy, folder = moves.member(optimiser, "new_policy"), checkpoints.read_folder(checkpoint)
-    settings = Settings.of(iterations=iterations, learning_rate=learning_rate, penalty=penalty, updates=updates, memory=memory, averaged=averaged)
+    settings = Settings.of(
+        iterations=iterations,
+        learning_rate=learning_rate,
+        penalty=penalty,
+        updates=updates,
+        memory=memory,
+        averaged=averaged,
+        centred=centred,
+    )
     rng = stream(seed, Purpose.TRAINING)
 
     with seeded(draw_seed(rng)), ExitStack() as cleanup:
@@ -169,7 +182,9 @@ class _Training:
             side.policy.log_probabilities(batch)
             for side, batch in zip(self.sides, batches, strict=True)
         ]
-        self.losses.append(self.discriminators.fit(batches, chances, self.settings.updates))  # line 5
+        self.losses.append(
+            self.discriminators.fit(batches, chances, self.settings.updates)
+        )  # line 5
         reward = self.discriminators.current_reward()  # line 6
         for side in self.sides:
             side.policy.improve(reward)  # line 7
@@ -268,4 +283,5 @@ def _discriminators(
         discount,
         settings.learning_rate or (0.05 if tabular else 0.003),
         settings.penalty / steps.sum(),
+        settings.centred,
     )

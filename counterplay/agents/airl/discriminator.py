@@ -91,6 +91,7 @@ class Discriminators(nn.Module):
         shares: `[i]`, the weight of each environment in the loss.
         examples: Observations that show their scale.
         penalty: The weight of half the parameters' squared norm in the loss.
+        centred: Whether the logits of each environment's batch are shifted to the mean 0.
     """
 
     def __init__(
@@ -101,6 +102,7 @@ class Discriminators(nn.Module):
         discount: float,
         learning_rate: float,
         penalty: float,
+        centred: bool = False,
     ) -> None:
         super().__init__()
         self.reward, self.shaping = (
@@ -110,6 +112,7 @@ class Discriminators(nn.Module):
             for count in (1, len(shares))
         )
         self._space, self._shares, self._discount = space, torch.tensor(shares).float(), discount
+        self._centred = centred
         self.mean = AveragedModel(self.reward).requires_grad_(False)
         self._adam = torch.optim.Adam(
             self.parameters(), learning_rate, weight_decay=penalty, fused=True
@@ -121,7 +124,8 @@ class Discriminators(nn.Module):
         """`[i, n]`, the logits of steps `[i, n, …]`."""
         rewards = self.reward(observations.flatten(0, 1)[None]).reshape(log_probabilities.shape)
         now, later = self.shaping(torch.cat([observations, following], dim=1)).chunk(2, dim=1)
-        return rewards + self._discount * later - now - log_probabilities
+        logits = rewards + self._discount * later - now - log_probabilities
+        return logits - logits.mean(dim=1, keepdim=True) if self._centred else logits
 
     def fit(self, batches: list[Steps], log_probabilities: list[Floats], updates: int) -> float:
         """Logistic regression on a batch an environment, whose first half is the expert's.

@@ -78,7 +78,8 @@ class PPOOptimiser:
 
         Args:
             reward: None trains on the environment's own.
-            start: A model that this optimiser trained, whose weights to begin with.
+            start: A model that this optimiser trained, whose weights to begin with. Its
+                actions get their first noise back, so that it explores again.
             checkpoint: A folder in which the training is kept, and from which it resumes.
             progress: Whether to show a progress bar. By default, on a terminal.
         """
@@ -91,7 +92,8 @@ class PPOOptimiser:
             path = checkpoints.file_for(folder, "ppo", *parts)
         with self._untrained(environment, checks.discount(discount), own_seed) as policy:
             if weights:
-                policy.model.policy.load_state_dict(weights)
+                weights.pop("log_std", None)
+                policy.model.policy.load_state_dict(weights, strict=False)
             self._improve(policy, paying, path, progress)
             return policy.model
 

@@ -23,7 +23,7 @@ GOAL_RADIUS = 0.15
 MARGIN = 1e-4  # kept beyond the clearance by a start or a plan, against rounding in observations
 MAX_WALLS, MAX_GOALS = 4, 5
 START = (0.0, -0.7)
-GOALS = ((-0.7, 0.1), (0.0, 0.7), (0.7, 0.1))
+GOALS = ((-0.6, -0.1), (-0.1, 0.7), (0.7, 0.2))
 
 _TOUCHING = (CLEARANCE - 1e-9) ** 2
 

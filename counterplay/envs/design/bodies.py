@@ -20,7 +20,8 @@ from counterplay.core.checks import Floats
 MAX_SPREAD = 4.0
 
 _TRAINING = {"train_steps": 60_000}
-_LEARNING = {"iterations": 60, "updates": 2, "memory": 3, "averaged": 0.3}
+_LEARNING = {"iterations": 100, "updates": 2, "memory": 3, "averaged": 0.3}
+_RUNNING = _LEARNING | {"iterations": 60, "learning_rate": 5e-4, "centred": True}
 
 
 @dataclass(frozen=True)
@@ -111,10 +112,10 @@ class Body:
 
 
 BODIES = {
-    "Pendulum": Body(Pendulum, 1, 1),
+    "Pendulum": Body(Pendulum, 1, 1, spread=3.0),
     "CartPole": Body(CartPole, 2, 1),
-    "HalfCheetah": Body(_runner, 7, 8, "mujoco"),
-    "Hopper": Body(_runner, 4, 4, "mujoco"),
+    "HalfCheetah": Body(_runner, 7, 8, "mujoco", learning=_RUNNING),
+    "Hopper": Body(_runner, 4, 4, "mujoco", learning=_RUNNING),
 }
 
 

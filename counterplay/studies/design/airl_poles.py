@@ -19,14 +19,13 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
 from counterplay.agents.airl import Estimates, PPOOptimiser, record, select_environment
 from counterplay.core.checks import Floats
-from counterplay.evaluation import plotting
 from counterplay.evaluation.report import number
 from counterplay.play.naming import Model
+from counterplay.studies.charts import dots
 from counterplay.studies.claims import Claim, lower, within
 from counterplay.studies.lab import Findings, Lab
 
@@ -135,14 +134,5 @@ def run(lab: Lab) -> Findings:
         f"on {np.count_nonzero(chosen)} seeds, and was otherwise a tie."
     )
     caption = "Each seed's score in the unseen physics, and their mean."
-    return Findings(setting, claims, {caption: _figure(shares)}, table)
-
-
-def _figure(shares: Floats) -> Figure:
-    figure, (axes,) = plotting.panels(1, size=(6.4, 3.4))
-    for place, own in enumerate(shares.T):
-        colour = plotting.COLOURS[place]
-        axes.bar(POLICIES[place], own.mean(), color=colour, alpha=0.3)
-        axes.plot(place + np.linspace(-0.25, 0.25, len(own)), own, "o", color=colour, markersize=4)
-    axes.set(ylabel="share of steps upright")
-    return figure
+    figure = dots({"": dict(zip(POLICIES, shares.T, strict=True))}, "share of steps upright")
+    return Findings(setting, claims, {caption: figure}, table)
