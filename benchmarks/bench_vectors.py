@@ -21,7 +21,7 @@ def job(env_id):
 
 
 def measure():
-    targets = {"MazeMakerFollower-v0": 3, "DuelingBandit-v0": 1}
+    targets = {"MazeMakerFollower-v0": 3, "DuelingBandit-v0": 1, "PointMaze-v0": 1}
     targets |= dict.fromkeys(SHORT, 0.5)
     jobs = map(job, ["CartPole-v1", *(f"counterplay/{name}" for name in targets)])
     theirs, *ours = cpu_seconds(*jobs, repeats=2)

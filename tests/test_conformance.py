@@ -13,6 +13,8 @@ from counterplay.testing.episodes import RandomPlay
 pytestmark = pytest.mark.slow
 
 PINNED = Path(__file__).with_name("trajectories")
+# A trained expert differs from one processor to the next.
+UNTRAINED = {"counterplay/DesignPhysics-v0": {"expert": lambda seen: -seen[2:], "tests": 2}}
 AGENT_CASES = testing.agent_cases()
 
 
@@ -47,7 +49,7 @@ def flat(data):
 
 def trajectory(case):
     """One number a step, which depends on all that the step returned, at the default arguments."""
-    play = RandomPlay(testing.EnvCase(case.id, case.api))
+    play = RandomPlay(testing.EnvCase(case.id, case.api, UNTRAINED.get(case.id, {})))
     steps = map(flat, [play.reset(0), *play.steps(12)])
     return [round(float(np.cos(np.arange(len(step))) @ step), 9) for step in steps]
 

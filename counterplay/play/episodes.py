@@ -97,7 +97,7 @@ def _read(loop: Loop, agent: Agent, env: gymnasium.Env, steps: Integers) -> Floa
     rows = []
     for step in steps.tolist():
         loop.run_until(step)
-        is_wanted = score and getattr(env, "wants_recommendation", True)
+        is_wanted = score and (loop.ended or getattr(env, "wants_recommendation", True))
         guess = recommend() if recommend and is_wanted else None
         rows.append((loop.t, loop.regret, np.nan if guess is None else score(guess)))  # type: ignore[misc]
         if loop.ended:

@@ -18,7 +18,8 @@ def make(**arguments):
 
 @pytest.mark.filterwarnings("ignore:compiler attribute")
 @pytest.mark.parametrize("name", GYMNASIUMS)
-def test_the_first_variant_is_gymnasiums_body(name):
+def test_the_first_variant_is_gymnasiums_body(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where MuJoCo logs its warning about Gymnasium's file
     ours, theirs = make(body=name[:-3], variant=0).instance(), gymnasium.make(name)
     assert (ours.observation_space, ours.action_space) == (
         theirs.observation_space,

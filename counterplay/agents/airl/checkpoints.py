@@ -1,38 +1,27 @@
-"""Trainings on disk, each under a key made of all that decides it.
+"""Trainings on disk, from which they resume.
 
 A checkpoint is an archive of arrays and JSON. It holds no pickle.
 """
 
-import hashlib
 import json
 import multiprocessing
-import pickle
 import time
 import warnings
 from collections.abc import Generator
-from contextlib import closing
-from importlib import metadata
 from pathlib import Path
 from typing import Any, Protocol
 
-import cloudpickle
 import numpy as np
 
-from counterplay.agents.airl.interfaces import Environment
-from counterplay.agents.airl.rollouts import random_actions, roll_out
-from counterplay.agents.airl.simulation import build, time_limit
 from counterplay.agents.progress import bar
 from counterplay.core import checks
 from counterplay.core.archives import read_archive, write_archive
-from counterplay.core.mdp import MDP
 from counterplay.core.paths import FilePath
 
 FORMAT = 1
 INTERVAL = 20.0  # seconds between the checkpoints of one training
 
 State = dict[str, Any]  # dicts and lists of arrays, tensors, numbers and text
-
-_PROBED = 200  # steps
 
 
 class Resumable(Protocol):
@@ -56,22 +45,6 @@ def read_folder(folder: FilePath | None, name: str = "checkpoint") -> Path | Non
     return path
 
 
-def file_for(folder: Path, name: str, *parts: object) -> Path:
-    """The file of the training that these parts decide."""
-    text = json.dumps([metadata.version("counterplay"), *parts], default=_content)
-    return folder / f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:32]}.npz"
-
-
-def signature(environment: Environment) -> object:
-    """A part for `file_for`: a factory, and a run of it, which shows an edit to its code."""
-    if isinstance(environment, MDP):
-        matrix = environment.transitions
-        return matrix.data, matrix.indices, matrix.indptr, environment.start
-    with closing(build(environment)) as env:
-        steps = min(time_limit(env) or _PROBED, _PROBED)
-        return environment, roll_out([env], random_actions(env.action_space, 0), steps, [0])
-
-
 def save(path: Path, state: State) -> None:
     """Store a state, atomically."""
     arrays: dict[str, np.ndarray] = {}
@@ -89,7 +62,7 @@ def load(path: Path | None) -> State | None:
         return None
     try:
         header, arrays = read_archive(path, FORMAT)
-        return json.loads(header["state"], object_hook=lambda x: arrays.get(x.get("array"), x))
+        return json.loads(header["state"], object_hook=lambda x: arrays.get(x.get("array", ""), x))
     except (ValueError, KeyError) as error:
         warnings.warn(f"{path} is trained again, since it cannot be read: {error}", stacklevel=2)
         return None
@@ -119,17 +92,3 @@ def rounds(
 def shows(progress: bool | None) -> bool | None:
     """Workers share their terminal, so by default they draw no bars."""
     return False if progress is None and multiprocessing.parent_process() else progress
-
-
-def _content(value: Any) -> object:
-    if isinstance(value, np.ndarray | np.generic) and value.dtype != object:
-        return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
-    if hasattr(value, "contents_for_key"):
-        return type(value).__name__, value.contents_for_key()
-    try:
-        return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
-    except (pickle.PicklingError, TypeError) as error:
-        raise ValueError(
-            f"to be kept on disk, a training must be known by its parts, but "
-            f"{checks.shown(value)} cannot be pickled: {error}"
-        ) from None

@@ -8,6 +8,7 @@ from gymnasium import Space, spaces
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
+from counterplay.agents.airl.weights import portable
 from counterplay.agents.torch_support import require, seeded
 from counterplay.core.design.simulators import Shown
 from counterplay.core.policies import Model
@@ -61,8 +62,7 @@ def clone(
             policy.optimizer.zero_grad()
             loss.backward()
             policy.optimizer.step()
-    policy.action_dist.distribution, policy.takes_batches = None, True  # the first cannot be copied
-    return policy
+    return portable(policy)
 
 
 def _steps(episodes: Sequence[Shown]) -> tuple[np.ndarray, np.ndarray]:

@@ -101,10 +101,13 @@ class Estimates:
         return [self._fits[keys] for keys in wanted]
 
     def _training(self, keys: tuple[Hashable, ...]) -> Callable[[], AirlFit]:
-        shown = zip(*(self._shown[key] for key in keys or self._shown), strict=True)
+        environments, episodes = zip(
+            *(self._shown[key] for key in keys or self._shown), strict=True
+        )
         terms = self._discount, self._optimiser, self._seed + (keys == _AGAIN)
         options = {"progress": self._workers.progress, "checkpoint": self._workers.checkpoint}
-        return partial(airl, *shown, *terms, **options, **self._settings)
+        run: Any = partial(airl, environments, episodes, *terms)
+        return partial(run, **options, **self._settings)
 
 
 class DesignedFit(NamedTuple):

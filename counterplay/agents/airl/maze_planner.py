@@ -47,7 +47,7 @@ class MazePlanner:
         lattice, horizon = Lattice(_maze_of(environment)), default_horizon(environment, discount, 1)
         best = (lattice.values(reward(lattice.observations), discount) for reward in rewards)
         paths = (lattice.observations[lattice.path(values, horizon)] for values in best)
-        return [Visits(path, discount ** np.arange(horizon)) for path in paths]
+        return [Visits(path, discount ** np.arange(horizon, dtype=float)) for path in paths]
 
     def new_policy(
         self, environment: Environment, lengths: Integers, discount: float, seed: int
@@ -108,7 +108,7 @@ class SoftPlan:
         """Go on from a checkpoint."""
         self._values, self._rng.bit_generator.state = state["values"], state["rng"]
 
-    def _futures(self, states: Integers) -> Floats:
+    def _futures(self, states: Integers) -> np.ndarray:
         """`[move, n]`, Q less the state's own reward."""
         return self._discount * self._values[self._lattice.following[:, states]]
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from counterplay.agents.airl import checkpoints
+from counterplay.agents.airl import checkpoints, keys
 from counterplay.agents.airl.interfaces import (
     MAX_STEPS,
     Environment,
@@ -78,18 +78,18 @@ class PPOOptimiser:
 
         Args:
             reward: None trains on the environment's own.
-            start: A model that this optimiser trained, whose weights to begin with. Its
+            start: A model that this optimiser trained, or its `policy`, to begin with. Its
                 actions get their first noise back, so that it explores again.
             checkpoint: A folder in which the training is kept, and from which it resumes.
             progress: Whether to show a progress bar. By default, on a terminal.
         """
         own_seed = draw_seed(stream(seed, Purpose.TRAINING))
         paying = None if reward is None else read_reward("reward", reward)
-        weights, path = start and start.policy.state_dict(), None
+        weights, path = start and getattr(start, "policy", start).state_dict(), None
         if folder := checkpoints.read_folder(checkpoint):
             begun = weights and [tensor.numpy() for tensor in weights.values()]
-            parts = checkpoints.signature(environment), reward, discount, own_seed, self, begun
-            path = checkpoints.file_for(folder, "ppo", *parts)
+            parts = keys.signature(environment), reward, discount, own_seed, self, begun
+            path = keys.file_for(folder, "ppo", *parts)
         with self._untrained(environment, checks.discount(discount), own_seed) as policy:
             if weights:
                 weights.pop("log_std", None)
@@ -159,9 +159,10 @@ class PPOPolicy:
         self.action_space = self._envs[0].action_space
         wrapped = [partial(FixedHorizon, env, horizon) for env in self._envs]
         batches = math.gcd(horizon * episodes, _BATCHES) if horizon * episodes >= 8 else 1
-        settings = {"batch_size": horizon * episodes // batches} | options
+        settings: dict[str, Any] = {"batch_size": horizon * episodes // batches} | options
         try:
-            settings["policy_kwargs"] = self._network(settings.get("policy_kwargs") or {})
+            if settings["policy"] == "MlpPolicy":
+                settings["policy_kwargs"] = self._network(settings.get("policy_kwargs") or {})
             self.model = sb3.PPO(
                 env=sb3.common.vec_env.DummyVecEnv(wrapped),
                 seed=seed,
@@ -221,8 +222,10 @@ class PPOPolicy:
         rewards = paid if reward is None else reward(flat).reshape(paid.shape)
         self._fill(flat, self._standardised(rewards))
         self.model.train()
-        if see := getattr(self.model.policy.features_extractor, "see", None):
-            see(flat)
+        policy = self.model.policy
+        for extractor in {policy.pi_features_extractor, policy.vf_features_extractor}:
+            if hasattr(extractor, "see"):
+                extractor.see(flat)
 
     def play(self, seed: int) -> list[Episode]:
         """One episode of the likeliest actions in each simulator."""
@@ -262,7 +265,8 @@ class PPOPolicy:
         """Actions, not yet within their bounds. Torch's distributions are slow to build."""
         policy, space = self.model.policy, self.action_space
         is_usual = isinstance(space, spaces.Box | spaces.Discrete) and not self.model.use_sde
-        if not (is_usual and hasattr(policy.features_extractor, "see")):
+        is_plain = type(policy).__name__ == "ActorCriticPolicy"
+        if not (is_usual and is_plain and hasattr(policy.features_extractor, "see")):
             return policy.get_distribution(self._tensor(observations)).sample().numpy()
         signal = require().from_numpy(observations.astype(np.float32))
         for layer in policy.pi_features_extractor, *policy.mlp_extractor.policy_net:

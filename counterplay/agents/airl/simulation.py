@@ -68,10 +68,10 @@ class FixedHorizon(gymnasium.Wrapper):
         return observation, paid, False, last, {}
 
 
-def past_time_limit(limit: int, horizon: int) -> ValueError:
+def past_time_limit(limit: int, horizon: int, name: str = "horizon") -> ValueError:
     """The error for an episode that was cut short."""
     return ValueError(
-        f"horizon must be within the environment's time limit of {limit}, got {horizon}"
+        f"{name} must be within the environment's time limit of {limit}, got {horizon}"
     )
 
 

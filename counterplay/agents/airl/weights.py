@@ -1,4 +1,4 @@
-"""A torch network and its optimiser, as a checkpoint holds them."""
+"""Torch networks as checkpoints hold them, and as they go to other processes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,6 +18,12 @@ def restore(network: Any, optimiser: Any, state: Mapping[str, Any]) -> None:
     network.load_state_dict(_tensors(state["weights"]))
     memory = {int(number): _tensors(kept) for number, kept in state["memory"].items()}
     optimiser.load_state_dict(optimiser.state_dict() | {"state": memory})
+
+
+def portable(policy: Any) -> Any:
+    """A trained policy of Stable-Baselines3, made fit to be copied and to be given batches."""
+    policy.action_dist.distribution, policy.takes_batches = None, True
+    return policy
 
 
 def _tensors(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:

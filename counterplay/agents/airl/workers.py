@@ -3,15 +3,17 @@
 import pickle
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
+import gymnasium
 import joblib
 
-from counterplay.agents.airl.checkpoints import file_for, load, read_folder, save, shows, signature
+from counterplay.agents.airl.checkpoints import load, read_folder, save, shows
 from counterplay.agents.airl.interfaces import Environment
+from counterplay.agents.airl.keys import file_for, signature
 from counterplay.agents.processes import dask_client, job_count, processes
 from counterplay.agents.progress import bar
 from counterplay.core import checks
@@ -69,40 +71,56 @@ class Workers:
 
     def run(self, title: str, calls: Sequence[Callable[[], Value]]) -> Iterator[Value]:
         """The result of each call, in order."""
-        if self.scheduler is None and (self.n_jobs == 1 or len(calls) < 2):
-            yield from self._counted(title, (call() for call in calls), len(calls))
-        elif calls:
-            with self._pool() as pool:
-                sent = (joblib.delayed(pickle.loads)(_packed(call)) for call in calls)
-                yield from self._counted(title, pool(sent), len(calls))
-
-    def _counted(self, title: str, results: Iterator[Value], count: int) -> Iterator[Value]:
-        with bar(results, title, count, "training", count > 1 and shows(self.progress)) as shown:
+        is_here = self.scheduler is None and (self.n_jobs == 1 or len(calls) < 2)
+        results = (call() for call in calls) if is_here else self._elsewhere(calls)
+        with bar(
+            results, title, len(calls), "training", len(calls) > 1 and shows(self.progress)
+        ) as shown:
             shown.leave = bool(self.progress)
             yield from shown
 
-    @contextmanager
-    def _pool(self) -> Iterator[joblib.Parallel]:
-        options = {"return_as": "generator", "batch_size": 1}
+    def _elsewhere(self, calls: Sequence[Callable[[], Value]]) -> Iterator[Value]:
+        registered = _registrations()
+        parcels = [_packed(call, registered) for call in calls]
         if self.scheduler is None:
-            yield processes(self.n_jobs, self._era, **options)
-        else:
-            with dask_client(self.scheduler) as client, client.as_current():
-                yield joblib.Parallel(-1, backend="dask", client=client, **options)
+            pool = processes(self.n_jobs, self._era, return_as="generator", batch_size=1)
+            yield from pool(map(joblib.delayed(pickle.loads), parcels))
+        elif parcels:
+            with dask_client(self.scheduler) as client:
+                for future in client.map(pickle.loads, parcels, pure=False):
+                    yield future.result()
 
 
-class _Call:
+class _Parcel:
     """A call that is made by unpickling it. So a scheduler sees bytes, and needs none of ours."""
 
-    def __init__(self, call: Callable[[], object]) -> None:
-        self.call = call
+    def __init__(self, *contents: object) -> None:
+        self.contents = contents
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.call, ()
+        return _unpack, self.contents
 
 
-def _packed(call: Callable[[], object]) -> bytes:
+def _packed(call: Callable[[], object], registered: list[bytes]) -> bytes:
     try:
-        return cloudpickle.dumps(_Call(call))
+        return cloudpickle.dumps(_Parcel(call, registered))
     except (pickle.PicklingError, TypeError) as error:
         raise ValueError(f"a training cannot be sent to a worker: {error}") from None
+
+
+def _registrations() -> list[bytes]:
+    """The IDs that the user has registered here, which a factory may name."""
+    packed = []
+    for spec in gymnasium.registry.values():
+        if not str(spec.entry_point).startswith(("gymnasium.", "counterplay.")):
+            with suppress(pickle.PicklingError, TypeError):
+                packed.append(cloudpickle.dumps(spec))
+    return packed
+
+
+def _unpack(call: Callable[[], Value], registered: list[bytes]) -> Value:
+    for packed in registered:
+        with suppress(ImportError):  # it matters only if it is made, and Gymnasium then says so
+            spec = pickle.loads(packed)
+            gymnasium.registry[spec.id] = spec
+    return call()

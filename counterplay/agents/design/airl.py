@@ -1,5 +1,7 @@
 """Designers that learn by adversarial inverse RL. They need the sb3 extra."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -35,7 +37,11 @@ class AirlMe(UndirectedDesigner):
         penalty: float = 0.1,
     ) -> None:
         super().__init__(problem, seed, designs)
-        settings = {"iterations": iterations, "learning_rate": learning_rate, "penalty": penalty}
+        settings: dict[str, Any] = {
+            "iterations": iterations,
+            "learning_rate": learning_rate,
+            "penalty": penalty,
+        }
         self.estimates = Estimates(problem.discount, optimiser, seed, **settings)
         self._outcomes = kernel_stream(stream(seed, Purpose.AGENT).spawn(1)[0])
 

@@ -254,14 +254,17 @@ class PerturbedPhysicsEnv(Env[Factory]):
         return scenes.traces([np.array(self._seen)], min(self.horizon, _DRAWN), title)
 
 
-def legal(action: Any, space: Any, name: str = "action") -> Any:
-    """Validate an action in a simulator. A point is moved into its box."""
+def legal(action: Any, space: Any, name: str = "action", count: int = 0) -> Any:
+    """Validate an action in a simulator, or a batch of `count`. A point is moved into its box."""
     if isinstance(space, spaces.Discrete):
-        return checks.index(name, action, int(space.n))
-    point = checks.array(name, action, space.shape)
+        size = int(space.n)
+        return (
+            checks.indices(name, action, size, count) if count else checks.index(name, action, size)
+        )
+    point = checks.array(name, action, (count,) * bool(count) + space.shape)
     if isinstance(space, spaces.Box):
         return point.clip(space.low, space.high).astype(space.dtype)
-    if (point % 1).any() or not space.contains(point.astype(space.dtype)):
+    if (point % 1).any() or not ((point >= 0) & (point < getattr(space, "nvec", 2))).all():
         raise ValueError(f"{name} must be in {checks.shown(space)}, got {checks.shown(action)}")
     return point.astype(space.dtype)
 

@@ -36,7 +36,7 @@ def draw_point_maze(
     for goal, is_found in zip(maze.goals, np.broadcast_to(found, len(maze.goals)), strict=True):
         axes.add_patch(Circle(goal, GOAL_RADIUS, color=_GOAL, fill=bool(is_found), linewidth=2))
     for wall in maze.walls:
-        _capsule(axes, *wall, CLEARANCE, INK)
+        _capsule(axes, np.append(wall, CLEARANCE), INK)
     for path in paths:
         axes.plot(*path[:, :2].T, "-o", color=BLUE, markevery=[-1], markeredgecolor="white")
     axes.plot(*maze.start, "s", color="white", markeredgecolor=INK, markersize=7)
@@ -54,7 +54,7 @@ def body(limbs: Floats, title: str) -> Frame:
         marks = np.arange(-3, 4) + round(middle)
         axes.vlines(marks, -0.12, 0, color=MUTED)
         for number, limb in enumerate(limbs):
-            _capsule(axes, *limb, BLUE if number else INK)
+            _capsule(axes, limb, BLUE if number else INK)
         axes.set(xlim=(middle - 1.9, middle + 1.9), ylim=(-0.25, 2.35), aspect=1)
         axes.set(xticks=[], yticks=[])
         axes.set_title(title, color=INK, size=10)
@@ -81,10 +81,9 @@ def traces(episodes: Sequence[np.ndarray], horizon: int, title: str) -> Frame:
     return frame(draw, size=(6, 4))
 
 
-def _capsule(
-    axes: "Axes", x: float, y: float, to_x: float, to_y: float, radius: float, colour: str
-) -> None:
-    """All points within `radius` of a segment."""
+def _capsule(axes: "Axes", limb: Floats, colour: str) -> None:
+    """All points within a radius of a segment."""
+    x, y, to_x, to_y, radius = limb
     half = np.arctan2(to_y - y, to_x - x) + np.linspace(np.pi / 2, 3 * np.pi / 2, 16)
     cap = radius * np.exp(1j * half)
     outline = np.append(complex(x, y) + cap, complex(to_x, to_y) - cap)

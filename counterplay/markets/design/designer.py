@@ -43,8 +43,8 @@ class SimulatorDesignEnv(Env[SimulatorTask]):
 
     @property
     def wants_recommendation(self) -> bool:
-        """Whether an estimate is scored after this round."""
-        return self.t % self.score_every == 0 or not self.running
+        """Whether an estimate is scored after this round, even if it is not the last."""
+        return self.t % self.score_every == 0
 
     def step(self, action: ArrayLike) -> Step:
         """Have the expert demonstrate in a design."""
@@ -73,7 +73,7 @@ class SimulatorDesignEnv(Env[SimulatorTask]):
         return self._rounds.metrics()
 
     def _start(self) -> Floats:
-        self._rounds = Rounds(self.instance, self.problem, self._noise)
+        self._rounds = Rounds(self.instance, self.problem, self._noise, self.source.estimator)
         return self._rounds.observation()
 
     def _render(self) -> Frame:
@@ -98,7 +98,7 @@ class DesignPointMazeEnv(SimulatorDesignEnv):
         `Box`: the round's demonstrations. `problem.episodes` reads them.
 
     Reward:
-        Minus the regret: the test loss of copying the nearest step of all demonstrations so far.
+        Minus the regret: the test loss of a fixed estimator on all demonstrations so far.
         Hidden in evaluation.
     """
 

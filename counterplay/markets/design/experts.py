@@ -1,10 +1,11 @@
 """Where the expert of an environment comes from: a planner, a training, or the user."""
 
 import copy
-import functools
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ import gymnasium
 
 from counterplay.agents.airl import PPOOptimiser, Workers
 from counterplay.agents.airl.simulation import build
+from counterplay.agents.airl.weights import portable
 from counterplay.core import checks
 from counterplay.core.design.lattice import Plan
 from counterplay.core.paths import FilePath
 from counterplay.core.policies import PolicyLike, is_model
-from counterplay.envs.design.physics import Factory
+from counterplay.envs.design.physics import MAX_VARIANTS, Factory
+from counterplay.envs.design.point_maze import MazeSimulator
 from counterplay.play import saved
 
 _ADAPTING = 0.25  # the share of the base expert's steps in which it is adapted to a variant
@@ -26,19 +29,24 @@ class Experts:
     """Makes the expert of an environment once, in `_make`. A copy makes them again."""
 
     def __init__(self) -> None:
-        self._known: dict[int, tuple[Factory, PolicyLike]] = {}
+        self._known: dict[Hashable, tuple[Factory, PolicyLike]] = {}
 
     def policy(self, environment: Factory) -> PolicyLike:
         """The expert."""
-        if id(environment) not in self._known:
-            self._known[id(environment)] = environment, self._make(environment)
-        return self._known[id(environment)][1]
+        if _key(environment) not in self._known:
+            self._keep(environment, self._make(environment))
+        return self._known[_key(environment)][1]
 
     def prepare(self, environments: Sequence[Factory], workers: Workers) -> None:
         """Do ahead, side by side, whatever is slow in making these."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_known": {}}
+
+    def _keep(self, environment: Factory, policy: PolicyLike) -> None:
+        if len(self._known) == 2 * MAX_VARIANTS:
+            del self._known[next(iter(self._known))]
+        self._known[_key(environment)] = environment, policy
 
     def _make(self, environment: Factory) -> PolicyLike:
         raise NotImplementedError
@@ -47,49 +55,52 @@ class Experts:
 class PlannedExperts(Experts):
     """Those of point mazes."""
 
+    def __init__(self, discount: float) -> None:
+        super().__init__()
+        self.discount = discount
+
     def policy(self, environment: Any) -> Plan:
         """A plan is made in milliseconds, and so is not kept."""
-        return Plan.to_goals(environment.maze)
+        return Plan.to_goals(environment.maze, self.discount)
 
 
 class TrainedExperts(Experts):
     """PPO on the true reward, in the base environment and from there on in each other one.
 
     Args:
+        options: Those of the `PPOOptimiser` in the base environment.
         folder: Where they are kept. None keeps them in memory alone.
     """
 
     def __init__(
         self,
         base: Factory,
-        steps: int,
         options: dict[str, Any],
         discount: float,
         folder: Path | None,
+        progress: bool | None,
     ) -> None:
         super().__init__()
-        self.base, self.steps, self.options = base, steps, options
-        self.discount, self.folder = discount, folder
-        self.progress: bool | None = None
+        self.base, self.options, self.discount = base, options, discount
+        self.folder, self.progress = folder, progress
 
     def prepare(self, environments: Sequence[Factory], workers: Workers) -> None:
-        """Train them into the folder, from which they are then read."""
-        if self.folder and workers.n_jobs != 1:
-            self.policy(self.base)
-            list(
-                workers.run(
-                    "Experts", [functools.partial(self._store, each) for each in environments]
-                )
-            )
-
-    def _store(self, environment: Factory) -> None:
-        self.policy(environment)
+        """Train them, or read them from the folder."""
+        start = self.policy(self.base)
+        missing = [each for each in environments if _key(each) not in self._known]
+        calls = [partial(self._trained, each, start) for each in missing]
+        for environment, policy in zip(missing, workers.run("Experts", calls), strict=True):
+            self._keep(environment, policy)
 
     def _make(self, environment: Factory) -> PolicyLike:
-        start = None if environment is self.base else self.policy(self.base)
-        steps = self.steps if start is None else max(round(self.steps * _ADAPTING), 1)
-        optimiser = PPOOptimiser(**self.options | {"train_steps": steps, "learning_rate": _falling})
-        return optimiser.train(
+        return self._trained(
+            environment, None if environment is self.base else self.policy(self.base)
+        )
+
+    def _trained(self, environment: Factory, start: PolicyLike | None) -> PolicyLike:
+        steps = math.ceil(self.options["train_steps"] * (1 if start is None else _ADAPTING))
+        options: dict[str, Any] = self.options | {"train_steps": steps, "learning_rate": _falling}
+        model: Any = PPOOptimiser(**options).train(
             environment,
             None,
             self.discount,
@@ -98,6 +109,7 @@ class TrainedExperts(Experts):
             checkpoint=self.folder,
             progress=self.progress,
         )
+        return portable(model.policy)
 
 
 class UsersExperts(Experts):
@@ -124,6 +136,13 @@ class UsersExperts(Experts):
             return self.shared  # type: ignore[return-value]
         with closing(build(environment)) as env:
             return _read_policy("the result of expert_for", self.expert_for(env))
+
+
+def _key(environment: Factory) -> Hashable:
+    """A maze's factory is new each time, and a user's need not be hashable."""
+    if isinstance(environment, MazeSimulator):
+        return environment.maze.walls.tobytes()
+    return id(environment)
 
 
 def _read_policy(name: str, policy: Any) -> PolicyLike:

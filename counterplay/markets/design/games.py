@@ -81,7 +81,8 @@ class SimulatorDesignTurns(TurnGame[SimulatorTask]):
         return self._rounds.metrics() | {"regret_designer": self._regret}
 
     def _start(self) -> None:
-        self._rounds, self._regret = Rounds(self.instance, self.problem, self._noise), 0.0
+        self._rounds = Rounds(self.instance, self.problem, self._noise, self.source.estimator)
+        self._regret = 0.0
 
     def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:
         if agent == "designer":

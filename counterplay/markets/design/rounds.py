@@ -1,12 +1,12 @@
 """What the designer's environment and the two-player game share: the record of an episode."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.agents.airl.cloning import NearestStep
 from counterplay.agents.airl.interfaces import Reward
 from counterplay.agents.airl.simulation import past_time_limit
 from counterplay.core.checks import Floats
@@ -14,11 +14,14 @@ from counterplay.core.design.simulators import Shown, SimulatorDesignProblem
 from counterplay.core.policies import Model
 from counterplay.envs.design.physics import legal
 from counterplay.kernels.draws import KernelStream, below
-from counterplay.markets.design.tasks import SimulatorTask
+from counterplay.markets.design.tasks import Round, SimulatorTask
 
 
 class Rounds:
     """Records the expert's demonstrations in one design after another, and scores them.
+
+    Args:
+        estimator: Gives the fixed estimator's returns in the tests.
 
     Attributes:
         design: The present round's.
@@ -27,13 +30,17 @@ class Rounds:
     """
 
     def __init__(
-        self, task: SimulatorTask, problem: SimulatorDesignProblem, rng: KernelStream
+        self,
+        task: SimulatorTask,
+        problem: SimulatorDesignProblem,
+        rng: KernelStream,
+        estimator: Callable[[SimulatorTask, list[Round]], Floats],
     ) -> None:
         self.task, self.problem, self.rng = task, problem, rng
         self.design, self.is_open = task.family.base(), False
         self.episodes: list[Shown] = []
         self.seen: list[Any] = []
-        self._all: list[Shown] = []
+        self._estimator, self._finished = estimator, list[Round]()
         self._loss: float | None = None  # the fixed estimator's
         self._scored: float | None = None  # that of the estimate scored since
 
@@ -56,14 +63,15 @@ class Rounds:
             self.is_open = len(self.episodes) < self.problem.demonstrations
             self._restart()
         elif cut:
-            raise past_time_limit(len(self._taken), self.problem.length)
+            raise past_time_limit(len(self._taken), self.problem.length, "length")
         return float(reward)
 
     def finish(self) -> float:
         """End the round, and return the test loss of the fixed estimator on all rounds so far."""
         self._env.close()
-        self._all += self.episodes
-        self._loss, self._scored = self.task.test_loss(NearestStep(self._all)), None
+        self._finished.append((self.design, self.episodes))
+        returns = self._estimator(self.task, self._finished)
+        self._loss, self._scored = float((self.task.expert_returns - returns).mean()), None
         return self._loss
 
     def score(self, estimate: Reward | Model) -> float:

@@ -15,6 +15,7 @@ from counterplay.agents.airl.interfaces import MAX_STEPS
 from counterplay.agents.airl.optimisers import optimiser_for
 from counterplay.agents.torch_support import draw_seed
 from counterplay.core import checks
+from counterplay.core.checks import Floats
 from counterplay.core.design.point_maze import GOALS, START, PointMaze, random_walls
 from counterplay.core.design.simulators import Shown, SimulatorDesignProblem, SimulatorFamily
 from counterplay.core.paths import FilePath
@@ -27,8 +28,9 @@ from counterplay.envs.design.physics import MAX_VARIANTS, Factory, Variants
 from counterplay.envs.design.point_maze import MazeSimulator
 from counterplay.envs.design.simulators import VariantFamily, WallFamily
 from counterplay.kernels.cache import cache_folder
+from counterplay.markets.design.estimators import cloned_returns, planned_returns
 from counterplay.markets.design.experts import Experts, PlannedExperts, TrainedExperts, UsersExperts
-from counterplay.markets.design.tasks import SimulatorTask, Trial
+from counterplay.markets.design.tasks import Round, SimulatorTask, Trial
 
 ExpertFor = Callable[[gymnasium.Env], PolicyLike]
 
@@ -39,12 +41,14 @@ class SimulatorTasks(Source[SimulatorTask]):
     Attributes:
         terms: The fields of the designer's problem, but for the horizon and the spaces.
         bound: No number in a demonstration is larger.
+        estimator: Gives the fixed estimator's returns in the tests.
     """
 
     family: SimulatorFamily
     experts: Experts
     workers: Workers
     bound: float
+    estimator: Callable[[SimulatorTask, list[Round]], Floats]
 
     def environment(self, design: np.ndarray) -> Factory:
         """The function that builds a design, with its rewards."""
@@ -99,7 +103,7 @@ class PointMazeTasks(SimulatorTasks):
         instance_seed: Fixes the task, to the one that this seed draws at a reset.
     """
 
-    bound = 1.0
+    bound, estimator = 1.0, staticmethod(planned_returns)
 
     def __init__(
         self,
@@ -129,7 +133,7 @@ class PointMazeTasks(SimulatorTasks):
         self._agree(discount, demonstrations, length, test_episodes, optimiser)
         self.workers = Workers(n_jobs, scheduler, checkpoint, progress)
         is_ours = expert is None and expert_for is None
-        self.experts = PlannedExperts() if is_ours else UsersExperts(expert, expert_for)
+        self.experts = PlannedExperts(discount) if is_ours else UsersExperts(expert, expert_for)
         self.given = (
             [PointMaze(walls, goals, start, rewards) for walls in tests]
             if isinstance(tests, Iterable)
@@ -164,13 +168,13 @@ class PhysicsTasks(SimulatorTasks):
             limit if that is less.
         expert_steps: Those in which PPO trains the base variant's expert: by default the body's.
             Each other expert starts from that one, and trains for a quarter as long.
-        expert_cache: The folder that keeps the experts: by default `counterplay/experts` in your
-            cache folder.
+        expert_cache: The folder that keeps the experts: for our bodies by default
+            `counterplay/experts` in your cache folder, and for your environments none.
         demonstrations, discount, expert, expert_for, optimiser, test_episodes, n_jobs, …: See
             `PointMazeTasks`.
     """
 
-    bound = np.inf
+    bound, estimator = np.inf, staticmethod(cloned_returns)
 
     def __init__(
         self,
@@ -211,14 +215,15 @@ class PhysicsTasks(SimulatorTasks):
         self.workers = Workers(n_jobs, scheduler, checkpoint, progress)
         if expert is None and expert_for is None:
             steps = variants.body.expert_steps if expert_steps is None else expert_steps
+            options = {"train_steps": checks.integer("expert_steps", steps, 1), "horizon": length}
+            folder = read_folder(expert_cache, "expert_cache")
+            if not folder and all(
+                isinstance(each, Variant) for each in variants.demo + variants.test
+            ):
+                folder = cache_folder("experts")
             self.experts = TrainedExperts(
-                variants.demo[0],
-                checks.integer("expert_steps", steps, 1),
-                {**variants.body.training, "horizon": length},
-                discount,
-                read_folder(expert_cache, "expert_cache") or cache_folder("experts"),
+                variants.demo[0], {**variants.body.training, **options}, discount, folder, progress
             )
-            self.experts.progress = self.workers.progress
         else:
             for name, value in {"expert_steps": expert_steps, "expert_cache": expert_cache}.items():
                 if value is not None:

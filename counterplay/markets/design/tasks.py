@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from counterplay.agents.airl import Workers
+from counterplay.agents.airl import PPOOptimiser, Workers
 from counterplay.agents.airl.interfaces import Reward, read_reward
 from counterplay.agents.airl.rollouts import (
     Chooser,
@@ -17,12 +17,14 @@ from counterplay.agents.airl.rollouts import (
 )
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.core.design.simulators import SimulatorFamily
+from counterplay.core.design.simulators import Shown, SimulatorFamily
 from counterplay.core.policies import Model, PolicyLike, is_model
-from counterplay.envs.design.physics import Factory
+from counterplay.envs.design.physics import Factory, legal
 from counterplay.markets.design.experts import Experts
 
 DIRECTIONS = dict.fromkeys(["test_return", "scaled_return"], "higher")
+
+Round: TypeAlias = tuple[np.ndarray, list[Shown]]  # a design, and the demonstrations in it
 
 
 class Trial(NamedTuple):
@@ -47,11 +49,19 @@ class Trial(NamedTuple):
             if policy is not None:
                 choose = likeliest_actions(policy, self.episodes)
             seeds = range(self.seed, self.seed + self.episodes)
-            return float(roll_out(envs, choose, self.length, seeds).rewards.sum(axis=0).mean())
+            space = envs[0].action_space
+            played = roll_out(
+                envs,
+                lambda seen: legal(choose(seen), space, "a policy's actions", len(seen)),
+                self.length,
+                seeds,
+            )
+            return float(played.rewards.sum(axis=0).mean())
 
     def return_on(self, reward: Reward) -> float:
         """The true return of a policy that is trained from nothing on this reward."""
-        policy = self.optimiser.train(self.environment, reward, self.discount, self.seed)
+        quietly = {"progress": False} if type(self.optimiser) is PPOOptimiser else {}
+        policy = self.optimiser.train(self.environment, reward, self.discount, self.seed, **quietly)
         return self.mean_return(policy)
 
 
