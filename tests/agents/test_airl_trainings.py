@@ -116,7 +116,7 @@ def test_our_loop_draws_and_values_steps_as_stable_baselines_does(name):
         seen, _, paid = ours._played
         ours._fill(seen[:-1].reshape(18, *seen.shape[2:]), paid)
         with torch.no_grad():
-            drawn = ours._draw(np.repeat(seen[0, :1], 20_000, axis=0))
+            drawn = ours._sampler()(np.repeat(seen[0, :1], 20_000, axis=0))
             distribution = network.get_distribution(network.obs_to_tensor(seen[0, :1])[0])
             theirs = distribution.distribution.sample((20_000,)).numpy()
             values = [

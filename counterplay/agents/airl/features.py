@@ -1,11 +1,17 @@
-"""What a policy makes of an observation. This module imports Stable-Baselines3."""
+"""A policy's usual network, and a quick way through it. This module imports torch and SB3."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+from counterplay.agents.airl.rollouts import Chooser
+
+_CUT = 10  # standard deviations
 
 
 class Standardised(BaseFeaturesExtractor):
@@ -25,7 +31,7 @@ class Standardised(BaseFeaturesExtractor):
         self.register_buffer("sums", torch.zeros(3, size, dtype=torch.float64))
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return ((observations - self.mean) / self.spread).clamp(-10, 10)
+        return ((observations - self.mean) / self.spread).clamp(-_CUT, _CUT)
 
     def see(self, observations: np.ndarray) -> None:
         """Take in observations `[n, …]`."""
@@ -40,3 +46,36 @@ def standardising(space: spaces.Space) -> dict[str, Any]:
     """The options of a policy whose observations, if they are a vector, are `Standardised`."""
     is_vector = isinstance(space, spaces.Box) and len(space.shape) == 1
     return {"features_extractor_class": Standardised} if is_vector else {}
+
+
+def quick_sampler(policy: Any, rng: np.random.Generator) -> Chooser | None:
+    """Draws the actions of the usual network, in a third of the time. None for any other.
+
+    For a few observations, torch spends more on its modules and distributions than on arithmetic.
+    """
+    space, extractor = policy.action_space, policy.pi_features_extractor
+    is_usual = type(policy) is ActorCriticPolicy and type(extractor) is Standardised
+    if not (is_usual and isinstance(space, spaces.Box | spaces.Discrete)) or policy.use_sde:
+        return None
+    layers = [*map(_bare, policy.mlp_extractor.policy_net), _bare(policy.action_net)]
+    mean, spread = extractor.mean.numpy(), extractor.spread.numpy()
+    noise = np.exp(policy.log_std.detach().numpy()) if isinstance(space, spaces.Box) else None
+
+    def draw(observations: np.ndarray) -> np.ndarray:
+        features = (observations.astype(np.float32) - mean) / spread
+        signal = torch.from_numpy(np.minimum(np.maximum(features, -_CUT), _CUT))
+        for layer in layers:
+            signal = layer(signal)
+        outputs = signal.numpy()
+        if noise is None:
+            return (outputs + rng.gumbel(size=outputs.shape)).argmax(axis=1)
+        return outputs + noise * rng.standard_normal(outputs.shape, np.float32)
+
+    return draw
+
+
+def _bare(layer: torch.nn.Module) -> Callable[[torch.Tensor], torch.Tensor]:
+    if type(layer) is torch.nn.Linear:
+        bias, weights = layer.bias.detach(), layer.weight.detach().T
+        return lambda signal: torch.addmm(bias, signal, weights)
+    return torch.tanh_ if type(layer) is torch.nn.Tanh else layer.forward

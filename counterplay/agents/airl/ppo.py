@@ -22,7 +22,7 @@ from counterplay.agents.airl.interfaces import (
     Visits,
     read_reward,
 )
-from counterplay.agents.airl.rollouts import likeliest_actions, roll_out, simulators
+from counterplay.agents.airl.rollouts import Chooser, likeliest_actions, roll_out, simulators
 from counterplay.agents.airl.simulation import FixedHorizon, default_horizon, discounted
 from counterplay.agents.airl.weights import restore, state_of
 from counterplay.agents.torch_support import draw_seed, require, seeded
@@ -180,12 +180,12 @@ class PPOPolicy:
     def run(self) -> None:
         """Play an episode in each simulator."""
         own_seed, *seeds = self._rng.integers(2**31, size=1 + len(self._envs)).tolist()
-        torch, drawn = require(), []
+        torch, draw, drawn = require(), self._sampler(), []
         torch.default_generator.manual_seed(own_seed)
         np.random.seed(own_seed)  # by which the update shuffles
 
         def choose(observations: np.ndarray) -> np.ndarray:
-            drawn.append(self._draw(observations))
+            drawn.append(draw(observations))
             return self._legal(drawn[-1])
 
         self.model.policy.set_training_mode(False)
@@ -213,7 +213,7 @@ class PPOPolicy:
     def choose(self, observations: np.ndarray) -> np.ndarray:
         """Draw an action for each observation."""
         with require().no_grad():
-            return self._legal(self._draw(observations))
+            return self._legal(self._sampler()(observations))
 
     def improve(self, reward: Reward | None) -> None:
         """Pay the episodes just played, by default as the simulators did, and make one update."""
@@ -261,28 +261,21 @@ class PPOPolicy:
             usual["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}
         return usual | given
 
-    def _draw(self, observations: np.ndarray) -> np.ndarray:
-        """Actions, not yet within their bounds. Torch's distributions are slow to build."""
-        policy, space = self.model.policy, self.action_space
-        is_usual = isinstance(space, spaces.Box | spaces.Discrete) and not self.model.use_sde
-        is_plain = type(policy).__name__ == "ActorCriticPolicy"
-        if not (is_usual and is_plain and hasattr(policy.features_extractor, "see")):
-            return policy.get_distribution(self._tensor(observations)).sample().numpy()
-        signal = require().from_numpy(observations.astype(np.float32))
-        for layer in policy.pi_features_extractor, *policy.mlp_extractor.policy_net:
-            signal = layer.forward(signal)
-        outputs = policy.action_net.forward(signal).numpy()
-        if isinstance(space, spaces.Discrete):
-            return (outputs + self._rng.gumbel(size=outputs.shape)).argmax(axis=1)
-        noise = self._rng.standard_normal(outputs.shape, np.float32)
-        return outputs + np.exp(policy.log_std.detach().numpy()) * noise
+    def _sampler(self) -> Chooser:
+        """Draws actions, not yet within their bounds, until the policy next changes."""
+        from counterplay.agents.airl.features import quick_sampler
+
+        policy = self.model.policy
+        return quick_sampler(policy, self._rng) or (
+            lambda seen: policy.get_distribution(self._tensor(seen)).sample().numpy()
+        )
 
     def _legal(self, drawn: np.ndarray) -> np.ndarray:
         space: Any = self.action_space
         actions = drawn.reshape(len(drawn), *space.shape)
-        if self.model.policy.squash_output:
-            return self.model.policy.unscale_action(actions)
         if isinstance(space, spaces.Box):
+            if self.model.use_sde and self.model.policy.squash_output:
+                return self.model.policy.unscale_action(actions)
             actions = np.minimum(np.maximum(actions, space.low), space.high)
         return actions.astype(space.dtype, copy=False)
 
