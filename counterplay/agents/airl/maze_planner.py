@@ -4,6 +4,7 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from counterplay.agents.airl.exact import keeps_dynamics
 from counterplay.agents.airl.interfaces import (
@@ -63,16 +64,24 @@ class SoftPlan:
     """The policy on a lattice that maximises reward plus entropy, π = exp(Q − V).
 
     Of a step off the lattice, it takes the nearest state and the nearest move.
+
+    Args:
+        precision: Single is quicker. In double a seed gives the same draws on every processor.
     """
 
     def __init__(
-        self, environment: Environment, lengths: Integers, discount: float, seed: int
+        self,
+        environment: Environment,
+        lengths: Integers,
+        discount: float,
+        seed: int,
+        precision: DTypeLike = np.float32,
     ) -> None:
         with closing(build(environment)) as env:
             self.observation_space, self.action_space = env.observation_space, env.action_space
         self._lattice, self._discount = Lattice(_maze_of(environment)), discount
         self._lengths, self._rng = np.resize(lengths, _EPISODES), np.random.default_rng(seed)
-        self._values = np.zeros(len(self._lattice.observations), np.float32)
+        self._values = np.zeros(len(self._lattice.observations), precision)
 
     def collect(self) -> Steps:
         """Play episodes as long as the demonstrations."""
@@ -93,7 +102,7 @@ class SoftPlan:
 
     def improve(self, reward: Reward) -> None:
         """Soft value iteration, from the values last found."""
-        rewards = reward(self._lattice.observations).astype(np.float32)
+        rewards = reward(self._lattice.observations).astype(self._values.dtype)
         for _ in range(_SWEEPS):
             values = rewards + _soft_maximum(
                 (self._discount * self._values).take(self._lattice.following)

@@ -59,7 +59,8 @@ class Pendulum(PendulumEnv):
     def limbs(self) -> Floats:
         """`[limb, (x₁, y₁, x₂, y₂, radius)]`, for a picture."""
         angle, half = self.state[0], self.l / 2
-        return np.array([[0, 1, -half * np.sin(angle), 1 + half * np.cos(angle), self._thickness]])
+        rod = [0, 1, -half * np.sin(angle), 1 + half * np.cos(angle), self._thickness]
+        return np.array([[0, 0, 0, 1, 0.02], rod])
 
 
 class CartPole(CartPoleEnv):

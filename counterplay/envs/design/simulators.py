@@ -14,8 +14,8 @@ from counterplay.core.design.point_maze import MAX_WALLS, PointMaze, random_wall
 from counterplay.core.design.simulators import SimulatorFamily
 from counterplay.core.spaces import time_limit
 from counterplay.envs.base import Step
-from counterplay.envs.design.physics import Factory, Variants
 from counterplay.envs.design.point_maze import MazeSimulator, maze_spaces
+from counterplay.envs.design.variants import Factory, Variants
 
 
 class WallFamily(SimulatorFamily):

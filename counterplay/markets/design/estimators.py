@@ -7,6 +7,7 @@ import numpy as np
 
 from counterplay.agents.airl import MazePlanner
 from counterplay.agents.airl.cloning import NearestStep
+from counterplay.agents.airl.maze_planner import SoftPlan
 from counterplay.core.checks import Floats
 from counterplay.core.design.lattice import Lattice
 from counterplay.markets.design.tasks import Round, SimulatorTask
@@ -36,7 +37,7 @@ def planned_returns(task: SimulatorTask, rounds: Sequence[Round]) -> Floats:
 
     seen = [shown.observations[:-1] for _, episodes in rounds for shown in episodes]
     experts = shares(np.concatenate(seen))
-    policies = [planner.new_policy(family.simulator(design), *terms, 0) for design, _ in rounds]
+    policies = [SoftPlan(family.simulator(design), *terms, 0, float) for design, _ in rounds]
     for _ in range(_STEPS):
         own = np.concatenate([policy.collect().observations for policy in policies])
         table += _LEARNING_RATE * (experts - shares(own))

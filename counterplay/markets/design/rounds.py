@@ -12,7 +12,7 @@ from counterplay.agents.airl.simulation import past_time_limit
 from counterplay.core.checks import Floats
 from counterplay.core.design.simulators import Shown, SimulatorDesignProblem
 from counterplay.core.policies import Model
-from counterplay.envs.design.physics import legal
+from counterplay.envs.design.variants import legal
 from counterplay.kernels.draws import KernelStream, below
 from counterplay.markets.design.tasks import Round, SimulatorTask
 

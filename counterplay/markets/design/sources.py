@@ -24,9 +24,9 @@ from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.design import scenes
 from counterplay.envs.design.bodies import Variant
-from counterplay.envs.design.physics import MAX_VARIANTS, Factory, Variants
 from counterplay.envs.design.point_maze import MazeSimulator
 from counterplay.envs.design.simulators import VariantFamily, WallFamily
+from counterplay.envs.design.variants import MAX_VARIANTS, Factory, Variants
 from counterplay.kernels.cache import cache_folder
 from counterplay.markets.design.estimators import cloned_returns, planned_returns
 from counterplay.markets.design.experts import Experts, PlannedExperts, TrainedExperts, UsersExperts
@@ -99,7 +99,7 @@ class PointMazeTasks(SimulatorTasks):
         optimiser: Trains the policies that score a reward: `"planner"`, `"ppo"` or an object with
             `PPOOptimiser`'s `train`.
         test_episodes: The rollouts that value a policy in one test environment.
-        n_jobs, scheduler, checkpoint, progress: See `Workers`.
+        n_jobs, scheduler, checkpoint, progress: Where the experts and the tests are trained.
         instance_seed: Fixes the task, to the one that this seed draws at a reset.
     """
 
@@ -163,7 +163,7 @@ class PhysicsTasks(SimulatorTasks):
     """Variants of a body, or the user's simulators. They are the same in every episode.
 
     Args:
-        body, environments, tests, spread, problem_seed: See `Variants`.
+        body, environments, tests, spread, …: See `Variants`.
         length: The steps of a demonstration and of a test episode: by default 100, or the time
             limit if that is less.
         expert_steps: Those in which PPO trains the base variant's expert: by default the body's.

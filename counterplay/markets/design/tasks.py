@@ -19,7 +19,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.design.simulators import Shown, SimulatorFamily
 from counterplay.core.policies import Model, PolicyLike, is_model
-from counterplay.envs.design.physics import Factory, legal
+from counterplay.envs.design.variants import Factory, legal
 from counterplay.markets.design.experts import Experts
 
 DIRECTIONS = dict.fromkeys(["test_return", "scaled_return"], "higher")

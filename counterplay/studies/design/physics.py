@@ -12,6 +12,9 @@ seed. All seeds share the variants and the experts, so the intervals speak for t
 The experts have trained for four times as long as a policy under test. So the control is PPO on
 the state's part of the true reward, trained like the others: a learned reward fails only by what it
 loses to that. Spreads and AIRL's settings were chosen on other variants, with seeds from 1,000.
+There Pendulum's fixed environment lost about 0.1 to the control at spreads of 3 and 4, and nothing
+at 2. HalfCheetah's stayed near half of the experts' return at 2 and at 3, but the control did no
+better.
 """
 
 from collections.abc import Callable
