@@ -1,4 +1,6 @@
 import gc
+import subprocess
+import sys
 from functools import partial
 
 import gymnasium
@@ -237,6 +239,28 @@ def test_designed_mazes_teach_the_goals():
 @pytest.mark.parametrize("api", ["gymnasium", "aec"])
 def test_the_users_simulators_pass_the_checks(api):
     testing.check_environment("DesignPhysics-v0", api, **poles(), **TINY, horizon=3)
+
+
+WITHOUT_TORCH = """
+import sys
+sys.modules.update(torch=None, stable_baselines3=None)
+import gymnasium
+from counterplay import testing
+
+assert testing.agent_cases()
+for name in "PointMaze", "Physics":
+    env = gymnasium.make(f"counterplay/Design{name}-v0", tests=1)
+    env.reset(seed=0)
+    try:
+        print(env.step(env.unwrapped.problem.family.base())[3])
+    except ValueError as error:
+        print(error)
+"""
+
+
+def test_without_the_sb3_extra_only_a_training_is_refused():
+    printed = subprocess.check_output([sys.executable, "-c", WITHOUT_TORCH], text=True).splitlines()
+    assert printed == ["False", "PyTorch is not installed: install counterplay with its sb3 extra"]
 
 
 def test_the_experts_seat_is_refused_an_action_out_of_range():

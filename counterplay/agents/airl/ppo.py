@@ -48,8 +48,9 @@ class PPOOptimiser:
         episodes: int = 16,
         **options: Any,
     ) -> None:
-        known = set(inspect.signature(require("stable_baselines3").PPO).parameters) - _SET_HERE
-        checks.arguments("PPO", options, sorted(known | {"train_steps", "horizon", "episodes"}))
+        if options:  # otherwise the extra is needed only to train
+            known = set(inspect.signature(require("stable_baselines3").PPO).parameters) - _SET_HERE
+            checks.arguments("PPO", options, sorted(known | {"train_steps", "horizon", "episodes"}))
         self.train_steps = checks.integer("train_steps", train_steps, 1)
         self.episodes = checks.integer("episodes", episodes, 2, 1_000)
         longest = MAX_STEPS // self.episodes
