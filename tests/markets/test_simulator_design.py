@@ -260,7 +260,8 @@ for name in "PointMaze", "Physics":
 
 def test_without_the_sb3_extra_only_a_training_is_refused():
     printed = subprocess.check_output([sys.executable, "-c", WITHOUT_TORCH], text=True).splitlines()
-    assert printed == ["False", "PyTorch is not installed: install counterplay with its sb3 extra"]
+    advice = "Stable-Baselines3 is not installed: install counterplay with its sb3 extra"
+    assert printed == ["False", advice]
 
 
 def test_the_experts_seat_is_refused_an_action_out_of_range():

@@ -116,6 +116,7 @@ class PPOOptimiser:
     def _untrained(
         self, environment: Environment, discount: float, seed: int
     ) -> Iterator[PPOPolicy]:
+        require("stable_baselines3")
         lengths = np.array([self.horizon or default_horizon(environment, discount, self.episodes)])
         with seeded(seed), closing(self.new_policy(environment, lengths, discount, seed)) as policy:
             yield policy
