@@ -8,6 +8,7 @@ from counterplay.agents.airl.exact import ExactPlanner
 from counterplay.agents.airl.interfaces import Evaluator, Optimiser
 from counterplay.agents.airl.maze_planner import MazePlanner
 from counterplay.agents.airl.ppo import PPOOptimiser
+from counterplay.agents.torch_support import require
 from counterplay.core import checks
 from counterplay.core.design.simulators import SimulatorFamily
 
@@ -23,6 +24,8 @@ Given = TypeVar("Given", bound=Evaluator)
 def read_optimiser(optimiser: str | Given, needs: str) -> Optimiser | Given:
     """An optimiser with the method `needs`, from its name or as it was given."""
     if isinstance(optimiser, str):
+        if optimiser == "ppo":
+            require("stable_baselines3")
         return OPTIMISERS[checks.choice("optimiser", optimiser, OPTIMISERS)]()
     if isinstance(optimiser, type) or not moves.member(optimiser, needs):
         raise ValueError(
