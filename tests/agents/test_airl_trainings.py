@@ -34,7 +34,7 @@ pytestmark = pytest.mark.slow
 
 PENDULUMS = [partial(gymnasium.make, "Pendulum-v1", g=g) for g in (10, 6, 14)]
 OPEN_MAZE = partial(gymnasium.make, "counterplay/PointMaze-v0", walls=[])
-PPO = PPOOptimiser(64, 8, 2)
+PPO = PPOOptimiser(64, 8, 2, standardise=True)
 
 
 def models(rng, count):
@@ -103,13 +103,16 @@ def test_the_soft_plan_solves_its_bellman_equation():
     assert policy.log_probabilities(steps) == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("standardise", [False, True])
 @pytest.mark.parametrize("name", ["Pendulum-v1", "CartPole-v1", "FrozenLake-v1"])
-def test_our_loop_draws_and_values_steps_as_stable_baselines_does(name):
+def test_our_loop_draws_and_values_steps_as_stable_baselines_does(name, standardise):
     with seeded(0):
-        ours = PPOOptimiser(episodes=3).new_policy(
+        ours = PPOOptimiser(episodes=3, standardise=standardise).new_policy(
             partial(gymnasium.make, name), np.array([6]), 0.9, 0
         )
         network = ours.model.policy
+        ours.run()
+        ours.improve(None)
         with torch.no_grad():
             network.action_net.weight *= 60
         ours.run()
@@ -175,7 +178,7 @@ def dying(self, reward):
 
 PPOPolicy.improve = dying
 factory = partial(gymnasium.make, "Pendulum-v1", g=10)
-PPOOptimiser(64, 8, 2).train(factory, None, 0.9, 0, checkpoint=sys.argv[1])
+PPOOptimiser(64, 8, 2, standardise=True).train(factory, None, 0.9, 0, checkpoint=sys.argv[1])
 """
 
 

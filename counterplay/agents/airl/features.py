@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, FlattenExtractor
 
 from counterplay.agents.airl.rollouts import Chooser
 
@@ -44,8 +44,7 @@ class Standardised(BaseFeaturesExtractor):
 
 def standardising(space: spaces.Space) -> dict[str, Any]:
     """The options of a policy whose observations, if they are a vector, are `Standardised`."""
-    is_vector = isinstance(space, spaces.Box) and len(space.shape) == 1
-    return {"features_extractor_class": Standardised} if is_vector else {}
+    return {"features_extractor_class": Standardised} if _is_vector(space) else {}
 
 
 def quick_sampler(policy: Any, rng: np.random.Generator) -> Chooser | None:
@@ -54,16 +53,22 @@ def quick_sampler(policy: Any, rng: np.random.Generator) -> Chooser | None:
     For a few observations, torch spends more on its modules and distributions than on arithmetic.
     """
     space, extractor = policy.action_space, policy.pi_features_extractor
-    is_usual = type(policy) is ActorCriticPolicy and type(extractor) is Standardised
+    is_usual = type(policy) is ActorCriticPolicy and type(extractor) in (
+        Standardised,
+        FlattenExtractor,
+    )
+    is_usual &= _is_vector(policy.observation_space)
     if not (is_usual and isinstance(space, spaces.Box | spaces.Discrete)) or policy.use_sde:
         return None
     layers = [*map(_bare, policy.mlp_extractor.policy_net), _bare(policy.action_net)]
-    mean, spread = extractor.mean.numpy(), extractor.spread.numpy()
+    scales = (extractor.mean.numpy(), extractor.spread.numpy()) if hasattr(extractor, "see") else ()
     noise = np.exp(policy.log_std.detach().numpy()) if isinstance(space, spaces.Box) else None
 
     def draw(observations: np.ndarray) -> np.ndarray:
-        features = (observations.astype(np.float32) - mean) / spread
-        signal = torch.from_numpy(np.minimum(np.maximum(features, -_CUT), _CUT))
+        features = observations.astype(np.float32)
+        if scales:
+            features = np.minimum(np.maximum((features - scales[0]) / scales[1], -_CUT), _CUT)
+        signal = torch.from_numpy(features)
         for layer in layers:
             signal = layer(signal)
         outputs = signal.numpy()
@@ -72,6 +77,10 @@ def quick_sampler(policy: Any, rng: np.random.Generator) -> Chooser | None:
         return outputs + noise * rng.standard_normal(outputs.shape, np.float32)
 
     return draw
+
+
+def _is_vector(space: spaces.Space) -> bool:
+    return isinstance(space, spaces.Box) and len(space.shape) == 1
 
 
 def _bare(layer: torch.nn.Module) -> Callable[[torch.Tensor], torch.Tensor]:

@@ -39,22 +39,33 @@ class PPOOptimiser:
             update a round.
         horizon: The steps of an episode then: by default until γᵗ is 0.01, or the time limit.
         episodes: The episodes of one update, run side by side, and those that value a policy.
+        standardise: Whether the default network standardises a vector of observations, by all that
+            it has seen. That helps unless some of them grow without bound.
     """
+
+    standardise = False  # in a pickle of version 0.1.0
 
     def __init__(
         self,
         train_steps: int = 20_000,
         horizon: int | None = None,
         episodes: int = 16,
+        *,
+        standardise: bool = False,
         **options: Any,
     ) -> None:
         if options:  # otherwise the extra is needed only to train
             known = set(inspect.signature(require("stable_baselines3").PPO).parameters) - _SET_HERE
-            checks.arguments("PPO", options, sorted(known | {"train_steps", "horizon", "episodes"}))
+            checks.arguments(
+                "PPO",
+                options,
+                sorted(known | {"train_steps", "horizon", "episodes", "standardise"}),
+            )
         self.train_steps = checks.integer("train_steps", train_steps, 1)
         self.episodes = checks.integer("episodes", episodes, 2, 1_000)
         longest = MAX_STEPS // self.episodes
         self.horizon = None if horizon is None else checks.integer("horizon", horizon, 1, longest)
+        self.standardise = checks.flag("standardise", standardise)
         self.options = _DEFAULTS | options
 
     def train(
@@ -106,7 +117,9 @@ class PPOOptimiser:
         self, environment: Environment, lengths: Integers, discount: float, seed: int
     ) -> PPOPolicy:
         """An untrained policy. It draws from the global generators: use it under `seeded`."""
-        return PPOPolicy(environment, lengths, discount, seed, self.episodes, self.options)
+        return PPOPolicy(
+            environment, lengths, discount, seed, self.episodes, self.options, self.standardise
+        )
 
     def contents_for_key(self) -> dict[str, Any]:
         """What a checkpoint knows it by."""

@@ -40,6 +40,7 @@ class PPOPolicy:
         seed: int,
         episodes: int,
         options: dict[str, Any],
+        standardise: bool = False,
     ) -> None:
         sb3, horizon = require("stable_baselines3"), int(lengths.max())
         self._cleanup = ExitStack()
@@ -51,7 +52,9 @@ class PPOPolicy:
         settings: dict[str, Any] = {"batch_size": horizon * episodes // batches} | options
         try:
             if settings["policy"] == "MlpPolicy":
-                settings["policy_kwargs"] = self._network(settings.get("policy_kwargs") or {})
+                settings["policy_kwargs"] = self._network(
+                    settings.get("policy_kwargs") or {}, standardise
+                )
             self.model = sb3.PPO(
                 env=sb3.common.vec_env.DummyVecEnv(wrapped),
                 seed=seed,
@@ -141,11 +144,11 @@ class PPOPolicy:
         """Close the simulators."""
         self._cleanup.close()
 
-    def _network(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The options of the policy: a vector of numbers is standardised."""
+    def _network(self, given: dict[str, Any], standardise: bool) -> dict[str, Any]:
+        """The options of the policy."""
         from counterplay.agents.airl.features import standardising
 
-        usual = standardising(self.observation_space)
+        usual = standardising(self.observation_space) if standardise else {}
         if "optimizer_class" not in given:
             usual["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}
         return usual | given

@@ -19,7 +19,7 @@ from counterplay.core.checks import Floats
 
 MAX_SPREAD = 4.0
 
-_TRAINING = {"train_steps": 60_000}
+_TRAINING = {"train_steps": 60_000, "standardise": True}
 _LEARNING = {"iterations": 100, "updates": 2, "memory": 3, "averaged": 0.3}
 _RUNNING = _LEARNING | {"iterations": 60, "learning_rate": 5e-4, "centred": True}
 
