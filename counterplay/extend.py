@@ -37,6 +37,11 @@ from counterplay.core import (
     VendorProblem,
     checks,
 )
+from counterplay.core.design.simulators import (
+    DemonstratorProblem,
+    PointMazeProblem,
+    SimulatorDesignProblem,
+)
 from counterplay.core.frozen import Frozen
 from counterplay.core.problems import SpacesProblem
 from counterplay.core.streams import Purpose, agent_stream, kernel_stream, stream
@@ -82,6 +87,7 @@ __all__ = [
     "ClickProblem",
     "CommitmentProblem",
     "ControlProblem",
+    "DemonstratorProblem",
     "DesignProblem",
     "Designer",
     "DirichletProblem",
@@ -111,10 +117,12 @@ __all__ = [
     "Mechanism",
     "NatureProblem",
     "Panel",
+    "PointMazeProblem",
     "Problem",
     "Purpose",
     "ScheduledDuels",
     "Scoreboard",
+    "SimulatorDesignProblem",
     "SimultaneousGame",
     "Source",
     "SpacesProblem",

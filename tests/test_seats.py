@@ -1,5 +1,7 @@
 """Every seat of every game: what it knows, its named agents, and the game's own metrics."""
 
+import warnings
+
 import gymnasium
 import numpy as np
 import pettingzoo
@@ -24,6 +26,8 @@ LINE_UP = {
     "markov-follower": "boltzmann",
     "design": "maxent-irl",
     "expert": "boltzmann",
+    "simulator-design": "behaviour-cloning(updates=2)",
+    "demonstrator": "optimal",
     "duel": "dts",
     "adversary": "greedy",
     "bandit": "exp3",
@@ -95,6 +99,8 @@ def test_a_leak_through_a_seats_problem_is_caught(monkeypatch):
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("case", GAMES, ids=str)
 def test_every_game_has_a_state(case):
+    if "Physics" in case.id:  # a simulator's observations need have no bounds
+        warnings.filterwarnings("ignore", ".*state space value is -?infinity")
     game = case.make()
     if case.api == "aec":
         state_test(game, make("MatrixGame", "parallel"), num_cycles=30)
