@@ -34,6 +34,7 @@ from counterplay.core import (
     MDPSetProblem,
     NatureProblem,
     Problem,
+    SlateProblem,
     VendorProblem,
     checks,
 )
@@ -124,6 +125,7 @@ __all__ = [
     "Scoreboard",
     "SimulatorDesignProblem",
     "SimultaneousGame",
+    "SlateProblem",
     "Source",
     "SpacesProblem",
     "SteppedLoopWarning",

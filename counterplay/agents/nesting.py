@@ -17,7 +17,7 @@ def inner_agent(
     options: Mapping[str, object] | None,
     base: type[Inner],
     problem: Problem,
-    seed: int,
+    seed: int | None,
 ) -> Inner:
     """Build it from a name or a factory. `names` are the arguments that gave it and its options."""
     name = names[0]

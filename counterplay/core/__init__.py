@@ -5,7 +5,7 @@ from counterplay.core.bandits.instances import Adversary, Arms, LinearUtilities,
 from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.core.bandits.problems import BanditProblem, LinearProblem
 from counterplay.core.clicks.catalogue import Catalogue
-from counterplay.core.clicks.problems import ClickProblem, VendorProblem
+from counterplay.core.clicks.problems import ClickProblem, SlateProblem, VendorProblem
 from counterplay.core.clicks.utilities import AssumptionWarning, Utility
 from counterplay.core.cooperative.commitments import (
     Plan,
@@ -79,6 +79,7 @@ from counterplay.core.minimax.finite.sets import (
 from counterplay.core.minimax.finite.solvers import Minimax, minimax_bayes, solve_minimax
 from counterplay.core.problems import ControlProblem, Problem
 from counterplay.core.readers import read_phases, read_preferences
+from counterplay.core.readers.catalogues import read_catalogue
 
 __all__ = [
     "MDP",
@@ -128,6 +129,7 @@ __all__ = [
     "Preferences",
     "Problem",
     "RewardSampler",
+    "SlateProblem",
     "SparsePrior",
     "SwitchingMeans",
     "TreePolicy",
@@ -165,6 +167,7 @@ __all__ = [
     "psrl_regrets",
     "random_game",
     "random_mdp_set",
+    "read_catalogue",
     "read_layout",
     "read_phases",
     "read_preferences",

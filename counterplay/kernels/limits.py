@@ -7,6 +7,7 @@ import math
 from typing import Any, NamedTuple, Protocol
 
 from numba import types
+from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import overload
 
 from counterplay.kernels.arrays import Floats
@@ -85,6 +86,16 @@ class Interval(NamedTuple):
     def allows(self, value: float) -> bool:
         """Whether it is one."""
         return self.low <= value <= self.high and math.isfinite(value)
+
+
+def with_entry(values: tuple[int, ...], place: int, value: int) -> tuple[int, ...]:
+    """The tuple with one entry replaced. This is how a kernel builds `Indices` of any length."""
+    return (*values[:place], value, *values[place + 1 :])
+
+
+@overload(with_entry, jit_options=LEAN)
+def _typed_with_entry(values, place, value):  # type: ignore[no-untyped-def]
+    return lambda values, place, value: tuple_setitem(values, place, value)
 
 
 def of_one_type(action: Any) -> Any:

@@ -83,5 +83,5 @@ def layout(*states: object) -> tuple[type, ...]:
 
 
 # Our decorators expose each method's name. These serve states written with numba's own.
-for _name in ("act", "observe", "step", "recommend", "arm_score", "score"):
+for _name in ("act", "observe", "step", "recommend", "arm_score", "score", "prioritise"):
     expose(_name)

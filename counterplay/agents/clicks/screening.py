@@ -5,12 +5,12 @@ Online Recommendation", 2024.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from counterplay.agents.clicks.base import Mechanism, Outcome
-from counterplay.agents.recommenders import HighestScore, Recommender
+from counterplay.agents.clicks.slates import copy_to
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.problems import ClickProblem
@@ -20,7 +20,7 @@ from counterplay.kernels.draws import KernelStream, argmax
 
 Interval = tuple[float, float]
 
-_GROWTH = 1.02  # KL bounds are renewed whenever an arm's pulls have grown by this factor
+GROWTH = 1.02  # KL bounds are renewed whenever an arm's pulls have grown by this factor
 
 
 class Screen(NamedTuple):
@@ -44,17 +44,22 @@ class HoeffdingScreening(NamedTuple):
         return argmax(self.screen.rng, self.screen.indices)
 
     @lean_kernel
+    def prioritise(self, t: int, priorities: Floats) -> None:
+        """The indices."""
+        copy_to(priorities, self.screen.indices)
+
+    @lean_kernel
     def observe(self, t: int, arm: int, outcome: Outcome) -> None:
         """Count the outcome, and screen the arm."""
-        pulls, clicks, rewards = _count(self.screen, arm, outcome)
+        pulls, clicks, rewards = count_outcome(self.screen, arm, outcome)
         mean = _hoeffding(rewards, clicks, self.level)
         click_rate = _hoeffding(clicks, pulls, self.level)
         _judge(self.screen, arm, mean, click_rate)
 
     @lean_kernel
     def arm_score(self, t: int, arm: int) -> float:
-        """See `_standing`."""
-        return _standing(self.screen, t, arm)
+        """See `standing`."""
+        return standing(self.screen, t, arm)
 
 
 class KlScreening(NamedTuple):
@@ -70,11 +75,16 @@ class KlScreening(NamedTuple):
         return argmax(self.screen.rng, self.screen.indices)
 
     @lean_kernel
+    def prioritise(self, t: int, priorities: Floats) -> None:
+        """The indices."""
+        copy_to(priorities, self.screen.indices)
+
+    @lean_kernel
     def observe(self, t: int, arm: int, outcome: Outcome) -> None:
         """Count the outcome, and screen the arm if that is due."""
-        pulls, clicks, rewards = _count(self.screen, arm, outcome)
+        pulls, clicks, rewards = count_outcome(self.screen, arm, outcome)
         if pulls >= self.due[arm]:
-            self.due[arm] = pulls * _GROWTH
+            self.due[arm] = pulls * GROWTH
             mean, click_rate = (
                 kl_interval(rewards, clicks, self.level),
                 kl_interval(clicks, pulls, self.level),
@@ -83,18 +93,19 @@ class KlScreening(NamedTuple):
 
     @lean_kernel
     def arm_score(self, t: int, arm: int) -> float:
-        """See `_standing`."""
-        return _standing(self.screen, t, arm)
+        """See `standing`."""
+        return standing(self.screen, t, arm)
 
 
 @lean_kernel
-def _standing(screen: Screen, t: int, arm: int) -> float:
+def standing(screen: Screen, t: int, arm: int) -> float:
     """Highest for the arm shown most often, of those that are left."""
     return screen.tallies[arm, 0] + (t + 1) * (screen.indices[arm] > -math.inf)
 
 
 @lean_kernel
-def _count(screen: Screen, arm: int, outcome: Outcome) -> tuple[float, float, float]:
+def count_outcome(screen: Screen, arm: int, outcome: Outcome) -> tuple[float, float, float]:
+    """Add it to the arm's pulls, clicks and rewards, and return those."""
     own = screen.tallies[arm]
     own[0], own[1], own[2] = own[0] + 1, own[1] + outcome[0], own[2] + outcome[1]
     return own[0], own[1], own[2]
@@ -105,12 +116,12 @@ def _judge(screen: Screen, arm: int, mean: Interval, click_rate: Interval) -> No
     """Lines 10 and 11: eliminate an arm whose rate is desired of no mean that it may have."""
     if screen.indices[arm] > -math.inf:
         screen.indices[arm] = mean[1]
-        if len(screen.desired) and _apart(screen.desired, mean, click_rate):
+        if len(screen.desired) and apart(screen.desired, mean, click_rate):
             screen.indices[arm] = -math.inf
 
 
 @lean_kernel
-def _apart(desired: Floats, mean: Interval, click_rate: Interval) -> bool:
+def apart(desired: Floats, mean: Interval, click_rate: Interval) -> bool:
     """Whether s* over the interval of means misses the interval of rates."""
     first, last = max(mean[0], 0) * (len(desired) - 1), min(mean[1], 1) * (len(desired) - 1)
     ends = _between_knots(desired, first), _between_knots(desired, last)
@@ -159,28 +170,33 @@ def _kl_bound(mean: float, limit: float, outer: float) -> float:
     return outer
 
 
-def _screen(problem: ClickProblem, seed: int | None, desired: Floats) -> Screen:
+def new_screen(problem: ClickProblem, seed: int | None, desired: Floats) -> Screen:
+    """Before the first round."""
     rng = agent_stream(seed)
     return Screen(desired, np.zeros((problem.arms, 3)), np.full(problem.arms, np.inf), rng)
 
 
-def _desired(problem: ClickProblem, floor: float | None) -> Floats:
+def desired_rates(problem: ClickProblem, floor: float | None) -> Floats:
+    """s* at evenly spaced means, or the floor: by default the utility's."""
     floor = problem.utility.floor if floor is None else checks.number("floor", floor, 0, 1)
     return np.maximum(problem.utility.best_rates, floor)
 
 
-class _Screener(Mechanism):
+class Screener(Mechanism):
+    """A mechanism with a `Screen`. As printed, it takes every arm of a slate to have been seen."""
+
+    allows_for_position = False
+
     @property
     def eliminated(self) -> list[int]:
         """The arms that are out."""
-        return np.flatnonzero(self.algorithm.screen.indices == -np.inf).tolist()
+        return np.flatnonzero(self.rule.screen.indices == -np.inf).tolist()
 
-    def recommender(self) -> Recommender:
-        """The arm shown most often, of those that are left."""
-        return HighestScore.of(self.problem.arms, self.algorithm.screen)
+    def _keeper(self, rule: Any) -> object:
+        return rule.screen
 
 
-class UcbS(_Screener):
+class UcbS(Screener):
     """UCB-S: optimism about the reward after a click, and elimination for an undesired rate.
 
     Args:
@@ -191,19 +207,29 @@ class UcbS(_Screener):
     def __init__(
         self, problem: ClickProblem, seed: int | None = None, *, floor: float | None = None
     ) -> None:
-        screen = _screen(problem, seed, _desired(problem, floor))
+        screen = new_screen(problem, seed, desired_rates(problem, floor))
         super().__init__(problem, HoeffdingScreening(screen, 2 * math.log(problem.horizon)))
 
 
-class Ucb(_Screener):
+class UcbSCascade(UcbS):
+    """UCB-S that allows for position: an arm below a cascade's click was not seen, so not shown.
+
+    Args:
+        floor: As for `UcbS`.
+    """
+
+    allows_for_position = True
+
+
+class Ucb(Screener):
     """The incentive-unaware baseline: UCB-S without its screen."""
 
     def __init__(self, problem: ClickProblem, seed: int | None = None) -> None:
-        screen = _screen(problem, seed, np.zeros(0))
+        screen = new_screen(problem, seed, np.zeros(0))
         super().__init__(problem, HoeffdingScreening(screen, 2 * math.log(problem.horizon)))
 
 
-class UcbSKl(_Screener):
+class UcbSKl(Screener):
     """UCB-S with KL intervals, for its screen and its index, which leave vendors less room.
 
     Args:
@@ -220,6 +246,6 @@ class UcbSKl(_Screener):
         level: float | None = None,
     ) -> None:
         level = math.log(max(problem.horizon, 1000)) if level is None else level
-        screen = _screen(problem, seed, _desired(problem, floor))
+        screen = new_screen(problem, seed, desired_rates(problem, floor))
         algorithm = KlScreening(screen, checks.positive("level", level), np.zeros(problem.arms))
         super().__init__(problem, algorithm)

@@ -1,4 +1,4 @@
-"""Vendors who need no model of the market."""
+"""Vendors who keep to one rate, and need no model of the market."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

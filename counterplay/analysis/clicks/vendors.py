@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats
-from counterplay.markets.clicks.market import Epoch, Market
+from counterplay.markets.clicks.market import Epoch, Epochs, Market
 from counterplay.markets.clicks.search import best_rate, epoch_seeds, trial_clicks
 
 
@@ -22,7 +22,7 @@ class Deviation(NamedTuple):
     Attributes:
         rate: The best rate found.
         gain, error: The clicks that it adds, and their standard error, from fresh epochs.
-        scan: `[21, 2]`, the vendor's mean clicks at evenly spaced rates.
+        scan: `[rate, 2]`, rates that were tried and the vendor's clicks at them.
     """
 
     rate: float
@@ -32,7 +32,7 @@ class Deviation(NamedTuple):
 
 
 def gradient_ascent(
-    market: Market,
+    market: Epochs,
     start: ArrayLike,
     epochs: int = 20,
     seed: int | None = None,

@@ -1,11 +1,12 @@
 """The truth behind a strategic click-bandit (Model 14)."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from counterplay.core import checks
-from counterplay.core.checks import Floats
+from counterplay.core.checks import Floats, Integers
 from counterplay.core.clicks.utilities import Utility
 from counterplay.core.frozen import Frozen
 
@@ -18,6 +19,7 @@ class Catalogue(Frozen):
     Args:
         means: μ, each arm's mean reward after a click.
         click_rates: s, each arm's chance of a click when shown. By default the desired ones.
+        names: The vendors', each its own.
 
     Attributes:
         utilities: u(s, μ) of each arm.
@@ -29,14 +31,34 @@ class Catalogue(Frozen):
     utility: Utility
     utilities: Floats
     best: float
+    names: tuple[str, ...] | None = None
 
     def __init__(
-        self, means: ArrayLike, click_rates: ArrayLike | None = None, utility: Utility | None = None
+        self,
+        means: ArrayLike,
+        click_rates: ArrayLike | None = None,
+        utility: Utility | None = None,
+        names: Iterable[str] | None = None,
     ) -> None:
         means, utility = checks.array("means", means, (None,), 0, 1), utility or Utility()
         checks.integer("the number of means", len(means), 2, MAX_VENDORS)
         self._set(means=means, utility=utility, best=float(utility.best_value(means).max()))
         self._price(utility.desired_rate(means) if click_rates is None else click_rates)
+        if names is not None:
+            self._set(names=_checked_names(names, len(means)))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names, or else `vendor 0`, `vendor 1` and so on."""
+        return self.names or tuple(f"vendor {arm}" for arm in range(len(self.means)))
+
+    def reordered(self, order: Integers) -> "Catalogue":
+        """The same arms, of which number `order[i]` has become number i."""
+        other = Catalogue.__new__(Catalogue)
+        arms = {name: vars(self)[name][order] for name in ("means", "click_rates", "utilities")}
+        names = self.names and tuple(self.names[arm] for arm in order)
+        other._set(**vars(self) | arms | {"names": names})
+        return other
 
     def with_rates(self, click_rates: ArrayLike) -> "Catalogue":
         """The same arms at other click rates."""
@@ -56,4 +78,12 @@ class Catalogue(Frozen):
     def to_arrays(self) -> dict[str, Any]:
         """The arguments that give `ClickBandit-v0` these arms and this utility."""
         arms = {"means": self.means.copy(), "click_rates": self.click_rates.copy()}
-        return arms | self.utility.arguments()
+        return arms | self.utility.arguments() | ({"names": list(self.names)} if self.names else {})
+
+
+def _checked_names(names: Iterable[str], count: int) -> tuple[str, ...]:
+    is_list = isinstance(names, Iterable) and not isinstance(names, str)
+    found = tuple(map(str, names)) if is_list else ()
+    if not len(found) == len(set(found)) == count:
+        raise ValueError(f"names must list {count} different names, got {checks.shown(names)}")
+    return found

@@ -4,6 +4,7 @@ Kleine Büning, Saha, Dimitrakakis and Xu, "Bandits Meet Mechanism Design to Com
 Online Recommendation", 2024: Paper V of the thesis.
 """
 
+import pkgutil
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -32,8 +33,8 @@ class Utility(Frozen):
 
     Args:
         utility: `"penalised"`, s·μ − λ(s − μ)²; `"product"`, s·μ; or a function `(rate, mean)`
-            of two numbers, whose best rates are found numerically and whose assumptions are
-            checked.
+            of two numbers, or `"module:function"`, whose best rates are found numerically and
+            whose assumptions are checked.
         penalty: λ.
         floor: The least rate that is asked of an arm. Without one, an arm that is never clicked
             cannot be told from a truthful one with μ = 0.
@@ -50,6 +51,7 @@ class Utility(Frozen):
     def __init__(
         self, utility: UtilityLike = "penalised", penalty: float = 5, floor: float = 0.2
     ) -> None:
+        utility = _imported(utility) if isinstance(utility, str) and ":" in utility else utility
         penalty, own = checks.positive("penalty", penalty), callable(utility)
         if not own and checks.choice("utility", utility, UTILITIES) == "product":
             penalty = 0
@@ -64,6 +66,14 @@ class Utility(Frozen):
         if self.function is None:
             return np.multiply(rate, mean) - self.penalty * np.subtract(rate, mean) ** 2
         return np.vectorize(self._own, [np.float64])(rate, mean)
+
+    @property
+    def name(self) -> str:
+        """`"penalised"`, `"product"`, or the name of the user's function."""
+        if self.function is None:
+            return "penalised" if self.penalty else "product"
+        function = getattr(self.function, "func", self.function)  # that of a `partial`
+        return getattr(function, "__name__", type(function).__name__).strip("<>")
 
     def arguments(self) -> dict[str, Any]:
         """Those that build this utility again."""
@@ -119,8 +129,16 @@ class Utility(Frozen):
         return broken
 
     def __repr__(self) -> str:
-        form = self.function or ("penalised" if self.penalty else "product")
-        return f"Utility({form!r}, penalty={self.penalty}, floor={self.floor})"
+        form = self.name if self.function else repr(self.name)
+        return f"Utility({form}, penalty={self.penalty}, floor={self.floor})"
+
+
+def _imported(path: str) -> UtilityFunction:
+    try:
+        return pkgutil.resolve_name(path)
+    except Exception as error:  # importing runs the user's code, which may raise anything
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"utility {path!r} cannot be imported: {cause}") from error
 
 
 def _is_steep(values: Floats) -> bool:

@@ -1,5 +1,6 @@
 """Model 14 as a game in turns, and what every vendor's seat shares."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,15 @@ def chosen_rate(vendor: str, action: ArrayLike) -> float:
     if click_rate.size != 1:
         raise ValueError(f"{name} must be one number, got {checks.shown(action)}")
     return click_rate.item()
+
+
+def chosen_rates(vendors: list[str], actions: list[ArrayLike]) -> Floats:
+    """The same for all vendors, and quickly where their actions are alike."""
+    with suppress(TypeError, ValueError):
+        rates = np.array(actions).reshape(len(vendors))
+        if rates.dtype.kind == "f" and rates.min() >= 0 and rates.max() <= 1:
+            return rates.astype(np.float64)
+    return np.array(list(map(chosen_rate, vendors, actions)))
 
 
 def rate_metrics(catalogue: Catalogue) -> dict[str, float]:

@@ -67,6 +67,11 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         self._begin(seed)
         return self._start()
 
+    def reprice(self, click_rates: ArrayLike) -> None:
+        """Change the click rates in the middle of an episode."""
+        self._instance = self.instance.with_rates(click_rates)
+        self.world.reprice(self._instance)
+
     def score(self, recommendation: SupportsIndex) -> float:
         """The regret of showing an arm."""
         arm = checks.index("the recommended arm", recommendation, self.source.arms)
@@ -78,10 +83,8 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         return {f"{name}_{arm}": count for name, row in rows for arm, count in enumerate(row)}
 
     def forecast(self, action: int) -> Forecast:
-        """The chances of no click, of a click with no reward, and of one with."""
-        click, mean = self.instance.click_rates[action], self.instance.means[action]
-        chances = np.array([1 - click, click * (1 - mean), click * mean])
-        return Forecast(chances, lambda step: int(step[0][0] + step[0][1]))
+        """What becomes of the arm."""
+        return forecast_of(self.instance.click_rates[action], self.instance.means[action], 0)
 
     def _start(self) -> Floats:
         self._enter(Clicks.of(self.instance, self._noise))
@@ -91,9 +94,17 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         return pixels(self.instance, self.world.tallies, f"After {self.t:,} rounds")
 
 
+def forecast_of(click: float, mean: float, slot: int) -> Forecast:
+    """The chances of no click in a slot, of a click with no reward, and of one with."""
+    chances = np.array([1 - click, click * (1 - mean), click * mean])
+    return Forecast(chances, lambda step: int(step[0][2 * slot] + step[0][2 * slot + 1]))
+
+
 class _BaitedSource(ClickSource):
     def draw(self, rng: np.random.Generator) -> Catalogue:
         catalogue = super().draw(rng)
+        if self.shuffled is not None:
+            return catalogue
         bait = rng.uniform(-1, 1, self.arms).clip(0) * (self.rates is None)
         return catalogue.with_rates(catalogue.click_rates * (1 - bait) + bait)
 
@@ -124,7 +135,8 @@ class ClickBanditMetaEnv(ClickBanditEnv):
     terminates = True
 
     def __init__(self, *, horizon: int = 50, arms: int | None = None, **options: Any) -> None:
-        arms = 3 if arms is None and options.get("means") is None else arms
+        is_given = any(options.get(name) is not None for name in ("means", "catalogue"))
+        arms = 3 if arms is None and not is_given else arms
         super().__init__(horizon=horizon, arms=arms, **options)
         self.observation_space = spaces.Box(0, 1, (3 + 3 * self.source.arms,), np.float64)
 

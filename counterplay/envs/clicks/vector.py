@@ -1,6 +1,7 @@
 """Click-bandits in a native vector environment."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class ClicksAdapter(Adapter[Clicks]):
 
 class RedrawnClicksAdapter(ClicksAdapter):
     """Short episodes, whose means and baits are drawn for all copies at once."""
+
+    @classmethod
+    def applies_to(cls, env: Any) -> bool:
+        """Not where only the order of the arms is drawn."""
+        return env.source.shuffled is None and super().applies_to(env)
 
     def redraw(
         self, stack: Clicks, copies: Integers, rngs: Sequence[np.random.Generator]
@@ -49,7 +55,8 @@ class RedrawnClicksAdapter(ClicksAdapter):
 
     def instance(self, stack: Clicks, copy: int) -> Catalogue:
         """The copy's arms."""
-        return Catalogue(stack.means[copy], stack.rates[copy], self.env.source.utility)
+        source = self.env.source
+        return Catalogue(stack.means[copy], stack.rates[copy], source.utility, source.names)
 
 
 @lean_kernel

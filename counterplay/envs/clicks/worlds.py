@@ -1,5 +1,6 @@
 """Where the arms of a click-bandit come from, one round of it, and its picture."""
 
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.clicks.catalogue import MAX_VENDORS, Catalogue
 from counterplay.core.clicks.utilities import Utility, UtilityLike
+from counterplay.core.readers.catalogues import read_catalogue
+from counterplay.core.readers.frames import TableLike
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import BLUE, INK, MUTED, ORANGE, Frame, frame
 from counterplay.kernels.compiling import lean_kernel
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MEANS = (0.75, 0.725, 0.7, 0.675)
+_MAX_NAMES = 12  # in a picture
 
 
 class ClickSource(Source[Catalogue]):
@@ -27,9 +31,18 @@ class ClickSource(Source[Catalogue]):
         means: Each arm's mean reward after a click. Rewards are 0 or 1.
         click_rates: Each arm's chance of a click. By default the desired ones.
         arms: Without `means`, draws this many uniformly at each reset.
+        names: The vendors', for tables and pictures.
+        catalogue, columns: In place of those four, a table or an impression log, as a file or a
+            DataFrame: see `core.read_catalogue`.
+        shuffle: Whether the arms come in a new order at each reset. By default only the four usual
+            ones do, and only in `ClickSlate-v0` and `ClickDynamic-v0`.
         utility, penalty, floor: See `core.Utility`.
         instance_seed: Fixes drawn arms, to those that this seed draws at a reset.
     """
+
+    shuffles_by_default = False
+    shuffled: Catalogue | None = None  # the arms, if only their order is drawn
+    names: tuple[str, ...] | None = None
 
     def __init__(
         self,
@@ -37,25 +50,61 @@ class ClickSource(Source[Catalogue]):
         means: ArrayLike | None = None,
         click_rates: ArrayLike | None = None,
         arms: int | None = None,
+        names: Iterable[str] | None = None,
+        catalogue: "Catalogue | TableLike | None" = None,
+        columns: Mapping[str, str] | None = None,
+        shuffle: bool | None = None,
         utility: Utility | UtilityLike = "penalised",
         penalty: float = 5,
         floor: float = 0.2,
         instance_seed: int | None = None,
     ) -> None:
         self.utility = utility if isinstance(utility, Utility) else Utility(utility, penalty, floor)
-        self.rates = click_rates
-        if means is None and arms is not None:
-            self.arms = checks.integer("arms", arms, 2, MAX_VENDORS)
-            Catalogue(np.zeros(self.arms), click_rates, self.utility)  # refuse now, not at reset
-        else:
-            self.fixed = Catalogue(MEANS if means is None else means, click_rates, self.utility)
-            self.arms = len(self.fixed.means)
-            checks.matching("arms", arms, self.arms, "means")
+        given = {"means": means, "click_rates": click_rates, "names": names}
+        if shuffle is None:
+            is_usual = all(each is None for each in (catalogue, *given.values()))
+            shuffle = self.shuffles_by_default and is_usual
+        if catalogue is not None:
+            means, click_rates, names = _from_catalogue(catalogue, columns, self.utility, given)
+        elif columns:
+            raise ValueError(f"columns={checks.shown(columns)} needs a catalogue")
+        is_drawn = means is None and arms is not None
+        if is_drawn:
+            means = np.zeros(checks.integer("arms", arms, 2, MAX_VENDORS))
+        listed = Catalogue(MEANS if means is None else means, click_rates, self.utility, names)
+        self.arms, self.rates, self.names = len(listed.means), click_rates, listed.names
+        checks.matching("arms", arms, self.arms, "means")
+        if checks.flag("shuffle", shuffle) and not is_drawn:
+            self.shuffled = listed
+        elif not is_drawn:
+            self.fixed = listed
         self._fix(instance_seed)
 
     def draw(self, rng: np.random.Generator) -> Catalogue:
-        """Arms with uniform means."""
-        return Catalogue(rng.random(self.arms), self.rates, self.utility)
+        """The given arms in a new order, or arms with uniform means."""
+        if self.shuffled is not None:
+            return self.shuffled.reordered(rng.permutation(self.arms))
+        return Catalogue(rng.random(self.arms), self.rates, self.utility, self.names)
+
+
+class ShufflingSource(ClickSource):
+    """The same, where the four usual arms come in a new order at each reset."""
+
+    shuffles_by_default = True
+
+
+def _from_catalogue(
+    catalogue: "Catalogue | TableLike",
+    columns: Mapping[str, str] | None,
+    utility: Utility,
+    given: Mapping[str, object],
+) -> tuple[Floats, Floats, tuple[str, ...] | None]:
+    for name, value in given.items():
+        if value is not None:
+            raise ValueError(f"catalogue takes the place of {name}: give one of the two")
+    if not isinstance(catalogue, Catalogue):
+        catalogue = read_catalogue(catalogue, columns, utility)
+    return catalogue.means, catalogue.click_rates, catalogue.names
 
 
 class Clicks(NamedTuple):
@@ -84,6 +133,10 @@ class Clicks(NamedTuple):
             tallies=np.zeros((3, arms)),
             streams=rng.integers(2**64, size=(arms, 2, 4), dtype=np.uint64),
         )
+
+    def reprice(self, catalogue: Catalogue) -> None:
+        """Go on at the click rates of another catalogue of these arms."""
+        self.rates[:], self.regrets[:] = catalogue.click_rates, self.best - catalogue.utilities
 
     @lean_kernel
     def step(self, t: int, arm: int) -> tuple[tuple[float, float], float]:
@@ -114,6 +167,9 @@ def pixels(catalogue: Catalogue, tallies: Floats, title: str) -> Frame:
         counts.bar(arms, tallies[1], 0.5, color=BLUE, label="clicked")
         counts.set(xlabel="arm", ylim=(0, 1.2 * max(tallies[0].max(), 1)))
         counts.locator_params(integer=True)
+        if catalogue.names and len(arms) <= _MAX_NAMES:
+            short = [" ".join(name.split())[:12] for name in catalogue.names]
+            counts.set_xticks(arms, short, rotation=45, ha="right", size=8, parse_math=False)
         for axes in (rates, counts):
             axes.legend(
                 frameon=False, ncols=2, loc="upper left" if axes is rates else "upper right"

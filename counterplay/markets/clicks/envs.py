@@ -13,7 +13,13 @@ from counterplay.core.clicks.problems import VendorProblem
 from counterplay.core.streams import MAX_SEED
 from counterplay.envs.base import Env, Episodic, Step
 from counterplay.envs.canvas import Frame
-from counterplay.envs.clicks.games import chosen_rate, rate_metrics, rate_space, vendor_names
+from counterplay.envs.clicks.games import (
+    chosen_rate,
+    chosen_rates,
+    rate_metrics,
+    rate_space,
+    vendor_names,
+)
 from counterplay.envs.clicks.worlds import ClickSource, pixels
 from counterplay.envs.multiagent import SimultaneousGame
 from counterplay.kernels.draws import uniform
@@ -27,29 +33,35 @@ class _Epochs(Episodic[Catalogue]):
     source_type = ClickSource
     source: ClickSource
 
-    def _open(self, mechanism: AgentLike, rounds: int) -> None:
-        source = self.source
-        self.market = Market(mechanism, horizon=rounds, arms=source.arms, utility=source.utility)
+    def _open(
+        self, mechanism: AgentLike, rounds: int, slots: int | None, clicks: str | None
+    ) -> None:
+        arms = {"arms": self.source.arms, "utility": self.source.utility}
+        self.market = Market(mechanism, horizon=rounds, slots=slots, clicks=clicks, **arms)
 
     def _clear(self) -> None:
         self.market.catalogue = self.instance
         self.latest = Epoch(*np.zeros((3, self.source.arms)), 0.0)  # type: ignore[call-arg]
 
-    def _trade(self, rates: ArrayLike) -> None:
+    def _trade(self, rates: Floats) -> None:
         self.latest = self.market.epoch(rates, int(uniform(self._noise) * MAX_SEED))
 
     def _vendor_problem(self, arm: int, fields: dict[str, Any]) -> VendorProblem:
         market = self.market
-        return VendorProblem(arm, market.horizon, self.source.utility, market.mechanism, **fields)
+        terms = self.source.utility, market.mechanism, market.slots, market.clicks
+        return VendorProblem(arm, market.horizon, *terms, **fields)
 
     def _traded(self) -> Catalogue:
         """The arms at the latest epoch's rates."""
         return self.instance.with_rates(self.latest.rates) if self.t else self.instance
 
-    def _view(self, arm: int) -> Floats:
-        rates, pulls, clicks, _ = self.latest
-        shares = np.array([pulls[arm], clicks[arm]]) / self.market.horizon
-        return np.array([self.instance.means[arm], rates[arm], *shares])
+    def _views(self) -> Floats:
+        """`[vendor, 4]`, what each one sees."""
+        (rates, pulls, clicks, _), rounds = self.latest, self._latest_rounds()
+        return np.array([self.instance.means, rates, pulls / rounds, clicks / rounds]).T.copy()
+
+    def _latest_rounds(self) -> int:
+        return self.market.horizon
 
     def _render(self) -> Frame:
         return pixels(self._traded(), np.array(self.latest[1:3]), f"After {self.t} epochs")
@@ -62,6 +74,7 @@ class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
         mechanism: Any agent for `ClickBandit-v0`, named as for `make_agent`.
         horizon: The number of rounds in an epoch.
         epochs: The number of steps.
+        slots, clicks: With either, the mechanism plays `ClickSlate-v0`.
 
     Action:
         `Box(0, 1, (1,))`: the vendor's click rate.
@@ -83,13 +96,16 @@ class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
         mechanism: AgentLike = "ucb-s",
         horizon: int = 50_000,
         epochs: int = 20,
+        slots: int | None = None,
+        clicks: str | None = None,
         render_mode: str | None = None,
         **catalogue: Any,
     ) -> None:
         if catalogue.get("click_rates") is not None:
             raise ValueError("click_rates cannot be given here: the vendors choose them")
-        super().__init__(ClickSource(**catalogue), checks.integer("epochs", epochs, 1), render_mode)
-        self._open(mechanism, horizon)
+        source = self.source_type(**catalogue)
+        super().__init__(source, checks.integer("epochs", epochs, 1), render_mode)
+        self._open(mechanism, horizon, slots, clicks)
         vendors = vendor_names(self.source.arms)
         self._seat(
             observations={vendor: spaces.Box(0, 1, (4,), np.float64) for vendor in vendors},
@@ -108,12 +124,12 @@ class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
         self._regret = 0.0
 
     def _round(self, actions: list[ArrayLike]) -> list[float]:
-        self._trade(list(map(chosen_rate, self.possible_agents, actions)))
+        self._trade(chosen_rates(self.possible_agents, actions))
         self._regret += self.latest.regret
         return self.latest.clicks.tolist()
 
     def _observations(self) -> dict[str, Floats]:
-        return {vendor: self._view(arm) for arm, vendor in enumerate(self.possible_agents)}
+        return dict(zip(self.possible_agents, self._views(), strict=True))
 
 
 class ClickVendorEnv(_Epochs, Env[Catalogue]):
@@ -121,7 +137,7 @@ class ClickVendorEnv(_Epochs, Env[Catalogue]):
 
     Args:
         vendor: Whose seat it is.
-        mechanism, horizon, epochs: As in `ClickMarket-v0`.
+        mechanism, horizon, epochs, slots, clicks: As in `ClickMarket-v0`.
 
     Action:
         `Box(0, 1, (1,))`: the click rate.
@@ -142,12 +158,14 @@ class ClickVendorEnv(_Epochs, Env[Catalogue]):
         mechanism: AgentLike = "ucb-s",
         horizon: int = 50_000,
         epochs: int = 20,
+        slots: int | None = None,
+        clicks: str | None = None,
         render_mode: str | None = None,
         **catalogue: Any,
     ) -> None:
         super().__init__(ClickSource(**catalogue), checks.integer("epochs", epochs, 1), render_mode)
         self.vendor = checks.integer("vendor", vendor, 0, self.source.arms - 1)
-        self._open(mechanism, horizon)
+        self._open(mechanism, horizon, slots, clicks)
         self.action_space, self.observation_space = rate_space(), spaces.Box(0, 1, (4,), np.float64)
 
     @property
@@ -164,7 +182,7 @@ class ClickVendorEnv(_Epochs, Env[Catalogue]):
         self._trade(rates)
         clicks = float(self.latest.clicks[self.vendor])
         self.t, self._return = self.t + 1, self._return + clicks
-        return self._view(self.vendor), clicks, *self._flags(), {}
+        return self._views()[self.vendor], clicks, *self._flags(), {}
 
     def metrics(self) -> dict[str, float]:
         """All the clicks, and the latest rate."""
@@ -173,4 +191,4 @@ class ClickVendorEnv(_Epochs, Env[Catalogue]):
     def _start(self) -> Floats:
         self._clear()
         self._return = 0.0
-        return self._view(self.vendor)
+        return self._views()[self.vendor]

@@ -6,7 +6,7 @@ import numpy as np
 
 from counterplay.core.checks import Floats
 from counterplay.core.streams import MAX_SEED, Purpose, stream
-from counterplay.markets.clicks.market import Market
+from counterplay.markets.clicks.market import Epochs, Market
 
 _COARSE = np.linspace(0, 1, 21)
 # A search goes on around its best rate: how far, in how many rates, for how many epochs each.
@@ -30,7 +30,7 @@ def best_rate(
 
 
 def trial_clicks(
-    market: Market,
+    market: Epochs,
     rates: Floats,
     vendor: int,
     tried: Collection[float] | Floats,
@@ -41,7 +41,7 @@ def trial_clicks(
     shared, profile, found = [next(seeds) for _ in range(epochs)], rates.copy(), {}
     for rate in set(tried):
         profile[vendor] = rate
-        found[rate] = [market.epoch(profile, seed).clicks[vendor] for seed in shared]
+        found[rate] = [market.own_clicks(profile, seed, vendor) for seed in shared]
     return np.array([found[rate] for rate in tried])
 
 

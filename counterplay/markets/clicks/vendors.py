@@ -34,7 +34,9 @@ class BestResponse(FixedRate):
         known = "ucb-s" if problem.mechanism is None else problem.mechanism
         market = Market(
             known if mechanism is None else mechanism,
-            horizon=problem.rounds,
+            horizon=problem.run or problem.rounds,
+            slots=problem.slots,
+            clicks=problem.clicks,
             means=instance.means,
             utility=instance.utility,
         )
