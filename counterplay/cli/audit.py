@@ -5,21 +5,39 @@ from typing import Any
 
 import click
 
-from counterplay.cli.arguments import assignment, jobs_option, literal, settings_option
-from counterplay.cli.printing import table
+from counterplay.cli.arguments import (
+    assignment,
+    columns_option,
+    jobs_option,
+    literal,
+    settings_option,
+)
+from counterplay.cli.printing import printable, table
+
+_MAX_ROWS = 20
 
 
 @click.command()
 @click.argument("mechanism")
 @settings_option
+@click.option("--catalogue", metavar="FILE", help="A table of vendors, or an impression log.")
+@columns_option
+@click.option("--slots", type=int, help="The number of items shown in a round.")
+@click.option("--clicks", help="With slots: independent, or cascade.")
 @click.option(
-    "--vendors", default="best-response", help="How they adapt: best-response, or gradient."
+    "--vendors",
+    default="best-response",
+    help="best-response, gradient, or an adaptive vendor such as bait-and-switch or module:Class.",
 )
 @click.option(
     "--start", "starts", multiple=True, help="First rates: one, a list, or 'desired'. Repeatable."
 )
 @click.option("--epochs", type=int, help="The most epochs from each start.")
-@click.option("--tolerance", default=0.01, help="The gain, as a share of the rounds, to overlook.")
+@click.option("--periods", type=int, help="How often adaptive vendors set their rates.")
+@click.option("--threshold", default=0.15, help="The share of its clicks above which a lie pays.")
+@click.option("--tolerance", default=0.01, help="The share of its clicks that a vendor overlooks.")
+@click.option("--searched", default=12, help="The most vendors whose rates are searched in full.")
+@click.option("--budget", type=float, metavar="SECONDS", help="Stop then. Run it again to resume.")
 @click.option("--seed", default=0)
 @jobs_option
 @click.option("--out", metavar="DIR", help="A folder for the report.")
@@ -30,8 +48,13 @@ def audit(
     from counterplay.analysis.clicks import auditing, report
 
     options |= {"starts": map(literal, starts)} if starts else {}
+    options["columns"] = options["columns"] or None
     result = auditing.audit(mechanism, dict(map(assignment, settings)), progress=True, **options)
-    table(report.table(result))
-    click.echo(f"\n{report.verdict(result)}")
+    click.echo(f"{printable(report.verdict(result))}\n")
+    table(report.vendor_table(result, _MAX_ROWS))
+    if result.profiles:
+        click.echo()
+        table(report.table(result))
+        click.echo(f"\n{report.equilibria(result)}")
     if options["out"] is not None:
         click.echo(f"Report: {Path(options['out']) / 'report.html'}")

@@ -128,7 +128,7 @@ class RecentScreening(NamedTuple):
 
     @lean_kernel
     def readmit(self, t: int) -> None:
-        """End the suspensions that are over. An arm's clicks are forgotten, and its rewards kept."""
+        """End the suspensions that are over. Clicks are forgotten, and rewards kept."""
         record = self.probation
         if t >= record.soonest[0]:
             record.soonest[0] = math.inf

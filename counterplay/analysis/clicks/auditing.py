@@ -1,91 +1,224 @@
 """What a platform would ask of a mechanism before it lets vendors loose on it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.analysis.clicks.findings import Audit, Profile
-from counterplay.analysis.clicks.report import check_folder, write_audit
-from counterplay.analysis.clicks.vendors import (
-    best_responses,
-    deviations,
-    gradient_ascent,
-    regrets,
-)
+from counterplay import registry
+from counterplay.agents.processes import job_count
+from counterplay.analysis.clicks.auditor import Auditor
+from counterplay.analysis.clicks.findings import Audit
+from counterplay.analysis.clicks.ledger import Ledger
+from counterplay.analysis.clicks.report import check_folder
+from counterplay.analysis.clicks.settling import Settling
+from counterplay.analysis.clicks.trials import Trials
+from counterplay.analysis.clicks.verdicts import Rule
 from counterplay.core import checks
+from counterplay.core.clicks.catalogue import Catalogue
+from counterplay.core.clicks.problems import VendorProblem
 from counterplay.core.paths import FilePath
-from counterplay.core.streams import MAX_SEED, Purpose, stream
-from counterplay.evaluation.parallel import parallel_map
-from counterplay.evaluation.statistics import estimate
+from counterplay.core.readers.frames import TableLike
+from counterplay.evaluation.contents import Contents
+from counterplay.evaluation.provenance import agent_code, registered_code
+from counterplay.evaluation.settings import digest
 from counterplay.evaluation.store import Store
-from counterplay.markets.clicks.market import Epoch, Market
-from counterplay.play.naming import AgentLike
+from counterplay.markets.clicks.adapting import ADAPTS, Policies, seated
+from counterplay.markets.clicks.market import Market
+from counterplay.play.naming import AgentLike, Agents, AgentSpec, agent_specs
 
-VENDORS = {"best-response": (best_responses, 12), "gradient": (gradient_ascent, 40)}
+# How vendors move from one epoch to the next, and for how many epochs by default.
+VENDORS = {"best-response": (Settling.best_responses, 12), "gradient": (Settling.gradient, 40)}
+STARTS = (1, 0.5, 0, "desired")
 
 
 def audit(
-    mechanism: AgentLike,
+    mechanism: AgentLike | Mapping[str, AgentLike],
     env_kwargs: Mapping[str, Any] | None = None,
     *,
-    vendors: str = "best-response",
-    starts: Iterable[ArrayLike] = (1, 0.5, 0, "desired"),
+    catalogue: "Catalogue | TableLike | None" = None,
+    columns: Mapping[str, str] | None = None,
+    slots: int | None = None,
+    clicks: str | None = None,
+    vendors: Agents = "best-response",
+    starts: Iterable[ArrayLike] = STARTS,
     epochs: int | None = None,
+    periods: int | None = None,
+    threshold: float = 0.15,
     tolerance: float = 0.01,
+    searched: int = 12,
+    budget: float | None = None,
     seed: int = 0,
     out: FilePath | None = None,
     n_jobs: int = 1,
     progress: bool | None = None,
 ) -> Audit:
-    """Let vendors adapt to a mechanism, and measure where they end.
+    """Let vendors try to game a mechanism, and give a verdict.
 
     Args:
-        mechanism: Any agent for `ClickBandit-v0`, named as for `make_agent`.
+        mechanism: Any agent for `ClickBandit-v0`, named as for `make_agent`, or `{label: agent}`.
         env_kwargs: Arguments of `ClickBandit-v0`, such as `means`, `horizon` and `utility`.
-        vendors: How they adapt: `"best-response"` or `"gradient"`.
-        starts: First rates: each is one for all vendors, one for each, or `"desired"`.
+        catalogue, columns: The vendors, as a table or an impression log: see `read_catalogue`.
+        slots, clicks: With either, the mechanism plays `ClickSlate-v0`.
+        vendors: `"best-response"` or `"gradient"`, for vendors who keep one rate for a whole run.
+            Or agents for `ClickDynamic-v0`: one for all, a list with one for each, or a dict from
+            some vendors' names or numbers to agents.
+        starts: First rates: each is one for all vendors, one for each, `"desired"`, or `"present"`
+            for the catalogue's own. By default those are a start too, if it has any.
         epochs: The most epochs from each start: by default 12 and 40 for those two.
-        tolerance: An equilibrium leaves no vendor a gain of more than this share of the horizon.
-        out: A folder for `report.html` and `summary.csv`.
-        n_jobs, progress: As for `evaluate`.
+        periods: For agents, as in `ClickDynamic-v0`.
+        threshold: A lie pays if it adds more than this share to the vendor's own clicks.
+        tolerance: An equilibrium leaves no vendor a gain of more than this share of its own clicks.
+        searched: The most vendors whose rates are searched in full.
+        budget: The seconds after which it returns what it has.
+        out: A folder for the report, and for the epochs from which another call resumes.
+        n_jobs, progress: As for `evaluate`. Unless `progress` is False, the cost is stated first.
     """
-    adapt, usual = VENDORS[checks.choice("vendors", vendors, VENDORS)]
+    rule = Rule(
+        checks.positive("threshold", threshold),
+        checks.number("tolerance", tolerance, 0, 1),
+        checks.integer("searched", searched, 2),
+    )
+    seed, n_jobs = checks.integer("seed", seed), job_count(n_jobs)
+    budget = None if budget is None else checks.positive("budget", budget)
+    progress = None if progress is None else checks.flag("progress", progress)
+    direct = {"catalogue": catalogue, "columns": columns, "slots": slots, "clicks": clicks}
+    arguments = _merged(env_kwargs, direct)
+    market = _market(mechanism, arguments)
+    is_fixed = isinstance(vendors, str) and vendors in VENDORS
+    move, usual = VENDORS[str(vendors) if is_fixed else "best-response"]
+    if is_fixed:
+        _refuse_unused("vendors who keep one rate", periods=periods)
+        policies, starts = Policies({}), _starts(market, starts)
+    else:
+        _refuse_unused(
+            "adaptive vendors", epochs=epochs, starts=None if starts is STARTS else starts
+        )
+        policies, starts = _policies(market, vendors, periods), []
     epochs = checks.integer("epochs", usual if epochs is None else epochs, 1)
-    if not isinstance(starts, Iterable) or isinstance(starts, str) or not (starts := list(starts)):
-        raise ValueError(f"starts must be a list of first rates, got {checks.shown(starts)}")
-    market = Market(mechanism, **env_kwargs or {})
-    clicks = checks.number("tolerance", tolerance, 0, 1) * market.horizon
-    for start in starts:
-        market.profile(start)
     if out is not None:
         Store(out).check_unused()
         check_folder(out)
         os.makedirs(out, exist_ok=True)
-    seeds = stream(seed, Purpose.INSTANCE).integers(MAX_SEED, size=(len(starts), 3)).tolist()
-    jobs = [
-        (market, adapt, start, epochs, clicks, own)
-        for start, own in zip(starts, seeds, strict=True)
-    ]
-    profiles = parallel_map(_settle, jobs, n_jobs, "audit", progress)
-    settings = {"vendors": vendors, "epochs": epochs, "tolerance": tolerance, "seed": seed}
-    result = Audit(market, profiles, clicks, settings | dict(env_kwargs or {}))
-    if out is not None:
-        write_audit(result, out)
-    return result
+
+    def trials(market: Market) -> Trials:
+        return Trials(market, policies, _ledger(market, policies, out, budget), seed, n_jobs)
+
+    usual_name = "ucb-s-cascade" if market.clicks == "cascade" else "ucb-s"
+    is_usual = market.spec.text == usual_name
+    reference = None if is_usual else trials(Market(usual_name, **market.terms))
+    how = {"epochs": epochs} if is_fixed else {"periods": periods}
+    settings = {"vendors": vendors, **how, **rule._asdict(), "seed": seed} | arguments
+    is_doubted = market.spec.is_users and not market.spec.named
+    return Auditor(
+        trials(market), reference, rule, move, starts, epochs, settings, out, progress, is_doubted
+    ).run(budget)
 
 
-def _settle(
-    market: Market,
-    adapt: Callable[..., list[Epoch]],
-    start: ArrayLike,
-    epochs: int,
-    tolerance: float,
-    seeds: list[int],
-) -> Profile:
-    history = adapt(market, start, epochs, seeds[0])
-    found = deviations(market, history[-1].rates, seeds[1])
-    regret = estimate(regrets(market, history[-1].rates, seeds[2]))
-    is_equilibrium = all(deviation.gain <= tolerance for deviation in found)
-    return Profile(start, history, found, regret, is_equilibrium)
+def _merged(env_kwargs: Mapping[str, Any] | None, direct: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(env_kwargs, Mapping | None):
+        raise ValueError(f"env_kwargs must be a dict, got {checks.shown(env_kwargs)}")
+    given = {name: value for name, value in direct.items() if value is not None}
+    for name in given.keys() & (env_kwargs or {}).keys():
+        raise ValueError(f"{name} is given twice: by itself, and in env_kwargs")
+    return dict(env_kwargs or {}) | given
+
+
+def _market(mechanism: AgentLike | Mapping[str, AgentLike], arguments: Mapping[str, Any]) -> Market:
+    spec, *others = agent_specs(mechanism)
+    if others:
+        raise ValueError(f"an audit is of one mechanism, got {checks.shown(mechanism)}")
+    market = Market(spec.text or spec.target, **arguments)
+    market.spec = spec
+    return market
+
+
+def _refuse_unused(whom: str, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise ValueError(f"{name}={checks.shown(value)} does not apply to {whom}")
+
+
+def _starts(market: Market, starts: Iterable[ArrayLike]) -> list[ArrayLike]:
+    if starts is STARTS:
+        is_honest = np.array_equal(market.profile("present"), market.profile("desired"))
+        return [*STARTS, *["present"] * (not is_honest)]  # type: ignore[list-item]
+    if not isinstance(starts, Iterable) or isinstance(starts, str) or not (starts := list(starts)):
+        raise ValueError(f"starts must be a list of first rates, got {checks.shown(starts)}")
+    for start in starts:
+        market.profile(start)
+    return starts
+
+
+def _policies(market: Market, vendors: Agents, periods: int | None) -> Policies:
+    labels = market.catalogue.labels
+    if isinstance(vendors, Mapping):
+        given = {_arm(labels, vendor): agent for vendor, agent in vendors.items()}
+    elif isinstance(vendors, list | tuple):
+        checks.matching("the number of vendors", len(vendors), len(labels), "the catalogue")
+        given = dict(enumerate(vendors))
+    else:
+        given = dict.fromkeys(range(len(labels)), vendors)
+    if not given:
+        raise ValueError("vendors must name at least one vendor, got {}")
+    specs = {id(agent): _vendor(agent) for agent in {id(a): a for a in given.values()}.values()}
+    policies = Policies({arm: specs[id(agent)] for arm, agent in given.items()}, periods)
+    seated(market, policies, np.where(np.isin(range(len(labels)), list(given)), ADAPTS, 0), 0)
+    return policies
+
+
+def _vendor(agent: Any) -> AgentSpec:
+    spec, names = AgentSpec.of(agent), registry.agents_for(VendorProblem.kind)
+    if spec.is_registered and spec.target not in names:
+        raise checks.unknown("vendors", agent, [*VENDORS, *names])
+    if spec.trains:
+        raise ValueError(f"vendors={agent!r} would be trained for every run: give a trained model")
+    return spec
+
+
+def _arm(labels: tuple[str, ...], vendor: object) -> int:
+    """A vendor is given by its name, its seat or its number."""
+    if not isinstance(vendor, str):
+        return checks.index("each key of vendors", vendor, len(labels))
+    arms = {f"vendor_{arm}": arm for arm in range(len(labels))}
+    arms |= {label: arm for arm, label in enumerate(labels)}
+    return arms[checks.choice("vendor", vendor, arms)]
+
+
+def _ledger(
+    market: Market, policies: Policies, out: FilePath | None, budget: float | None
+) -> Ledger:
+    """The stored epochs of this very market. A user's utility is known by its values."""
+    if out is None:
+        return Ledger()
+    specs = {id(spec): spec for spec in (market.spec, *policies.agents.values())}
+    versions = {key: _versions(spec) for key, spec in specs.items()}
+    for spec in (spec for key, spec in specs.items() if None in versions[key]):
+        if budget is not None:
+            advice = "give it a label, as in {'mine-v1': …}" if spec is market.spec else "import it"
+            warnings.warn(
+                f"an edit to {spec.label} could not be told, so a later call starts afresh: "
+                f"{advice}, or use result.resume()",
+                RuntimeWarning,
+                stacklevel=4,
+            )
+        return Ledger()
+    grid = np.linspace(0, 1, 41)
+    terms = market.terms | {"values": market.catalogue.utility(grid, grid[:, None])}
+    agents = {arm: versions[id(spec)] for arm, spec in policies.agents.items()}
+    identity = [Contents().of(terms), versions[id(market.spec)], agents, policies.periods]
+    return Ledger(Path(out, "epochs"), digest([metadata.version("counterplay"), *identity]))
+
+
+def _versions(spec: AgentSpec) -> list[object]:
+    """What must be the same for stored epochs to count. A label vouches for the user's code."""
+    code = agent_code(spec)
+    if spec.is_users and not (spec.named or spec.is_model):
+        code[0] = registered_code(spec.target)
+    versions = [each.version or (spec.label if spec.named else None) for each in code]
+    return [spec.text or spec.label, Contents().of(spec.options), *spec.checksums, *versions]

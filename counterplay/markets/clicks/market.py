@@ -124,10 +124,11 @@ class Market:
         return arms | {"horizon": self.horizon, "slots": self.slots, "clicks": self.clicks}
 
     def profile(self, rates: ArrayLike) -> Floats:
-        """A fresh rate for each vendor, from one for all, one for each, or `"desired"`."""
+        """Fresh rates, from one for all vendors, one for each, `"desired"` or `"present"`."""
         means = self.catalogue.means
         if isinstance(rates, str):
-            checks.choice("rates", rates, ["desired"])
+            if checks.choice("rates", rates, ["desired", "present"]) == "present":
+                return self.catalogue.click_rates.copy()
             return self.catalogue.utility.desired_rate(means)
         rates = checks.array("rates", rates, low=0, high=1)
         return self.catalogue.with_rates(
