@@ -66,5 +66,8 @@ STUDIES = (
     StudyRow("click-equilibria", "clicks.equilibria",
              "Equilibria and regret under UCB-S (Theorems V.5.2 to V.5.5)"),
     StudyRow("click-screening", "clicks.screening", "Tighter screening, and the floor"),
+    StudyRow("click-slates", "clicks.slates", "Screening with several slots (section E.9)"),
+    StudyRow("click-dynamics", "clicks.dynamics",
+             "Vendors who change their rates during a run (section V.7)"),
 )
 # fmt: on

@@ -5,9 +5,11 @@ from scipy.optimize import brentq
 from scipy.special import rel_entr
 
 import counterplay
+from counterplay.agents.clicks.learners import Thompson
+from counterplay.agents.clicks.recent import UcbSRecent
 from counterplay.agents.clicks.screening import UcbS, kl_interval
 from counterplay.core import ClickProblem
-from tests.reference.clicks import screen
+from tests.reference.clicks import first_suspension, screen
 
 ID = "counterplay/ClickBandit-v0"
 
@@ -94,3 +96,34 @@ def test_kl_intervals_match_a_root_finder(total, count):
 def test_live_feedback_is_checked(observation):
     with pytest.raises(ValueError, match="observation must be a click"):
         UcbS(ClickProblem(3, horizon=100)).observe(0, None, observation)
+
+
+@pytest.mark.parametrize("name", ["thompson", "epsilon-greedy"])
+@pytest.mark.parametrize(("on", "best"), [("clicks", 0), ("reward", 1), ("product", 2)])
+def test_what_platforms_run_finds_the_best_arm_for_its_signal(name, on, best):
+    arms = {"means": [0.2, 0.9, 0.6], "click_rates": [0.9, 0.2, 0.6], "horizon": 10_000}
+    assert pulls(f"{name}(on={on!r})", **arms)[best] > 8500
+
+
+def test_epsilon_greedy_explores_as_often_as_asked_and_no_silent_arm_holds_it():
+    arms = {"means": [0.9, 0.9], "click_rates": [1, 0], "horizon": 20_000}
+    assert pulls("epsilon-greedy(on='reward', epsilon=0.2)", **arms)[1] == pytest.approx(2000, 0.1)
+
+
+def test_thompson_shows_an_arm_with_its_chance_of_being_best():
+    agent = Thompson(ClickProblem(2, horizon=10), 0)
+    agent.observe(0, None, [1, 0])
+    agent.observe(1, None, [0, 0])
+    # P(Beta(2, 1) > Beta(1, 2)) = 5/6
+    assert np.mean([agent.act() == 0 for _ in range(5000)]) == pytest.approx(5 / 6, abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_recent_screen_suspends_when_a_slow_transcription_does(seed):
+    rng, horizon = np.random.default_rng(seed), 4000
+    clicks = rng.random(horizon) < np.where(np.arange(horizon) < 1000, 0.55, 0.8 + 0.1 * seed)
+    rewards = clicks & (rng.random(horizon) < 0.5)
+    agent = UcbSRecent(ClickProblem(2, horizon=horizon), 0)
+    while not agent.eliminated:
+        agent.observe(0, None, [clicks[agent.t], rewards[agent.t]])
+    assert 1000 < agent.t == first_suspension(clicks, rewards, horizon)

@@ -62,7 +62,13 @@ def test_a_profile_that_is_left_too_early_is_no_equilibrium(tmp_path, capsys):
         ("ucb-s --start 1.5", "rates must be from 0 to 1, got 1.5"),
         ("ucb-s --start [1,1]", "has 2 entries, but means has 4"),
         ("ucb-s --set mean=[1,1]", "did you mean 'means'"),
-        ("ucb-s --vendors greedy", "unknown vendors"),
+        ("ucb-s --vendors gready", "unknown vendors 'gready'; did you mean 'greedy'"),
+        ("ucb-s --vendors greedy --start 1", "does not apply to adaptive vendors"),
+        ("ucb-s --vendors greedy(step=2)", "step must be"),
+        ("ucb-s --periods 5", "does not apply to vendors who keep one rate"),
+        ("ucb-s --budget 0", "budget must be above 0"),
+        ("ucb-s --slots 2 --set slots=3", "slots is given twice"),
+        ("ucb-s --catalogue missing.csv", "missing.csv"),
     ],
 )
 def test_bad_input_gets_one_line(arguments, message, capsys):

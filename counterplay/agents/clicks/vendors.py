@@ -1,5 +1,7 @@
 """Vendors who keep to one rate, and need no model of the market."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -24,13 +26,17 @@ class FixedRate:
 class Truthful:
     """Plays the rate that the platform desires of its mean reward."""
 
+    _latest = (math.nan, math.nan)  # a mean, and its desired rate
+
     def __init__(self, problem: VendorProblem, seed: int | None = None) -> None:
         self.utility = problem.utility
 
     def act(self, observation: ArrayLike) -> NDArray[np.float32]:
         """The desired rate for the mean with which the observation starts."""
-        mean = checks.array("observation", observation, (None,), 0, 1)[:1]
-        return self.utility.desired_rate(mean).astype(np.float32)
+        if not (isinstance(observation, np.ndarray) and observation.flat[0] == self._latest[0]):
+            mean = checks.array("observation", observation, (None,), 0, 1)[0]
+            self._latest = mean, float(self.utility.desired_rate(mean))
+        return np.array([self._latest[1]], np.float32)
 
     def observe(self, action: ArrayLike, reward: float | None, observation: object) -> None:
         """Learn nothing."""

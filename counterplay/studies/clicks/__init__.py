@@ -5,12 +5,25 @@ Clickbait in Online Recommendation", 2024.
 from typing import Any
 
 import numpy as np
+from scipy.stats import binomtest
 
 from counterplay.analysis.clicks import vendors
 from counterplay.core.checks import Floats
+from counterplay.evaluation.statistics import Estimate
 from counterplay.markets.clicks.market import Market
 
 EPOCHS = 5  # of best responses at most, with a round of moves between each and the next
+MEANS = {"default means": None, "spread means": [0.02, 0.3, 0.6, 0.9, 0.99]}
+
+
+def eliminations(mechanism: str, arguments: dict[str, Any], runs: int) -> Estimate:
+    """The share of runs in which any truthful arm is eliminated or suspended (Clopper-Pearson)."""
+    market, count = Market(mechanism, **arguments), 0
+    for seed in range(runs):
+        (run := market.open(market.profile("desired"), seed)).play(market.horizon)
+        screener: Any = run.agent
+        count += bool(screener.eliminated) or any(getattr(screener, "offences", ()))
+    return Estimate(count / runs, *binomtest(count, runs).proportion_ci())
 
 
 def equilibrium(

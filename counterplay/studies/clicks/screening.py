@@ -9,30 +9,14 @@ Truthful arms are then run many times, on the default means and on means from 0.
 
 from itertools import product
 
-import gymnasium
 import numpy as np
-from scipy.stats import binomtest
 
-from counterplay.evaluation.statistics import Estimate
-from counterplay.play import play
-from counterplay.play.naming import make_agent
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, within
-from counterplay.studies.clicks import EPOCHS, equilibrium
+from counterplay.studies.clicks import EPOCHS, MEANS, eliminations, equilibrium
 from counterplay.studies.lab import Findings, Lab, finals
 
 MECHANISMS, ID = ("ucb-s", "ucb-s-kl"), "counterplay/ClickBandit-v0"
-MEANS = {"default means": None, "spread means": [0.02, 0.3, 0.6, 0.9, 0.99]}
-
-
-def eliminations(means: list[float] | None, runs: int) -> Estimate:
-    """The share of runs in which ucb-s-kl eliminates any truthful arm."""
-    env, count = gymnasium.make(ID, means=means), 0
-    for seed in range(runs):
-        observation, agent = env.reset(seed=seed)[0], make_agent("ucb-s-kl", env, seed)
-        play(env, agent, observation, steps=np.array([50_000]))
-        count += bool(agent.eliminated)  # type: ignore[attr-defined]
-    return Estimate(count / runs, *binomtest(count, runs).proportion_ci())
 
 
 def run(lab: Lab) -> Findings:
@@ -41,7 +25,7 @@ def run(lab: Lab) -> Findings:
     market, epochs = lab.pick(({}, EPOCHS), ({}, EPOCHS), smoke=({"horizon": 500}, 2))
     found = lab.map(equilibrium, product(MECHANISMS, [market], range(seeds), [epochs]))
     excess, regret = (np.reshape(part, (2, seeds, -1)) for part in zip(*found, strict=True))
-    shares = lab.map(eliminations, [(means, runs) for means in MEANS.values()])
+    shares = lab.map(eliminations, [("ucb-s-kl", {"means": m}, runs) for m in MEANS.values()])
     unjust = {name: within("share", s, high=0.01) for name, s in zip(MEANS, shares, strict=True)}
     rules = {"printed": "ucb-s(floor=0)", "floor": "ucb-s"}
     captured = lab.evaluate(ID, rules, seeds, means=[0.7, 0.5], click_rates=[0.77, 0])

@@ -1,0 +1,114 @@
+"""What adaptive vendors do to UCB-S, and to a screen on recent clicks.
+
+The paper leaves open whether its incentives hold against vendors who adapt. Here all four default
+vendors play one policy in `ClickDynamic-v0`, for 100 periods. A bait-and-switch vendor is honest
+until it has been shown in a tenth of all rounds, and then plays rate 1. The default one turns
+honest again after a period in which it is not shown, which earns it more than staying hidden. The
+stubborn one never does.
+
+Against stubborn vendors every mechanism has a high regret, since soon no honest vendor is left. The
+floor is that of a platform which knows all, uses up each vendor's honest impressions where they are
+the best on offer, and then shows the best clickbait. Ratios are paired by seed. Suspensions are
+counted with truthful vendors, on the default means and on means from 0.02 to 0.99, with a
+Clopper-Pearson interval.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from counterplay.core.checks import Floats
+from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.tables import interval, number
+from counterplay.markets.clicks.adapting import ADAPTS, Policies, adaptive_periods
+from counterplay.markets.clicks.dynamic import PERIODS
+from counterplay.markets.clicks.market import Market
+from counterplay.play.naming import AgentSpec
+from counterplay.studies.charts import Panel, chart
+from counterplay.studies.claims import Check, Claim, all_of, lower, within
+from counterplay.studies.clicks import MEANS, eliminations
+from counterplay.studies.lab import Findings, Lab
+
+MECHANISMS = ("ucb-s", "ucb-s-kl", "ucb-s-recent")
+TRUST = 0.1
+VENDORS = {
+    "truthful": "truthful",
+    "greedy": "greedy",
+    "bandit-learner": "bandit-learner",
+    "bait-and-switch": f"bait-and-switch(trust={TRUST})",
+    "stubborn bait-and-switch": f"bait-and-switch(trust={TRUST}, relents=False)",
+}
+
+
+def _curve(vendor: str, mechanism: str, seed: int, horizon: int) -> Floats:
+    """`[period]`, the regret so far."""
+    market = Market(mechanism, horizon=horizon, shuffle=True, instance_seed=seed)
+    arms = len(market.catalogue.means)
+    policies = Policies(dict.fromkeys(range(arms), AgentSpec.of(vendor)))
+    periods = adaptive_periods(market, policies, np.full(arms, ADAPTS), seed)
+    return np.cumsum([period.regret for period in periods])
+
+
+def stubborn_floor(horizon: int) -> float:
+    """No mechanism has less regret. A vendor may be honest for up to a period beyond its trust."""
+    arms = Market(horizon=horizon).catalogue
+    baited = arms.best - arms.with_rates(np.ones(len(arms.means))).utilities.max()
+    savings = (baited - (arms.best - arms.utilities)).clip(0)
+    return float(horizon * (baited - (TRUST + 1 / PERIODS) * savings.sum()))
+
+
+def run(lab: Lab) -> Findings:
+    """Play every vendor against every mechanism."""
+    seeds, runs, horizon = lab.pick((100, 2000, 50_000), (10, 400, 50_000), smoke=(2, 3, 200))
+    jobs = product(VENDORS.values(), MECHANISMS, range(seeds), [horizon])
+    curves = np.reshape(lab.map(_curve, jobs), (len(VENDORS), len(MECHANISMS), seeds, -1))
+    regrets = dict(zip(VENDORS, curves[..., -1], strict=True))
+    settings = [("ucb-s-recent", {"means": m, "horizon": horizon}, runs) for m in MEANS.values()]
+    shares = zip(MEANS, lab.map(eliminations, settings), strict=True)
+    floor = stubborn_floor(horizon)
+
+    def ratio(vendor: str, high: float) -> Check:
+        return within("ratio", regrets[vendor][-1] / regrets[vendor][0], high=high)
+
+    adaptive = list(VENDORS)[1:]
+    stubborn = ratio(adaptive[-1], 0.5)
+    claims = [
+        Claim(
+            "Each kind of adaptive vendor more than doubles the regret of ucb-s",
+            *all_of(
+                {v: within("ratio", regrets[v][0] / regrets["truthful"][0], 2) for v in adaptive}
+            ),
+        ),
+        Claim(
+            "Against bait-and-switch, ucb-s-recent has at most half of the regret of ucb-s",
+            *ratio("bait-and-switch", 0.5),
+        ),
+        Claim(
+            "So it has against stubborn bait-and-switch",
+            stubborn.verdict,
+            f"{stubborn.measured}; the floor, {number(floor)}, is a ratio of "
+            f"{number(floor / regrets[adaptive[-1]][0].mean())}",
+        ),
+        Claim(
+            "Against greedy vendors and bandit learners it has less",
+            *all_of({v: lower(regrets[v][-1], regrets[v][0]) for v in adaptive[:2]}),
+        ),
+        Claim("Against truthful vendors it has at most 1.5 times as much", *ratio("truthful", 1.5)),
+        Claim(
+            "It suspends a truthful vendor in under 1% of runs",
+            *all_of({name: within("share", share, high=0.01) for name, share in shares}),
+        ),
+    ]
+    rounds = np.linspace(0, horizon, curves.shape[-1] + 1)[1:]
+    look = {"xlabel": "round", "ylabel": "regret"}
+    panels = [
+        Panel(vendor, rounds, dict(zip(MECHANISMS, own, strict=True)), look)
+        for vendor, own in zip(adaptive, curves[1:], strict=True)
+    ]
+    table = [["Regret (95% interval)", *MECHANISMS]]
+    for vendor, own in regrets.items():
+        found = zip(*estimate(own.T), strict=True)
+        table.append([vendor, *(f"{number(mean)} ({interval(*ends)})" for mean, *ends in found)])
+    figures = {"The platform's regret, with 95% intervals.": chart(panels, 2)}
+    setting = f"{seeds} seeds of {horizon:,} rounds, and {runs:,} truthful runs."
+    return Findings(setting, claims, figures, table)
