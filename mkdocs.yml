@@ -9,6 +9,7 @@ validation:
   anchors: warn
 nav:
   - index.md
+  - How to: [how-to/audit.md]
   - Families: [cooperative.md, inverse-rl.md, environment-design.md, airl.md, simulators.md, infer.md,
                dueling.md, preference-files.md, ranking.md, bandits.md,
                minimax-bayes.md, gittins.md, learned-priors.md, clicks.md]

@@ -89,7 +89,7 @@ class BanditLearner(_Adaptive):
         self.learner = inner_agent(names, learner, learner_options, BanditAgent, bandit, seed)
 
     def _rate(self) -> float:
-        self.level = self.learner.act()
+        self.level = int(np.asarray(self.learner.act()))
         return self.desired + (1 - self.desired) * self.level / (self.levels - 1)
 
     def _learn(self, shown: float, clicked: float) -> None:

@@ -147,7 +147,7 @@ def _refuse_unused(whom: str, **arguments: object) -> None:
 def _starts(market: Market, starts: Iterable[ArrayLike]) -> list[ArrayLike]:
     if starts is STARTS:
         is_honest = np.array_equal(market.profile("present"), market.profile("desired"))
-        return [*STARTS, *["present"] * (not is_honest)]  # type: ignore[list-item]
+        return [*STARTS, *["present"] * (not is_honest)]
     if not isinstance(starts, Iterable) or isinstance(starts, str) or not (starts := list(starts)):
         raise ValueError(f"starts must be a list of first rates, got {checks.shown(starts)}")
     for start in starts:

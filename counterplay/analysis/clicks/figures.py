@@ -32,7 +32,7 @@ def overview(audit: Audit) -> Figure:
     gains.axvline(0, color="#22303c", linewidth=0.8)
     if gain.max() > 300:
         gains.set_xscale("symlog", linthresh=15)
-        gains.xaxis.set_major_formatter("{x:,.0f}")
+        gains.set_xlim(max(min(low.min(), 0) - 5, -105), 2 * high.max())
     rates.set_yticks(places, [plotting.plain(arms.labels[vendor]) for vendor in shown])
     gains.set_yticks(places, [])
     rates.set(xlabel="click rate", ylim=(len(shown) - 0.5, -0.5))
@@ -52,6 +52,7 @@ def responses(audit: Audit) -> Figure:
     if axes.get_ylim()[1] > 5:
         axes.set_yscale("symlog", linthresh=1)
         axes.yaxis.set_major_formatter("{x:,.0f}")
+        axes.set_ylim(0, 2 * axes.get_ylim()[1])
     axes.set(xlabel="own rate", ylabel="clicks, × those when honest", ylim=(0, None))
     _name_vendors(audit, figure, lines)
     return figure

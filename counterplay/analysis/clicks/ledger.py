@@ -38,7 +38,7 @@ class Ledger:
         if self.folder and keys:
             self.folder.mkdir(parents=True, exist_ok=True)
             parts = [self.entries[key] for key in keys]
-            arrays = {"values": np.concatenate(parts), "sizes": list(map(len, parts))}
+            arrays = {"values": np.concatenate(parts), "sizes": np.array(list(map(len, parts)))}
             path = self.folder / f"{self.revision}-{uuid.uuid4().hex}.npz"
             write_archive(path, FORMAT, {"keys": keys}, arrays)
         self._unsaved = []

@@ -170,7 +170,7 @@ def _spelt(value: object) -> str:
     if isinstance(value, list | tuple) and not all(np.isscalar(each) for each in value):
         return f"[{', '.join(dict.fromkeys(map(_spelt, value)))}]"
     if callable(value) or hasattr(value, "predict"):
-        return AgentSpec.of(value).label  # type: ignore[arg-type]
+        return AgentSpec.of(value).label
     if isinstance(value, str | PathLike):
         return fspath(value)
     return checks.shown(value) if isinstance(value, Real | Sized) else type(value).__name__

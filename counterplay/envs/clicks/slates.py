@@ -80,7 +80,7 @@ class ClickSlateEnv(ClickBanditEnv):
         arms, utility = self.source.arms, self.source.utility
         self._rules = SlateProblem(arms, utility, slots, clicks, horizon=self.horizon)
         self.slots, self.clicks = self._rules.slots, clicks
-        self.action_space = spaces.MultiDiscrete([arms] * self.slots)  # type: ignore[assignment]
+        self.action_space = spaces.MultiDiscrete([arms] * self.slots)
         self.observation_space = spaces.Box(0, 1, (2 * self.slots,), np.float64)
         self._valued: tuple[Floats, float] = np.zeros(0), 0.0  # means, and their best slate's value
 

@@ -36,7 +36,7 @@ class _Epochs(Episodic[Catalogue]):
     def _open(
         self, mechanism: AgentLike, rounds: int, slots: int | None, clicks: str | None
     ) -> None:
-        arms = {"arms": self.source.arms, "utility": self.source.utility}
+        arms: dict[str, Any] = {"arms": self.source.arms, "utility": self.source.utility}
         self.market = Market(mechanism, horizon=rounds, slots=slots, clicks=clicks, **arms)
 
     def _clear(self) -> None:
