@@ -9,6 +9,7 @@ from counterplay.cli.arguments import (
     assignment,
     columns_option,
     jobs_option,
+    labelled_agent,
     literal,
     settings_option,
 )
@@ -44,12 +45,14 @@ _MAX_ROWS = 20
 def audit(
     mechanism: str, settings: tuple[str, ...], starts: tuple[str, ...], **options: Any
 ) -> None:
-    """Let vendors game a click-bandit mechanism, such as ucb-s or package.module:Class."""
+    """Let vendors game a click-bandit mechanism, such as ucb-s or [LABEL=]module:Class."""
     from counterplay.analysis.clicks import auditing, report
 
     options |= {"starts": map(literal, starts)} if starts else {}
     options["columns"] = options["columns"] or None
-    result = auditing.audit(mechanism, dict(map(assignment, settings)), progress=True, **options)
+    result = auditing.audit(
+        labelled_agent(mechanism), dict(map(assignment, settings)), progress=True, **options
+    )
     click.echo(f"{printable(report.verdict(result))}\n")
     table(report.vendor_table(result, _MAX_ROWS))
     if result.profiles:

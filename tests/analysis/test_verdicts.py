@@ -88,6 +88,7 @@ def test_named_mechanisms(mechanism, verdict):
 
 def test_nothing_is_to_game_where_every_click_is_wanted():
     assert audit("random", SHORT | {"utility": "product"}).verdict == "robust"
+    assert audit("mu-oracle", SHORT | {"means": [0.9, 0.5]}).verdict == "robust"
 
 
 @pytest.mark.slow
@@ -165,9 +166,10 @@ def test_stored_epochs_never_stand_in_for_other_ones(tmp_path, monkeypatch):
 
     assert len({gain(), gain("ucb"), gain(penalty=1), gain(slots=1, horizon=200)}) == 4
     first = gain(Capped)
-    monkeypatch.setattr(Capped, "act", lambda self, observation: 0)
-    assert gain(Capped) != first
-    with pytest.warns(RuntimeWarning, match="give it a label"):
+    monkeypatch.setattr(Capped, "is_over", lambda self, arm: self.clicks[arm] > 120)
+    with pytest.warns(RuntimeWarning, match="no longer plays as it did"):
+        assert gain(Capped) != first
+    with pytest.warns(RuntimeWarning, match="give it a label|none was added"):
         audit(lambda problem, seed: Capped(problem, seed), SHORT, budget=1e-3, out=tmp_path)
 
 
@@ -233,7 +235,8 @@ def test_a_users_vendor_gains_what_its_mean_rate_gives(vendors, tmp_path):
 
 @pytest.mark.slow
 def test_clickbait_that_is_punished_is_no_way_to_game():
-    assert audit("ucb-s", vendors="clickbait").verdict == "robust"
+    sentence = report.verdict(audit("ucb-s", vendors="clickbait"))
+    assert sentence.startswith("ucb-s is robust against clickbait: when all play it")
     assert audit("ucb", vendors="clickbait").verdict == "gameable"
 
 

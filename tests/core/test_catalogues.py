@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from counterplay.core import read_catalogue
+from counterplay.core import Utility, read_catalogue
 
 TABLE = pd.DataFrame({"name": ["Oak", "Elm"], "mean": [0.75, 0.5], "click_rate": [0.9, 0.25]})
 ARMS = (("Oak", "Elm"), [0.75, 0.5], [0.9, 0.25])
@@ -26,6 +26,7 @@ def read(tmp_path, text, **options):
         "Our shop\n\nCTR;Item;Mean Reward;Notes\n90%;Oak;0,75;x\n\n25%;Elm;0,5;\n",
         ",mean,ctr\nOak,0.75,0.9\nElm,0.5,0.25\n",
         "id,Vendor Name,impressions,clicks,mean\n7,Oak,10,9,0.75\n8,Elm,1 200,300,0.5\n",
+        "name,mean,CTR (%)\nOak,0.75,90\nElm,0.5,25%\n",
         "item\treward\trate\nOak\t0.75\t0.9\nElm\t0.5\t0.25\n",
     ],
 )
@@ -88,6 +89,7 @@ def test_a_vendor_with_no_click_gets_the_overall_mean(tmp_path):
         ("name,mean\nOak,0.5", "one vendor"),
         ("name,mean\n", "no rows"),
         ("shop,mean\nOak,0.5\nElm,0.1", "found the columns 'shop', 'mean'"),
+        ("id,article,click,reward\n1,Oak,1,1\n2,Elm,1,0", "found the columns 'id', 'article'"),
         ("item,click,reward\nOak,1,\nElm,1,1", "line 2: reward must be a number"),
         ("item,click,reward\nOak,0,1\nElm,1,1", "line 2: reward is '1', but there was no click"),
         ("item,click,reward\nOak,,\nElm,1,1", "line 2: click must be 0 or 1"),
@@ -99,6 +101,27 @@ def test_a_vendor_with_no_click_gets_the_overall_mean(tmp_path):
 def test_what_is_wrong_is_named(tmp_path, text, message):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(("extra", "role"), [("n", "count"), ("weight", "count"), ("sku", "name")])
+def test_a_column_that_may_matter_is_neither_guessed_nor_dropped_in_silence(tmp_path, extra, role):
+    text = f"{extra},item,click,reward\n1,Oak,1,1\n2,Elm,1,0\n3,Elm,0,0\n4,Oak,0,0\n5,Elm,1,1"
+    with pytest.warns(
+        RuntimeWarning, match=f"'{extra}' is left out; say which column is the {role}"
+    ):
+        assert arms(read(tmp_path, text)) == LOGGED
+
+
+def test_named_columns_come_first_and_must_be_used(tmp_path):
+    text = "item,mean,rate,seen,hits\nOak,0.75,0.2,10,9\nElm,0.5,0.2,4,1"
+    assert arms(read(tmp_path, text, columns={"count": "seen", "click": "hits"})) == ARMS
+    with pytest.raises(ValueError, match="names 'hits' for click, but a table takes"):
+        read(tmp_path, text, columns={"click": "hits"})
+
+
+def test_a_catalogue_brings_its_utility():
+    catalogue = read_catalogue(TABLE, utility=Utility("product"))
+    assert gym.make("counterplay/ClickBandit-v0", catalogue=catalogue).instance.best == 0.75
 
 
 def test_an_environment_exports_its_names_and_takes_one_source_of_arms():

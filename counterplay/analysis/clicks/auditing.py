@@ -114,7 +114,8 @@ def audit(
     reference = None if is_usual else trials(Market(usual_name, **market.terms))
     how = {"epochs": epochs} if is_fixed else {"periods": periods}
     settings = {"vendors": vendors, **how, **rule._asdict(), "seed": seed} | arguments
-    is_doubted = market.spec.is_users and not market.spec.named
+    specs = market.spec, *policies.agents.values()
+    is_doubted = out is not None and any(spec.is_users and not spec.named for spec in specs)
     return Auditor(
         trials(market), reference, rule, move, starts, epochs, settings, out, progress, is_doubted
     ).run(budget)

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class Auditor:
     Attributes:
         reference: UCB-S in the same market. None where that is the mechanism.
         move: How vendors get from a start to their last rates.
-        is_doubted: Whether stored epochs count only if one of them comes out the same again.
+        is_doubted: Whether stored epochs count only if two of them come out the same again.
     """
 
     trials: Trials
@@ -55,13 +56,13 @@ class Auditor:
         own, *others = (Examination(each, self.rule, each.market.spec.label) for each in everything)
         profiles: list[Profile] = []
         periods: list[Epoch] = []
-        is_complete = False
+        is_complete, before = False, len(self.trials.ledger.entries)
         for trials in everything:
             trials.deadline = deadline
         try:
             with explaining_once(), suppress(OutOfTimeError):
                 expected = self._state_cost(budget)
-                self._check_ledger()
+                self._check_ledger(own)
                 with bar((), "audit", expected, "epoch", self.progress) as shown:
                     self.trials.on_epoch = shown.update
                     for examination in (own, *others):
@@ -73,13 +74,21 @@ class Auditor:
             self.trials.on_epoch = None
             for trials in everything:
                 trials.ledger.save()
+        if (
+            not is_complete
+            and len(self.trials.ledger.entries) == before
+            and self.trials.seconds > seconds / 3
+        ):
+            _warn(
+                f"an epoch takes {_duration(self.trials.seconds)}, and none was added: raise budget"
+            )
         rounds = [len(each.ledger.entries) * each.market.horizon for each in everything]
         result = Audit(
             self.trials.market,
             profiles,
-            self.rule.tolerance,
+            self.rule.tolerance * self.trials.market.horizon,
             self.settings,
-            self.rule.threshold,
+            self.rule,
             own.finding,
             others[0].finding if others else None,
             is_complete,
@@ -113,11 +122,18 @@ class Auditor:
         rates, seed = examination.all_adapting(), trials.seeds(Use.MEASURE, 1)[0]
         return adaptive_periods(trials.market, trials.policies, rates, seed, trials.deadline)
 
-    def _check_ledger(self) -> None:
-        trials = self.trials
-        if self.is_doubted and not trials.repeats(trials.honest, trials.seeds(Use.MEASURE, 1)[0]):
-            trials.ledger.clear()
-            self._say("The mechanism no longer plays as it did, so the audit starts afresh.")
+    def _check_ledger(self, examination: Examination) -> None:
+        """Play again an epoch in which all lie, which meets every screen, and an honest one."""
+        trials, seed = self.trials, self.trials.seeds(Use.MEASURE, 1)[0]
+        lying = examination.all_adapting() if trials.policies.agents else trials.profile(1)
+        for rates in (lying, trials.honest) if self.is_doubted else ():
+            if not trials.repeats(rates, seed):
+                trials.ledger.clear()
+                cause = "your code no longer plays as it did"
+                if not np.array_equal(*(trials.replayed(rates, seed) for _ in range(2))):
+                    cause = "your code does not repeat with its seed: seed it, or give it a label"
+                _warn(f"the audit starts afresh, since {cause}")
+                trials.epochs(lying, [seed])
         self.is_doubted = False
 
     def _state_cost(self, budget: float | None) -> int:
@@ -132,17 +148,15 @@ class Auditor:
         done = len(trials.ledger.entries)
         left = max(epochs - done, 0)
         trials.seconds = trials.seconds or _seconds_an_epoch(trials)
-        self._say(
+        message = (
             f"Auditing {trials.market.spec.label}: about {left:,} epochs of {horizon:,} rounds"
             + f" beyond the {done:,} already played" * (done > 0)
             + f", which take about {_duration(left * trials.seconds)} on one core."
             + (f" It stops after {_duration(budget)}." if budget else "")
         )
-        return left
-
-    def _say(self, message: str) -> None:
         if self.progress is not False:
             print(message if message.isprintable() else ascii(message), file=sys.stderr)
+        return left
 
 
 def _seconds_an_epoch(trials: Trials) -> float:
@@ -153,6 +167,10 @@ def _seconds_an_epoch(trials: Trials) -> float:
     with suppress(OutOfTimeError):
         run.play(_TIMED_ROUNDS, began + _TIMED_SECONDS)
     return (time.time() - began) / max(run.env.t - 1, 1) * trials.market.horizon
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=4)
 
 
 def _duration(seconds: float) -> str:

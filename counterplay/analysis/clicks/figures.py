@@ -28,7 +28,7 @@ def overview(audit: Audit) -> Figure:
     ]
     gain, low, high = 100 * np.array([audit.finding.lies[vendor].gain for vendor in shown]).T
     gains.errorbar(gain, places, xerr=(high - low) / 2, fmt="o", color=plotting.COLOURS[1])
-    gains.axvline(100 * audit.threshold, color="#22303c", linestyle=":")
+    gains.axvline(100 * audit.rule.threshold, color="#22303c", linestyle=":")
     gains.axvline(0, color="#22303c", linewidth=0.8)
     if gain.max() > 300:
         gains.set_xscale("symlog", linthresh=15)

@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from counterplay.analysis.clicks.vendors import Deviation
-from counterplay.analysis.clicks.verdicts import ROBUST, UNDECIDED, Finding
+from counterplay.analysis.clicks.verdicts import ROBUST, UNDECIDED, Finding, Rule
 from counterplay.core.checks import Floats
 from counterplay.evaluation.statistics import Estimate
 from counterplay.markets.clicks.market import Epoch, Market
 
 _PROFILE_COLUMNS = ("gain", "gain_error", "equilibrium", "regret", "low", "high")
+_NO_RULE = Rule(np.nan, np.nan, 0)
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Profile:
 
     Attributes:
         history: The epochs on the way.
-        deviations: The best that each vendor can still do alone. NaN for one that is not searched.
+        deviations: The best that each vendor can still do alone. One that is not searched stays.
         regret: The platform's strategic regret there (equation V.2), with its 95% interval.
         is_equilibrium: Whether no vendor was shown, by two standard errors, to gain more than the
             audit's tolerance of its own clicks.
@@ -49,7 +50,7 @@ class Profile:
     @property
     def restless(self) -> int:
         """The vendor whose deviation that is."""
-        return int(np.nanargmax([deviation.gain for deviation in self.deviations]))
+        return int(np.argmax([deviation.gain for deviation in self.deviations]))
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,9 @@ class Audit:
     """The verdict, the figures behind it, and a `Profile` for each start that was reached.
 
     Attributes:
-        tolerance: The share of its own clicks that a vendor overlooks.
+        tolerance: The gain, in clicks, that a vendor with a click in every round would overlook.
         settings: The arguments that repeat the audit.
-        threshold: The share of its own clicks above which a vendor's lie pays.
+        rule: The audit's `threshold`, `tolerance` and `searched`.
         finding, reference: What lies do to the mechanism, and to UCB-S on the same catalogue.
         is_complete: False if the budget ended first.
         rounds, reference_rounds: Those that the two have played for this result.
@@ -70,7 +71,7 @@ class Audit:
     profiles: list[Profile]
     tolerance: float
     settings: dict[str, object]
-    threshold: float = np.nan
+    rule: Rule = _NO_RULE
     finding: Finding = field(default_factory=lambda: Finding("the mechanism"))
     reference: Finding | None = None
     is_complete: bool = True

@@ -16,8 +16,6 @@ from counterplay.core.checks import Floats
 from counterplay.evaluation.statistics import estimate
 from counterplay.markets.clicks.market import Epoch
 
-_UNSEARCHED = Deviation(np.nan, np.nan, np.nan, np.zeros((0, 2)))
-
 
 class Settling(NamedTuple):
     """The vendors of an audit, as they move from a start.
@@ -65,7 +63,10 @@ class Settling(NamedTuple):
             deviation.gain - 2 * deviation.error <= self.tolerance * mean.clicks[vendor] + 1
             for vendor, deviation in found.items()
         )
-        deviations = [found.get(vendor, _UNSEARCHED) for vendor in range(len(rates))]
+        deviations = [
+            found.get(vendor, Deviation(rate, 0.0, 0.0, np.zeros((0, 2))))
+            for vendor, rate in enumerate(rates.tolist())
+        ]
         regret = estimate([epoch.regret for epoch in epochs])
         return Profile(start, history, deviations, regret, is_equilibrium, mean)
 

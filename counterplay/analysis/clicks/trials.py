@@ -91,15 +91,17 @@ class Trials:
         at = 1 + 2 * len(rates) + vendor if keep else 0
         return np.reshape([each[at] for each in found], (len(tried), len(seeds)))
 
-    def repeats(self, rates: Floats, seed: int) -> bool:
-        """Whether an epoch comes out as the ledger says, if that has it."""
-        kept = self.ledger.entries.get(_key(rates, seed, None))
-        if kept is None:
-            return True
-        fresh = _played(self.market, self.policies, rates, seed, None, self.deadline)
-        if fresh is None:
+    def replayed(self, rates: Floats, seed: int) -> Floats:
+        """An epoch's figures, played anew whatever the ledger holds."""
+        if (fresh := _played(self.market, self.policies, rates, seed, None, self.deadline)) is None:
             raise OutOfTimeError
-        return np.array_equal(kept, fresh)
+        return fresh
+
+    def repeats(self, rates: Floats, seed: int) -> bool:
+        """Whether an epoch comes out as the ledger says. One that it lacks is added."""
+        if (kept := self.ledger.entries.get(_key(rates, seed, None))) is None:
+            return bool(self.epochs(rates, [seed]))
+        return np.array_equal(kept, self.replayed(rates, seed))
 
     def _results(self, jobs: list[Job], only: int | None = None) -> list[Floats]:
         keys, known = [_key(*job, only) for job in jobs], self.ledger.entries

@@ -28,6 +28,7 @@ GAMEABLE, ROBUST, UNDECIDED = "gameable", "robust", "undecided"
 FAR, CHEAP = 0.9, 0.1  # of the way to 1, and of the clicks
 LOOKS = (6, 12, 24, 48, 96)  # the epochs after which the rule is applied
 REGRET_EPOCHS = 10
+_LEAST_ROOM = 0.05
 _DEEP_SCAN = 4  # epochs a rate, where one has misled
 
 
@@ -99,7 +100,11 @@ class Finding:
 
 
 def way_to_clickbait(rates: Floats, honest: Floats, pulls: Floats) -> float:
-    """How far rates are above the desired ones, by impressions: from 0 to 1, where all are 1."""
+    """How far rates are above the desired ones, by impressions: from 0 to 1, where all are 1.
+
+    A vendor whose desired rate is within 0.05 of 1 has no clickbait to offer, and does not count.
+    """
+    pulls = pulls * (honest < 1 - _LEAST_ROOM)
     room = pulls @ (1 - honest)
     return float(pulls @ (rates - honest).clip(0) / room) if room > 0 else 0.0
 

@@ -15,6 +15,7 @@ from counterplay.core.clicks.utilities import Utility
 from counterplay.core.readers.frames import is_frame
 from counterplay.evaluation.statistics import estimate
 from counterplay.evaluation.tables import interval, number
+from counterplay.markets.clicks.adapting import ADAPTS
 from counterplay.play.naming import AgentSpec
 
 _MAX_RATES = 6  # in a row of the table of starts
@@ -27,6 +28,9 @@ def verdict(audit: Audit) -> str:
     parts = [_overstatement(audit, finding), _winner(audit, finding), _loss(audit, finding)]
     known = [part for part in parts if part] or ["no vendor has been searched yet"]
     cause = ", as lying pays" if finding.pays else ", as clickbait is free" * bool(finding.is_free)
+    if any(lie.played == ADAPTS for lie in finding.lies.values()):
+        cause = f" against {_spelt(audit.settings['vendors'])}{cause}"
+        known[0] = "when all play it, " * bool(finding.gamed) + known[0]
     sentence = f"{finding.label} is {audit.verdict}{cause}: {'; '.join(known)}."
     if reference and reference.gamed:
         parts = [_overstatement(audit, reference), _loss(audit, reference)]
@@ -40,9 +44,10 @@ def verdict(audit: Audit) -> str:
 def rule(audit: Audit) -> str:
     """The rule, and which half of it holds."""
     finding, vendors = audit.finding, len(audit.market.catalogue.means)
+    threshold = _percent(audit.rule.threshold)
     answers = {True: "yes", False: "no", None: "not decided"}
     text = (
-        f"A mechanism is gameable if some vendor surely adds more than {_percent(audit.threshold)} "
+        f"A mechanism is gameable if some vendor surely adds more than {threshold} "
         f"to its own clicks by lying alone ({answers[finding.pays]}), or if vendors go "
         f"{_percent(FAR)} of the way from their desired rates to 1 and surely lose under "
         f"{_percent(CHEAP)} of their clicks by it ({answers[finding.is_free]}). It is robust if "
@@ -55,7 +60,8 @@ def rule(audit: Audit) -> str:
 
 def equilibria(audit: Audit) -> str:
     """The strategic regret, in a sentence."""
-    terms = f"no vendor is shown to gain more than {_percent(audit.tolerance)} of its own clicks"
+    share = _percent(audit.rule.tolerance)
+    terms = f"no vendor is shown to gain more than {share} of its own clicks"
     if not (audit.best and audit.worst):
         return f"No start led to a profile at which {terms}. Try more epochs, or the other vendors."
     return (

@@ -13,16 +13,18 @@ from counterplay.core.readers import frames, numbers, texts
 from counterplay.core.readers.frames import Column, Frame, TableLike
 
 _OWNERS = ("name", "item", "vendor", "seller", "product", "arm")
+_ROW_LABELS = ("id", "unnamed0", "")  # which name the vendors of a table, and the rows of a log
+_PERHAPS_COUNTS = {"n", "weight", "weights", "frequency", "freq"}
 SPELLINGS = {
     "name": (
         *(owner + ending for owner in _OWNERS for ending in ("", "name", "id")),
-        *("names", "items", "vendors", "title", "sku", "id", "unnamed0", ""),
+        *("names", "items", "vendors", "title", "sku", *_ROW_LABELS),
     ),
     "mean": ("mean", "means", "meanreward", "averagereward", "avgreward", "rewardmean", "mu", "μ"),
     "click_rate": ("clickrate", "clickrates", "ctr", "clickthroughrate", "rate"),
     "click": ("click", "clicked", "isclick", "isclicked", "clicks"),
     "reward": ("reward", "rewards", "postclickreward", "conversion", "converted"),
-    "count": ("count", "impressions", "views", "shown", "pulls", "n", "weight", "frequency"),
+    "count": ("count", "impressions", "views", "shown", "pulls"),
 }
 EXPECTED = "the columns name and mean, or for a log item, click and reward"
 _TOTALS = {"total", "totals", "grandtotal", "average"}
@@ -51,11 +53,12 @@ def read_catalogue(
     spellings = {role: names for role, names in SPELLINGS.items() if role not in absent}
 
     def roles(header: list[str]) -> dict[str, int]:
-        return _layout(frames.locate(header, spellings, named), named, len(header), absent)
+        return _layout(frames.locate(header, spellings, named), named, header, absent)
 
     with texts.opened(_with_named_index(source), lambda header: bool(roles(header))) as frame:
         if not (found := roles(frame.header)):
             raise frame.lacks(EXPECTED, named)
+        _check_unused(frame.header, frames.locate(frame.header, spellings, named), found, given)
         cells = frame.read(found)
         if not len(next(iter(cells.values())).codes):
             raise ValueError("there are no rows below the header")
@@ -75,23 +78,46 @@ def _with_named_index(source: Any) -> TableLike:
 
 
 def _layout(
-    found: dict[str, int], named: Mapping[str, str], width: int, absent: set[str]
+    found: dict[str, int], named: Mapping[str, str], header: list[str], absent: set[str]
 ) -> dict[str, int]:
     """The columns to read: those of a table, with a `mean`, those of a log, or none."""
     if not named.keys() <= found.keys():
         return {}
     has_totals = "mean" in named or {"mean", "count"} <= found.keys()
     if {"name", "click", "reward"} <= found.keys() and not has_totals:
+        if "name" not in named and frames.key(header[found["name"]]) in _ROW_LABELS:
+            return {}
         wanted = ["name", "click", "reward", "count"]
     else:
         if "mean" not in found and "reward" in found and "click" not in found:
             found["mean"] = found.pop("reward")
-        may_lack_names = "name" in absent or len(found) == width
+        may_lack_names = "name" in absent or len(found) == len(header)
         if "mean" not in found or not ("name" in found or may_lack_names):
             return {}
-        counted = "click_rate" not in found and {"click", "count"} <= found.keys()
+        prefers_counts = "click_rate" not in found or bool({"click", "count"} & named.keys())
+        counted = prefers_counts and {"click", "count"} <= found.keys()
         wanted = ["name", "mean", *(["click", "count"] if counted else ["click_rate"])]
     return {role: found[role] for role in wanted if role in found}
+
+
+def _check_unused(
+    header: list[str], located: dict[str, int], used: dict[str, int], given: Mapping[str, str]
+) -> None:
+    """A column that was named must be read, and one that may matter is not left out in silence."""
+    for role in given.keys() & located.keys():
+        if located[role] not in used.values():
+            needs = "a table takes click_rate, or both click and count; a log takes no click_rate"
+            raise ValueError(f"columns names {shown(given[role])} for {role}, but {needs}")
+    left = {frames.key(name): name for at, name in enumerate(header) if at not in used.values()}
+    if "mean" in used:
+        has_rates = bool({"click_rate", "count"} & used.keys())
+        doubts = {"click_rate": set() if has_rates else set(SPELLINGS["click"])}
+    else:
+        doubts = {"name": set(SPELLINGS["name"]) - set(_ROW_LABELS), "count": _PERHAPS_COUNTS}
+    for role in doubts.keys() - given.keys():
+        for key in sorted(doubts[role] & left.keys()):
+            advice = f"say which column is the {role} with columns={{{role!r}: name}}"
+            _warn(f"the column {shown(left[key])} is left out; {advice}")
 
 
 def _from_table(frame: Frame, cells: dict[str, Column]) -> Arms:
@@ -124,7 +150,9 @@ def _from_log(frame: Frame, cells: dict[str, Column]) -> Arms:
     )
     counts = _counts(frame, cells["count"]) if "count" in cells else np.ones(len(vendors))
     clicks, rewards = _values(frame, click), _values(frame, reward)
-    totals = "for a table of totals, name the column of mean rewards with columns={'mean': name}"
+    totals = (
+        "for a table of totals, give columns for 'mean', the reward after a click, and 'click_rate'"
+    )
     frame.refuse(
         (clicks != 0) & (clicks != 1),
         lambda row: f"{click.name} must be 0 or 1, got {shown(click.text(row))}; {totals}",
@@ -158,6 +186,8 @@ def _vendors(frame: Frame, column: Column) -> tuple[Integers, list[str]]:
 def _values(frame: Frame, column: Column) -> Floats:
     """`[row]`: a number, 1 for true and 0 for false, or else NaN."""
     values = numbers.column_values(column.texts, column.name, frame.separator)
+    if "%" in column.name:
+        values /= [1 if "%" in text else 100 for text in column.texts]
     words = [_WORDS.get(text.casefold(), np.nan) for text in column.texts]
     return np.where(np.isnan(values), words, values)[column.codes]
 

@@ -33,7 +33,7 @@ class ClickSource(Source[Catalogue]):
         arms: Without `means`, draws this many uniformly at each reset.
         names: The vendors', for tables and pictures.
         catalogue, columns: In place of those four, a table or an impression log, as a file or a
-            DataFrame: see `core.read_catalogue`.
+            DataFrame: see `core.read_catalogue`. Or a `Catalogue`, which brings its utility.
         shuffle: Whether the arms come in a new order at each reset. By default only the four usual
             ones do, and only in `ClickSlate-v0` and `ClickDynamic-v0`.
         utility, penalty, floor: See `core.Utility`.
@@ -59,6 +59,8 @@ class ClickSource(Source[Catalogue]):
         floor: float = 0.2,
         instance_seed: int | None = None,
     ) -> None:
+        if isinstance(catalogue, Catalogue) and (utility, penalty, floor) == ("penalised", 5, 0.2):
+            utility = catalogue.utility
         self.utility = utility if isinstance(utility, Utility) else Utility(utility, penalty, floor)
         given = {"means": means, "click_rates": click_rates, "names": names}
         if shuffle is None:

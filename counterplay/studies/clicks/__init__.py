@@ -16,7 +16,7 @@ EPOCHS = 5  # of best responses at most, with a round of moves between each and 
 MEANS = {"default means": None, "spread means": [0.02, 0.3, 0.6, 0.9, 0.99]}
 
 
-def eliminations(mechanism: str, arguments: dict[str, Any], runs: int) -> Estimate:
+def unjust_share(mechanism: str, arguments: dict[str, Any], runs: int) -> Estimate:
     """The share of runs in which any truthful arm is eliminated or suspended (Clopper-Pearson)."""
     market, count = Market(mechanism, **arguments), 0
     for seed in range(runs):

@@ -26,7 +26,7 @@ from counterplay.markets.clicks.market import Market
 from counterplay.play.naming import AgentSpec
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Check, Claim, all_of, lower, within
-from counterplay.studies.clicks import MEANS, eliminations
+from counterplay.studies.clicks import MEANS, unjust_share
 from counterplay.studies.lab import Findings, Lab
 
 MECHANISMS = ("ucb-s", "ucb-s-kl", "ucb-s-recent")
@@ -64,7 +64,7 @@ def run(lab: Lab) -> Findings:
     curves = np.reshape(lab.map(_curve, jobs), (len(VENDORS), len(MECHANISMS), seeds, -1))
     regrets = dict(zip(VENDORS, curves[..., -1], strict=True))
     settings = [("ucb-s-recent", {"means": m, "horizon": horizon}, runs) for m in MEANS.values()]
-    shares = zip(MEANS, lab.map(eliminations, settings), strict=True)
+    shares = zip(MEANS, lab.map(unjust_share, settings), strict=True)
     floor = stubborn_floor(horizon)
 
     def ratio(vendor: str, high: float) -> Check:

@@ -11,12 +11,18 @@ from itertools import product
 
 import numpy as np
 
+from counterplay.evaluation.statistics import Estimate
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, all_of, within
-from counterplay.studies.clicks import EPOCHS, MEANS, eliminations, equilibrium
+from counterplay.studies.clicks import EPOCHS, MEANS, equilibrium, unjust_share
 from counterplay.studies.lab import Findings, Lab, finals
 
 MECHANISMS, ID = ("ucb-s", "ucb-s-kl"), "counterplay/ClickBandit-v0"
+
+
+def eliminations(means: list[float] | None, runs: int) -> Estimate:
+    """The share of runs in which ucb-s-kl eliminates any truthful arm."""
+    return unjust_share("ucb-s-kl", {"means": means}, runs)
 
 
 def run(lab: Lab) -> Findings:
@@ -25,7 +31,7 @@ def run(lab: Lab) -> Findings:
     market, epochs = lab.pick(({}, EPOCHS), ({}, EPOCHS), smoke=({"horizon": 500}, 2))
     found = lab.map(equilibrium, product(MECHANISMS, [market], range(seeds), [epochs]))
     excess, regret = (np.reshape(part, (2, seeds, -1)) for part in zip(*found, strict=True))
-    shares = lab.map(eliminations, [("ucb-s-kl", {"means": m}, runs) for m in MEANS.values()])
+    shares = lab.map(eliminations, [(means, runs) for means in MEANS.values()])
     unjust = {name: within("share", s, high=0.01) for name, s in zip(MEANS, shares, strict=True)}
     rules = {"printed": "ucb-s(floor=0)", "floor": "ucb-s"}
     captured = lab.evaluate(ID, rules, seeds, means=[0.7, 0.5], click_rates=[0.77, 0])

@@ -19,7 +19,7 @@ import numpy as np
 from counterplay.analysis.clicks.auditing import audit
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Claim, exactly, slopes, within
-from counterplay.studies.clicks import eliminations
+from counterplay.studies.clicks import unjust_share
 from counterplay.studies.lab import Findings, Lab
 
 MEANS, SLOTS = [0.5, 0.45, 0.4, 0.35, 0.3], 2
@@ -47,7 +47,7 @@ def run(lab: Lab) -> Findings:
         jobs = product([clicks], [screen, "ucb"], range(seeds), horizons.tolist())
         found = np.reshape(lab.map(_settled, jobs), (2, seeds, len(horizons), 3))
         excess, regret, robust = np.moveaxis(found, -1, 0)
-        unjust = eliminations(screen, _market(clicks, horizons[1]), runs)
+        unjust = unjust_share(screen, _market(clicks, horizons[1]), runs)
         where = f"{clicks.capitalize()}: under {screen}"
         claims += [
             Claim(
@@ -70,7 +70,7 @@ def run(lab: Lab) -> Findings:
         look = {"xlabel": "T", "ylabel": "regret", "xscale": "log", "yscale": "log"}
         lines = {screen: regret[0].clip(1), "ucb": regret[1].clip(1)}
         panels.append(Panel(clicks.capitalize(), horizons, lines, look))
-    blind = eliminations("ucb-s", _market("cascade", horizons[1]), runs)
+    blind = unjust_share("ucb-s", _market("cascade", horizons[1]), runs)
     claims.append(
         Claim(
             "Cascade: ucb-s, blind to position, eliminates a truthful vendor in most runs",
