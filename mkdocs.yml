@@ -9,7 +9,10 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - How to: [how-to/audit.md]
+  - tutorial.md
+  - How to: [how-to/algorithm.md, how-to/training.md, how-to/game.md, how-to/ranking.md,
+             how-to/reward.md, how-to/audit.md, how-to/cluster.md]
+  - glossary.md
   - Families: [cooperative.md, inverse-rl.md, environment-design.md, airl.md, simulators.md, infer.md,
                dueling.md, preference-files.md, ranking.md, bandits.md,
                minimax-bayes.md, gittins.md, learned-priors.md, clicks.md]

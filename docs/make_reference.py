@@ -66,12 +66,18 @@ def entry(row):
     return "\n".join([*lines, "", *arguments(env), ""])
 
 
+def title(family):
+    """The subject in a family's docstring, without the source that comes before the colon."""
+    subject = family.__doc__.rpartition(": ")[2].rstrip(".")
+    return subject[0].upper() + subject[1:]
+
+
 def pages():
     """The text of each page, by its file."""
     return {
         FOLDER / f"{family.__name__.rpartition('.')[2]}.md": "\n".join(
             [
-                f"# {family.__doc__.rstrip('.')}",
+                f"# {title(family)}",
                 "\nGenerated from the docstrings by `make docs`, at the default arguments.\n",
                 *map(entry, family.ENVIRONMENTS),
             ]

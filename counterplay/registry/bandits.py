@@ -1,4 +1,4 @@
-"""The lecture: stochastic, adversarial and linear bandits, and matrix games."""
+"""Farina's lecture: stochastic, adversarial and linear bandits, and matrix games."""
 
 from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 

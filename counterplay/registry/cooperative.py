@@ -1,4 +1,4 @@
-"""Paper I: cooperative Stackelberg games."""
+"""Paper I of the thesis: cooperative Stackelberg games."""
 
 from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 

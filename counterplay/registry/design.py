@@ -1,4 +1,4 @@
-"""Paper II: environment design for inverse RL."""
+"""Paper II of the thesis: environment design for inverse RL."""
 
 from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 

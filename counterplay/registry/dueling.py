@@ -1,4 +1,4 @@
-"""Paper III: dueling bandits, stationary or not."""
+"""Paper III of the thesis: dueling bandits, stationary or not."""
 
 from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 

@@ -1,4 +1,4 @@
-"""Paper IV: minimax-Bayes RL."""
+"""Paper IV of the thesis: minimax-Bayes RL."""
 
 from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 

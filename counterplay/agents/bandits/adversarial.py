@@ -171,6 +171,9 @@ class Exp3(AdversarialAgent):
 class Exp3P(AdversarialAgent):
     """Exp3.P: exploration and optimism, for a bound that holds with high probability.
 
+    Farina's lecture "Learning in games: Bandit feedback" takes that bound, its Theorem 2.4, from
+    Abernethy and Rakhlin, "Beating the Adaptive Bandit with High Probability", 2009.
+
     Args:
         learning_rate: η, by default √(ln K / KT).
         exploration: γ, by default √(K ln K / T).

@@ -136,6 +136,10 @@ class Scrible(LinearAgent):
 
     ν, the barrier's parameter, is 1 on the ball and the number of facets on a polytope.
 
+    It stands for section 3 of Farina's lecture "Learning in games: Bandit feedback", which takes
+    learning with a self-concordant barrier from Abernethy and Rakhlin, "Beating the Adaptive Bandit
+    with High Probability", 2009.
+
     Args:
         learning_rate: η, by default √(ν ln T / 2T) / d. It is at most 1 / 4d.
         reward_range: By default the problem's.

@@ -48,6 +48,8 @@ class Spar(NamedTuple):
 class Sparring(DuelAgent):
     """Any two bandit algorithms. Each faces the other as an adversary.
 
+    Ailon, Karnin and Joachims, "Reducing Dueling Bandits to Cardinal Bandits", 2014.
+
     Args:
         first, second: The names of bandit agents, or classes such as `Exp3`. The second is by
             default the same as the first, options included.
@@ -102,6 +104,9 @@ class Sparring(DuelAgent):
 
 class Dex3S(Sparring):
     """Two copies of Exp3.S.
+
+    After Saha and Gupta, "Optimal and Efficient Dynamic Regret Algorithms for Non-Stationary
+    Dueling Bandits", 2022.
 
     Args:
         switches: The number of times that the preferences switch, which it must be told.
