@@ -1,34 +1,58 @@
-"""The Python in the manual runs."""
+"""The code in the manual runs, and prints what the manual says."""
 
 import ast
 import re
 import runpy
+import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = {
-    page.name: code
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-    if (
-        code := "\n".join(
-            re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
-        )
-    )
-}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True) for line in lines if line.startswith("counterplay ")]
+
+
+MANUAL = [page.relative_to(ROOT).as_posix() for page in sorted(ROOT.glob("docs/**/*.md"))]
+# These make all the files that they use, so their commands run too.
+LESSONS = ["docs/tutorial.md", *(page for page in MANUAL if page.startswith("docs/how-to/"))]
+PAGES = [page for page in ["README.md", *MANUAL] if page in LESSONS or blocks(page, "python")]
 
 
 @pytest.mark.parametrize("page", PAGES)
 @pytest.mark.slow
-def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
+def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "page.py").write_text(PAGES[page], "utf-8")
-    assert "counterplay" in PAGES[page]
+    code = "\n".join(blocks(page, "python"))
+    (tmp_path / "page.py").write_text(code, "utf-8")
+    assert "counterplay" in code
     monkeypatch.setattr("counterplay.registry.added._added", {})
     runpy.run_path("page.py", run_name="__main__")
+    if page not in LESSONS:
+        return
+    # An agent that raises only loses its run, and the page would go on.
+    assert list(tmp_path.glob("**/failures/*")) == []
+    printed = " ".join(capsys.readouterr().out.split())
+    for quoted in blocks(page, "text"):
+        assert f" {' '.join(quoted.split())} " in f" {printed} "
+    for command in commands(page):
+        done = subprocess.run([sys.executable, "-m", *command], capture_output=True, text=True)
+        assert done.returncode == 0, f"{shlex.join(command)}\n{done.stderr}"
+
+
+def test_the_citation_has_the_version_of_the_package():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert f"version: {version}" in (ROOT / "CITATION.cff").read_text("utf-8").splitlines()
 
 
 @pytest.mark.parametrize("script", ["make_reference.py", "make_api.py"])
