@@ -71,7 +71,16 @@ from counterplay.registry import register_agent, register_environment, register_
 if TYPE_CHECKING:
     from counterplay.evaluation.statistics import Estimate, estimate
     from counterplay.studies.charts import Panel, chart
-    from counterplay.studies.claims import Check, Claim, all_of, exactly, lower, slopes, within
+    from counterplay.studies.claims import (
+        Check,
+        Claim,
+        Control,
+        all_of,
+        exactly,
+        lower,
+        slopes,
+        within,
+    )
     from counterplay.studies.lab import Findings, Lab, curves, finals
     from counterplay.testing import check_agent, check_environment, check_seat
 
@@ -87,6 +96,7 @@ __all__ = [
     "Claim",
     "ClickProblem",
     "CommitmentProblem",
+    "Control",
     "ControlProblem",
     "DemonstratorProblem",
     "DesignProblem",
@@ -170,7 +180,16 @@ __all__ = [
 _LATER = {
     "evaluation.statistics": ("Estimate", "estimate"),
     "studies.charts": ("Panel", "chart"),
-    "studies.claims": ("Check", "Claim", "all_of", "exactly", "lower", "slopes", "within"),
+    "studies.claims": (
+        "Check",
+        "Claim",
+        "Control",
+        "all_of",
+        "exactly",
+        "lower",
+        "slopes",
+        "within",
+    ),
     "studies.lab": ("Findings", "Lab", "curves", "finals"),
     "testing": ("check_agent", "check_environment", "check_seat"),
 }

@@ -34,6 +34,7 @@ def test_runs_and_matches_of_format_2_open_whole(tmp_path):
 def test_a_study_opens_whole():
     ((study, pictures),) = records.load(FORMAT_1 / "studies")
     assert study.claims[0][:2] == ("In equilibrium mu-oracle has regret β · T", "supported")
+    assert {claim.group for claim in study.claims} == {"unsorted"}
     assert [picture[1:4] for picture in pictures] == [b"PNG"]
 
 

@@ -52,6 +52,44 @@ def duels(lab):
     return Findings("Few.", found, {"Regret": chart([Panel("Duels", range(500), lines, {})])})
 
 
+@pytest.mark.parametrize(
+    ("own", "control", "verdict"),
+    [(1, -1, "supported"), (1, 1, "inconclusive"), (-1, 1, "contradicted")],
+)
+def test_a_control_that_passes_takes_away_support(own, control, verdict):
+    values = {"ours": own, "random": control}
+    claim = claims.Claim.of(
+        "It gains", lambda name: claims.exactly("gain", values[name], 0), "ours"
+    )
+    assert tuple(claim) == ("It gains", verdict, f"gain {own}")
+    assert claim.control.startswith(f"random, which {'passes too' if control > 0 else 'fails'}")
+
+
+def test_sources_are_stored_and_shown_in_three_groups(tmp_path, monkeypatch):
+    found = [
+        claims.Claim("Mine", "supported", "1"),
+        claims.Claim("Misprint", "contradicted", "2", source="Lemma <2>", erratum=True),
+        claims.Claim("Theirs", "supported", "3", source="Figure 1", control=claims.COMPARISON),
+    ]
+    monkeypatch.setattr(aware_planning, "run", lambda lab: Findings("Few.", found, {}))
+    assert cli.main(["reproduce", "aware-planning", "--out", str(tmp_path)]) == 0
+    ((study, _),) = records.load(tmp_path)
+    assert [claim.fields() for claim in study.claims] == [claim.fields() for claim in found]
+    assert [claim.group for claim in study.claims] == ["ours", "erratum", "paper"]
+    page = (tmp_path / "report.html").read_text("utf-8").partition("<h2")[2]
+    order = [
+        "papers claim",
+        "Theirs (Figure 1)",
+        "as printed",
+        "Lemma &lt;2&gt;",
+        "own find",
+        "Mine",
+    ]
+    assert sorted(order, key=page.index) == order
+    with pytest.raises(ValueError, match="source must name"):
+        claims.Claim("Misprint", "contradicted", "2", erratum=True)
+
+
 def test_reproduce_adds_each_study_to_the_claims(tmp_path, monkeypatch, capsys):
     for module in (aware_planning, optimal_follower):
         monkeypatch.setattr(module, "run", duels)
@@ -60,7 +98,7 @@ def test_reproduce_adds_each_study_to_the_claims(tmp_path, monkeypatch, capsys):
     found = json.loads((tmp_path / "claims.json").read_text())
     assert [claim["study"] for claim in found] == ["optimal-follower"] * 2 + ["aware-planning"] * 2
     assert [claim["verdict"] for claim in found] == ["supported", "contradicted"] * 2
-    assert list(found[0]) == ["study", "claim", "verdict", "measured"]
+    assert list(found[0]) == ["study", "claim", "verdict", "measured", "source", "group", "control"]
     assert len(list(tmp_path.glob("aware-planning/runs/*.npz"))) == 10
 
     (tmp_path / "report.html").unlink()
@@ -86,7 +124,6 @@ def test_only_a_smoke_run_says_that_its_verdicts_mean_nothing(flag, tmp_path, mo
     assert cli.main(["reproduce", "aware-planning", flag, "--jobs", "1", f"--out={tmp_path}"]) == 0
     ((study, _),) = records.load(tmp_path)
     assert (study.quick, study.smoke) == (True, smoke)
-    assert ("smoke" in json.loads((tmp_path / "aware-planning/study.json").read_text())) == smoke
     report = (tmp_path / "report.html").read_text("utf-8")
     assert f"reproduce aware-planning {flag} " in report
     for text in report, capsys.readouterr().out:

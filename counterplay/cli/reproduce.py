@@ -21,5 +21,8 @@ def reproduce(names: tuple[str, ...], quick: bool, smoke: bool, n_jobs: int, out
         caveat = " (smoke run: the verdicts mean nothing)" if study.smoke else ""
         click.echo(f"{study.name}: {study.title}{caveat}")
         for claim in study.claims:
-            click.echo(f"  {claim.verdict:<12}  {claim.claim}\n{'':<16}{claim.measured}")
+            whose = f"{claim.source}, as printed" if claim.erratum else claim.source
+            click.echo(f"  {claim.verdict:<12}  {claim.claim} [{whose}]\n{'':<16}{claim.measured}")
+            if claim.control:
+                click.echo(f"{'':<16}Control: {claim.control}")
     click.echo(f"\nClaims: {Path(out) / 'claims.json'}\nReport: {Path(out) / 'report.html'}")

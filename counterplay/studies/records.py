@@ -4,16 +4,17 @@ import json
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from counterplay import registry
 from counterplay.core.atomic import write_atomically
 from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.report import render
-from counterplay.studies.claims import Claim
+from counterplay.studies.claims import UNRECORDED, Claim, grouped
 
-FORMAT = 1
+FORMAT = 2  # in format 1 a claim was a list, of its statement, verdict and figures
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,7 @@ def save(study: Study, pictures: Iterable[bytes], folder: Path) -> None:
     """Store a study, in place of any earlier run of it."""
     for number, picture in enumerate(pictures, 1):
         write_atomically(folder / f"figure-{number}.png", picture)
-    fields = asdict(study) | {"format": FORMAT}
-    if not study.smoke:
-        del fields["smoke"]  # version 0.1 reads this format too, and refuses a field that it lacks
+    fields = vars(study) | {"claims": [claim.fields() for claim in study.claims], "format": FORMAT}
     write_atomically(folder / "study.json", _json(fields))
 
 
@@ -62,9 +61,9 @@ def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:
         if path.exists():
             try:
                 fields = json.loads(path.read_bytes())
-                if fields.pop("format") != FORMAT:
+                if fields.pop("format") not in range(1, FORMAT + 1):
                     raise ValueError("it needs a newer counterplay")
-                study = Study(**fields | {"claims": [Claim(*claim) for claim in fields["claims"]]})
+                study = Study(**fields | {"claims": list(map(_claim, fields["claims"]))})
                 names = (f"figure-{n + 1}.png" for n in range(len(study.captions)))
                 found.append((study, [path.with_name(name).read_bytes() for name in names]))
             except (AttributeError, KeyError, OSError, TypeError, ValueError) as error:
@@ -86,11 +85,17 @@ def write_report(out: str | os.PathLike[str]) -> bool:
     """Write `claims.json` and `report.html` for the studies in a folder, if there are any."""
     if found := load(out):
         check_folder(out)
-        claims = [{"study": s.name, **claim._asdict()} for s, _ in found for claim in s.claims]
+        claims = [{"study": s.name, **claim.fields()} for s, _ in found for claim in s.claims]
         write_atomically(Path(out, "claims.json"), _json(claims))
-        page = render("studies.html", __package__, studies=found)
+        page = render("studies.html", __package__, studies=found, grouped=grouped)
         write_atomically(Path(out, "report.html"), page)
     return bool(found)
+
+
+def _claim(stored: Any) -> Claim:
+    if isinstance(stored, list):
+        return Claim(*stored, source=UNRECORDED)
+    return Claim(erratum=stored.pop("group") == "erratum", **stored)
 
 
 def _json(value: object) -> bytes:

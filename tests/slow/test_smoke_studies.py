@@ -10,6 +10,12 @@ from matplotlib.image import imread
 
 from counterplay import registry, studies
 
+# Statements about an instance, a prior or a formula, which need no control.
+ABOUT_NO_ALGORITHM = (
+    r"worst (prior|Beta)|Beta\(|peaks|paper's example|reversal is|winner never|bound with c"
+    r"|ρ_test|ten entries|concave|quadratic|three MDPs"
+)
+
 
 @pytest.mark.filterwarnings("ignore:the chains have not mixed")
 @pytest.mark.parametrize("row", registry.STUDIES, ids=lambda row: row.name)
@@ -23,6 +29,8 @@ def test_a_study_leaves_its_claims_figures_and_report(row, tmp_path):
         assert claim["claim"].strip()
         assert claim["verdict"] in ("supported", "contradicted", "inconclusive")
         assert re.search(r"\d", claim["measured"])
+        assert claim["source"] == "ours" or re.search(r"\d", claim["source"])
+        assert claim["control"] or re.search(ABOUT_NO_ALGORITHM, claim["claim"])
         assert "–" not in claim["measured"], "a figure or its interval is not a number"
     assert len({len(cells) for cells in study.table}) <= 1
 

@@ -1,11 +1,13 @@
 """Sections 1 and 2: bandit feedback still allows convergence to equilibria.
 
-Two copies of an agent play each other, each seeing its own payoff alone. Each seed draws a
-zero-sum game with five actions a side, where the exploitability of the average strategies is the
-sum of the two regrets over T. Regret of the order √T thus gives the exponent −1/2, and the claims
-ask for one below −0.4. Each horizon is a run of its own, tuned to it.
+Two copies of an agent play each other, each seeing its own payoff alone. Each seed draws a zero-sum
+game with five actions a side, where the exploitability of the average strategies is the sum of the
+two regrets over T. Regret of the order √T thus gives the exponent −1/2, and the claims ask for one
+below −0.4. Each horizon is a run of its own, tuned to it. The lecture says that a bound on
+pseudoregret is not enough for this, so only the claim about Exp3.P is its own.
 
-Shapley's game is not zero-sum. There no regret promises a coarse correlated equilibrium only.
+Shapley's game is not zero-sum. There no regret promises a coarse correlated equilibrium only, and
+at no stated pace. Uniform play is itself an equilibrium of that game.
 """
 
 import itertools
@@ -18,7 +20,7 @@ from counterplay.play import Seat, play_seats
 from counterplay.play.naming import make_agent
 from counterplay.registry import NAMESPACE
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, lower, slopes, within
+from counterplay.studies.claims import OURS, Check, Claim, lower, slopes, within
 from counterplay.studies.lab import Findings, Lab
 
 AGENTS = ("exp3", "exp3p", "tsallis-inf")
@@ -44,25 +46,33 @@ def run(lab: Lab) -> Findings:
     )
 
     def measure(metric: str, **game: object) -> dict[str, Floats]:
-        points = itertools.product(AGENTS, horizons)
+        agents = (*AGENTS, "random")
+        points = itertools.product(agents, horizons)
         jobs = [(agent, seeds, metric, game | {"horizon": horizon}) for agent, horizon in points]
-        values = np.reshape(lab.map(self_play, jobs), (len(AGENTS), len(horizons), seeds))
-        return dict(zip(AGENTS, values.swapaxes(1, 2), strict=True))
+        values = np.reshape(lab.map(self_play, jobs), (len(agents), len(horizons), seeds))
+        return dict(zip(agents, values.swapaxes(1, 2), strict=True))
 
     zero_sum, shapley = measure("exploitability", actions=5), measure("cce_gap", payoffs="shapley")
+
+    def converges(agent: str) -> Check:
+        return within("exponent", slopes(horizons, zero_sum[agent]), high=-0.4)
+
     claims = [
-        Claim(
+        Claim.of(
             f"{agent}: in zero-sum games exploitability falls with an exponent below −0.4",
-            *within("exponent", slopes(horizons, values), high=-0.4),
+            converges,
+            agent,
+            source="Section 1 and Theorem 2.4 of the lecture" if agent == "exp3p" else OURS,
         )
-        for agent, values in zero_sum.items()
+        for agent in AGENTS
     ]
     claims += [
-        Claim(
+        Claim.of(
             f"{agent}: in Shapley's game the gap falls below a tenth of the shortest horizon's",
-            *lower(gaps[:, -1], gaps[:, 0] / 10),
+            lambda name: lower(shapley[name][:, -1], shapley[name][:, 0] / 10),
+            agent,
         )
-        for agent, gaps in shapley.items()
+        for agent in AGENTS
     ]
     look = {"xscale": "log", "xlabel": "horizon T"}
     nash = look | {"ylabel": "exploitability", "yscale": "log"}

@@ -5,9 +5,11 @@ gives the lower bound: Bernoulli arms at 1/2, and one that is better by 0.4, 0.2
 gaps are the same at every size, so an agent that does not learn has the exponent 1. Each horizon is
 a run of its own, tuned to it. Exponents are fitted seed by seed, on the gap with the worst mean.
 
-A finite-horizon slope can neither prove nor refute an upper bound. The claims are about the slopes:
-"as the square root" means an exponent from 0.4 to 0.6, after dividing by the theorem's logarithm.
-The one bound tested as such is 1.5 √(TK ln K), which is ln K / η + ηKT / 2 at the lecture's η.
+A finite-horizon slope can neither prove nor refute an upper bound, so the claims about slopes are
+ours: "as the square root" means an exponent from 0.4 to 0.6, after dividing by the theorem's
+logarithm. The lecture gives its bounds no constants. Exp3's is tested as 1.5 √(TK ln K), which is
+ln K / η + ηKT / 2 at the lecture's η, and Tsallis-INF's as 4 √(TK), after Zimmert and Seldin
+(2021).
 
 The lecture's estimator weights the gain. The agents weight the loss, and exp3(estimate='gain') is
 Exp3 as printed. SCRiBLe meets one random gradient in three dimensions.
@@ -15,6 +17,7 @@ Exp3 as printed. SCRiBLe meets one random gradient in three dimensions.
 
 import itertools
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +32,7 @@ PRINTED = "exp3(estimate='gain')"
 AGENTS = ("exp3", PRINTED, "tsallis-inf")
 GAPS = 0.4 / 2 ** np.arange(7)
 ARMS = 10
+CONSTANT, DOMAINS = "tsallis-inf, η = 1/√T", ("ball", "cube")
 
 
 def run(lab: Lab) -> Findings:
@@ -41,53 +45,88 @@ def run(lab: Lab) -> Findings:
         np.array(lab.pick([4, 8, 16, 32, 64], [4, 8, 16], smoke=[4, 8])),
         int(horizons[-2]),
     )
-    by_time = {a: _worst(lab, a, seeds, [(ARMS, t) for t in horizons]) for a in AGENTS}
-    by_arms = {a: _worst(lab, a, seeds, [(k, middle) for k in sizes]) for a in AGENTS[::2]}
+    by_time = {a: _worst(lab, a, seeds, [(ARMS, t) for t in horizons]) for a in (*AGENTS, "random")}
+    by_arms = {
+        a: _worst(lab, a, seeds, [(k, middle) for k in sizes]) for a in (*AGENTS[::2], "random")
+    }
     long = 4 * horizons
     stochastic = {
         name: _table(lab, "Bandit-v0", seeds, [(agent(t), _arms(ARMS, 0.2, t)) for t in long])
         for name, agent in {
             "tsallis-inf": lambda t: "tsallis-inf",
-            "tsallis-inf, η = 1/√T": lambda t: f"tsallis-inf(learning_rate={float(t) ** -0.5})",
+            CONSTANT: lambda t: f"tsallis-inf(learning_rate={float(t) ** -0.5})",
             "exp3": lambda t: "exp3",
+            "random": lambda t: "random",
         }.items()
     }
     linear = {
-        f"scrible, {domain}": _table(
+        (agent, domain): _table(
             lab,
             "LinearBandit-v0",
-            seeds,
-            [("scrible", {"domain": domain, "horizon": t}) for t in horizons],
+            seeds if agent == "scrible" else min(seeds, 3),  # `random` has no kernel here
+            [(agent, {"domain": domain, "horizon": t}) for t in horizons],
         )
-        for domain in ("ball", "cube")
+        for agent, domain in itertools.product(("scrible", "random"), DOMAINS)
     }
-    bound = 1.5 * np.sqrt(horizons * ARMS * np.log(ARMS))
 
-    def bounded(agent: str) -> Check:
+    def below(bound: Floats, agent: str) -> Check:
         shares = zip(horizons, (by_time[agent] / bound).T, strict=True)
         return all_of({f"T = {t:,}": within("share", share, high=1) for t, share in shares})
 
-    anytime, constant, _ = stochastic.values()
+    def root_in_time(agent: str) -> Check:
+        return _root(horizons, by_time[agent])
+
+    def sublinear(domain: str, agent: str) -> Check:
+        regret = linear[agent, domain] / np.log(horizons) ** 0.5
+        return within("exponent", slopes(horizons, regret), high=0.6)
+
+    exp3_bound = partial(below, 1.5 * np.sqrt(horizons * ARMS * np.log(ARMS)))
     claims = [
-        Claim("Exp3's worst pseudoregret grows as √T", *_root(horizons, by_time["exp3"])),
-        Claim("It grows as √(K ln K)", *_root(sizes, by_arms["exp3"] / np.log(sizes) ** 0.5)),
-        Claim("It stays below 1.5 √(TK ln K)", *bounded("exp3")),
-        Claim("With the estimator as printed, it grows as √T", *_root(horizons, by_time[PRINTED])),
-        Claim("With the estimator as printed, it stays below that bound", *bounded(PRINTED)),
-        Claim("Tsallis-INF's grows as √T", *_root(horizons, by_time["tsallis-inf"])),
-        Claim("It grows as √K", *_root(sizes, by_arms["tsallis-inf"])),
-        Claim(
-            "At a fixed gap, with η = 1/√t, Tsallis-INF's exponent in T is below 1/4",
-            *within("exponent", slopes(long, anytime), high=0.25),
+        Claim.of(
+            "Exp3 on losses stays below 1.5 √(TK ln K)",
+            exp3_bound,
+            "exp3",
+            source="Theorem 2.2 of the lecture",
         ),
-        Claim("With the lecture's η = 1/√T, its regret there grows as √T", *_root(long, constant)),
+        Claim.of(
+            "With the estimator of gains, Exp3 stays below 1.5 √(TK ln K)",
+            exp3_bound,
+            PRINTED,
+            source="Theorem 2.2 of the lecture, 2024 version",
+            erratum=True,
+        ),
+        Claim.of(
+            "Tsallis-INF on losses stays below 4 √(TK)",
+            partial(below, 4 * np.sqrt(horizons * ARMS)),
+            "tsallis-inf",
+            source="Theorem 2.3 of the lecture",
+        ),
+        Claim.of("Exp3's worst pseudoregret grows as √T", root_in_time, "exp3"),
+        Claim.of(
+            "Exp3's grows as √(K ln K)",
+            lambda agent: _root(sizes, by_arms[agent] / np.log(sizes) ** 0.5),
+            "exp3",
+        ),
+        Claim.of("With the estimator of gains, it grows as √T", root_in_time, PRINTED),
+        Claim.of("Tsallis-INF's grows as √T", root_in_time, "tsallis-inf"),
+        Claim.of("Tsallis-INF's grows as √K", lambda a: _root(sizes, by_arms[a]), "tsallis-inf"),
+        Claim.of(
+            "At a fixed gap, with η = 1/√t, Tsallis-INF's exponent in T is below 1/4",
+            lambda agent: within("exponent", slopes(long, stochastic[agent]), high=0.25),
+            "tsallis-inf",
+        ),
+        Claim.of(
+            "With the lecture's η = 1/√T, its regret there grows as √T",
+            lambda agent: _root(long, stochastic[agent]),
+            CONSTANT,
+        ),
         *(
-            Claim(
-                f"On the {name.split()[-1]}, SCRiBLe's regret / √ln T has an exponent in T "
-                "below 0.6",
-                *within("exponent", slopes(horizons, regret / np.log(horizons) ** 0.5), high=0.6),
+            Claim.of(
+                f"On the {domain}, SCRiBLe's regret / √ln T has an exponent in T below 0.6",
+                partial(sublinear, domain),
+                "scrible",
             )
-            for name, regret in linear.items()
+            for domain in DOMAINS
         ),
     ]
     look = {"xscale": "log", "yscale": "log", "xlabel": "horizon T", "ylabel": "pseudoregret"}
@@ -96,7 +135,12 @@ def run(lab: Lab) -> Findings:
         Panel(f"Worst gap, K = {ARMS}", horizons, by_time, look),
         Panel(f"Worst gap, T = {middle:,}", sizes, by_arms, look | ticks),
         Panel(f"A gap of 0.2, K = {ARMS}", long, stochastic, look),
-        Panel("Linear utilities", horizons, linear, look),
+        Panel(
+            "Linear utilities",
+            horizons,
+            {f"scrible, {d}": linear["scrible", d] for d in DOMAINS},
+            look,
+        ),
     ]
     figure = chart(panels, 2)
     for axes in figure.axes:

@@ -1,5 +1,7 @@
 """Theorem 2.4.
 
+The lecture takes the theorem from Abernethy and Rakhlin ("Beating the Adaptive Bandit with High
+Probability", 2009).
 One arm of ten pays 0 for a quarter of the rounds and then 1, and the rest pay 0.6. An agent that
 has written the late bloomer off finds it late or never. The lecture's Exp3.P adds exploration
 γ = √(K/T) to Exp3 and nothing else. That of Auer et al. (exp3p) also adds β/p to every estimate.
@@ -21,7 +23,7 @@ from counterplay.evaluation import plotting
 from counterplay.evaluation.report import number
 from counterplay.evaluation.statistics import Estimate
 from counterplay.studies.bandits import final_regrets
-from counterplay.studies.claims import Claim, within
+from counterplay.studies.claims import COMPARISON, Check, Claim, within
 from counterplay.studies.lab import Findings, Lab
 
 ARMS, DELTA = 10, 0.01
@@ -56,17 +58,42 @@ def run(lab: Lab) -> Findings:
         """A function of the percentiles `[…, agent, horizon]`, with its interval."""
         return Estimate(statistic(found), *np.quantile(statistic(tails), [0.025, 0.975], axis=0))
 
-    def rise(agent: int) -> Estimate:
-        return measure(lambda tail: tail[..., agent, -1] - tail[..., agent, 0])
+    exp3, printed, optimistic = names = list(AGENTS)
+
+    def rise(agent: str) -> Estimate:
+        row = names.index(agent)
+        return measure(lambda tail: tail[..., row, -1] - tail[..., row, 0])
+
+    def is_level(agent: str) -> Check:
+        return within("a rise of", rise(agent), high=0.5)
 
     relief = measure(lambda tail: tail[..., 2, -1] - tail[..., 1, -1])
     claims = [
-        Claim("Exp3's 99th percentile does not stay level", *within("a rise of", rise(0), low=0.5)),
-        Claim("That of Exp3.P as printed stays level", *within("a rise of", rise(1), high=0.5)),
-        Claim("With the optimistic term it stays level", *within("a rise of", rise(2), high=0.5)),
+        Claim.of(
+            "With the optimistic term of Auer et al., Exp3.P's 99th percentile stays level",
+            is_level,
+            optimistic,
+            exp3,
+            source="Theorem 2.4 of the lecture",
+        ),
+        Claim.of(
+            "With uniform exploration alone, Exp3.P's 99th percentile stays level",
+            is_level,
+            printed,
+            exp3,
+            source="Theorem 2.4 of the lecture, 2024 version",
+            erratum=True,
+        ),
+        Claim.of(
+            "Exp3's 99th percentile does not stay level",
+            lambda agent: within("a rise of", rise(agent), low=0.5),
+            exp3,
+            optimistic,
+        ),
         Claim(
-            "The term lowers the 99th percentile at the longest horizon",
+            "The optimistic term lowers the 99th percentile at the longest horizon",
             *within("a difference of", relief, high=0),
+            control=COMPARISON,
         ),
     ]
     figure, (left, right) = plotting.panels(2, size=(4.8, 3.4))

@@ -13,6 +13,7 @@ from counterplay.evaluation.statistics import Estimate
 from counterplay.markets.clicks.market import Market
 
 EPOCHS = 5  # of best responses at most, with a round of moves between each and the next
+HASTY = "ucb-s-kl(level=1)"  # a screen that must eliminate truthful arms
 MEANS = {"default means": None, "spread means": [0.02, 0.3, 0.6, 0.9, 0.99]}
 
 

@@ -13,6 +13,7 @@ counted with truthful vendors, on the default means and on means from 0.02 to 0.
 Clopper-Pearson interval.
 """
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -25,8 +26,8 @@ from counterplay.markets.clicks.dynamic import PERIODS
 from counterplay.markets.clicks.market import Market
 from counterplay.play.naming import AgentSpec
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Check, Claim, all_of, lower, within
-from counterplay.studies.clicks import MEANS, unjust_share
+from counterplay.studies.claims import COMPARISON, Check, Claim, Control, all_of, lower, within
+from counterplay.studies.clicks import HASTY, MEANS, unjust_share
 from counterplay.studies.lab import Findings, Lab
 
 MECHANISMS = ("ucb-s", "ucb-s-kl", "ucb-s-recent")
@@ -67,36 +68,49 @@ def run(lab: Lab) -> Findings:
     shares = zip(MEANS, lab.map(unjust_share, settings), strict=True)
     floor = stubborn_floor(horizon)
 
-    def ratio(vendor: str, high: float) -> Check:
-        return within("ratio", regrets[vendor][-1] / regrets[vendor][0], high=high)
+    hasty = unjust_share(HASTY, {"horizon": horizon}, min(runs, 200))
+    uniform = lab.map(_curve, product(["truthful"], ["random"], range(seeds), [horizon]))
+    usual, recent, adaptive = *MECHANISMS[::2], list(VENDORS)[1:]
+    found = {v: dict(zip(MECHANISMS, own, strict=True)) for v, own in regrets.items()}
+    found["truthful"]["random"] = np.array(uniform)[:, -1]
 
-    adaptive = list(VENDORS)[1:]
-    stubborn = ratio(adaptive[-1], 0.5)
+    def ratio(vendor: str, high: float, mechanism: str) -> Check:
+        check = within("ratio", found[vendor][mechanism] / found[vendor][usual], high=high)
+        least = f"; the floor is a ratio of {number(floor / found[vendor][usual].mean())}"
+        is_floored = vendor == adaptive[-1] and mechanism == recent
+        return Check(check.verdict, check.measured + least * is_floored)
+
+    harm = {v: within("ratio", found[v][usual] / found["truthful"][usual], 2) for v in adaptive}
     claims = [
         Claim(
             "Each kind of adaptive vendor more than doubles the regret of ucb-s",
-            *all_of(
-                {v: within("ratio", regrets[v][0] / regrets["truthful"][0], 2) for v in adaptive}
-            ),
+            *all_of(harm),
+            control=COMPARISON,
         ),
-        Claim(
-            "Against bait-and-switch, ucb-s-recent has at most half of the regret of ucb-s",
-            *ratio("bait-and-switch", 0.5),
+        *(
+            Claim.of(
+                f"Against {vendor}, ucb-s-recent has at most half of the regret of ucb-s",
+                partial(ratio, vendor, 0.5),
+                recent,
+                "ucb-s-kl",
+            )
+            for vendor in adaptive[2:]
         ),
-        Claim(
-            "So it has against stubborn bait-and-switch",
-            stubborn.verdict,
-            f"{stubborn.measured}; the floor, {number(floor)}, is a ratio of "
-            f"{number(floor / regrets[adaptive[-1]][0].mean())}",
+        Claim.of(
+            "Against greedy vendors and bandit learners it has less regret than ucb-s",
+            lambda name: all_of({v: lower(found[v][name], found[v][usual]) for v in adaptive[:2]}),
+            recent,
+            "ucb-s-kl",
         ),
-        Claim(
-            "Against greedy vendors and bandit learners it has less",
-            *all_of({v: lower(regrets[v][-1], regrets[v][0]) for v in adaptive[:2]}),
+        Claim.of(
+            "Against truthful vendors it has at most 1.5 times as much",
+            partial(ratio, "truthful", 1.5),
+            recent,
         ),
-        Claim("Against truthful vendors it has at most 1.5 times as much", *ratio("truthful", 1.5)),
         Claim(
             "It suspends a truthful vendor in under 1% of runs",
             *all_of({name: within("share", share, high=0.01) for name, share in shares}),
+            control=Control(HASTY, within("share", hasty, high=0.01)),
         ),
     ]
     rounds = np.linspace(0, horizon, curves.shape[-1] + 1)[1:]
@@ -107,8 +121,8 @@ def run(lab: Lab) -> Findings:
     ]
     table = [["Regret (95% interval)", *MECHANISMS]]
     for vendor, own in regrets.items():
-        found = zip(*estimate(own.T), strict=True)
-        table.append([vendor, *(f"{number(mean)} ({interval(*ends)})" for mean, *ends in found)])
+        cells = zip(*estimate(own.T), strict=True)
+        table.append([vendor, *(f"{number(mean)} ({interval(*ends)})" for mean, *ends in cells)])
     figures = {"The platform's regret, with 95% intervals.": chart(panels, 2)}
     setting = f"{seeds} seeds of {horizon:,} rounds, and {runs:,} truthful runs."
     return Findings(setting, claims, figures, table)

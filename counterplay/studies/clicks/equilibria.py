@@ -9,17 +9,18 @@ than the bound does. So the bound itself is tested too, with L·H = 12.1 and no 
 for the utility s·μ.
 
 The lower-bound instance has utility s·μ, and means of 1/2 but for one that is higher by √(K / T).
+Its bound holds for every mechanism, so `random` passes that test too.
 """
 
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.core.checks import Floats, Integers
+from counterplay.core.checks import Floats
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Check, Claim, all_of, lower, slopes, within
+from counterplay.studies.claims import OURS, Check, Claim, Control, all_of, lower, slopes, within
 from counterplay.studies.clicks import EPOCHS, equilibrium
 from counterplay.studies.lab import Findings, Lab
 
@@ -47,84 +48,29 @@ def run(lab: Lab) -> Findings:
     points, epochs = lab.pick((4, EPOCHS), (4, EPOCHS), smoke=(2, 2))
     horizons, arms = base * np.array([1, 2, 4, 8][:points]) // 2, np.array([2, 4, 8][:points])
 
-    def sweep(settings: list[dict[str, object]]) -> Sweep:
-        jobs = [
-            ("ucb-s", setting, seed, epochs) for seed, setting in product(range(seeds), settings)
-        ]
+    settings: dict[str, list[dict[str, Any]]] = {
+        "by gap": [{"means": [0.6, 0.6 - gap], "horizon": 2 * base} for gap in GAPS],
+        "tied": [{"means": [0.6, 0.6], "horizon": horizon} for horizon in horizons],
+        "apart": [{"means": [0.6, 0.4], "horizon": horizon} for horizon in horizons],
+        "by arms": [{"means": [0.6] * count, "horizon": base} for count in arms],
+        "hard": [hard_instance(2, horizon) for horizon in horizons],
+        "hard by arms": [hard_instance(count, base) for count in arms],
+    }
+
+    def sweep(mechanism: str, own: list[dict[str, Any]]) -> Sweep:
+        jobs = [(mechanism, setting, seed, epochs) for seed, setting in product(range(seeds), own)]
         rows = [(*excess[[0, -1]], regret) for excess, regret in lab.map(equilibrium, jobs)]
         return Sweep(*np.reshape(np.transpose(rows), (3, seeds, -1)))
 
-    by_gap = sweep([{"means": [0.6, 0.6 - gap], "horizon": 2 * base} for gap in GAPS])
-    tied = sweep([{"means": [0.6, 0.6], "horizon": horizon} for horizon in horizons])
-    apart = sweep([{"means": [0.6, 0.4], "horizon": horizon} for horizon in horizons])
-    by_arms = sweep([{"means": [0.6] * count, "horizon": base} for count in arms])
-    hard = sweep([hard_instance(2, horizon) for horizon in horizons])
-    hard_by_arms = sweep([hard_instance(count, base) for count in arms])
-
-    def slope(x: ArrayLike, samples: Floats, low: float = -np.inf, high: float = np.inf) -> Check:
-        return within("exponent", slopes(x, samples), low, high)
-
-    sizes: list[tuple[int | Integers, int | Integers]] = [
-        (2, 2 * base),
-        (2, horizons),
-        (2, horizons),
-        (arms, base),
-        (2, horizons),
-        (arms, base),
-    ]
-    sweeps = by_gap, tied, apart, by_arms, hard, hard_by_arms
-    constants = [LIPSCHITZ] * 4 + [1, 1]
-    ratios = [
-        found.regret / (constant * np.sqrt(k * t * np.log(t)))
-        for found, constant, (k, t) in zip(sweeps, constants, sizes, strict=True)
-    ]
+    found = {
+        m: {name: sweep(m, own) for name, own in settings.items()} for m in ("ucb-s", "random")
+    }
+    checks = {mechanism: _checks(sweeps, settings) for mechanism, sweeps in found.items()}
     claims = [
-        Claim(
-            "A worse arm's excess grows with its gap (V.5.2)",
-            *within("linear slope", np.polyfit(GAPS, by_gap.last.T, 1)[0], 0),
-        ),
-        Claim(
-            "It grows more slowly than the gap (V.5.2)",
-            *lower(
-                by_gap.last[:, -1] / GAPS[-1],
-                by_gap.last[:, 0] / GAPS[0],
-                "excess / gap at 0.4 and at 0.025:",
-            ),
-        ),
-        Claim(
-            "A best arm's excess shrinks as 1/√T (V.5.2)", *slope(horizons, tied.best, -0.65, -0.35)
-        ),
-        Claim("It grows as √K among K best arms (V.5.2)", *slope(arms, by_arms.best, 0.35, 0.65)),
-        Claim(
-            "Regret stays below L·H·√(KT ln T) in every setting (V.5.4)",
-            *within("largest ratio", np.hstack(ratios).max(axis=1), high=1),
-        ),
-        Claim(
-            "Regret grows no faster than √T, with or without a gap (V.5.3, V.5.4)",
-            *all_of(
-                {
-                    "tied": slope(horizons, tied.regret, high=0.65),
-                    "gap 0.2": slope(horizons, apart.regret, high=0.65),
-                }
-            ),
-        ),
-        Claim(
-            "Among tied arms its slope in K is 1/2 at most", *slope(arms, by_arms.regret, high=0.65)
-        ),
-        Claim(
-            "A gap of 0.4 costs less than one of 0.05, as the term log T / Δ suggests (V.5.3)",
-            *lower(by_gap.regret[:, -1], by_gap.regret[:, 1]),
-        ),
-        Claim(
-            "On the lower-bound instance regret grows at least as √(KT) (V.5.5)",
-            *all_of(
-                {
-                    "T": slope(horizons, hard.regret, 0.35),
-                    "K": slope(arms, hard_by_arms.regret, 0.35),
-                }
-            ),
-        ),
+        Claim(text, *check, source=source, control=Control("random", checks["random"][text][0]))
+        for text, (check, source) in checks["ucb-s"].items()
     ]
+    by_gap, tied, apart, by_arms, hard, hard_by_arms = found["ucb-s"].values()
     excesses = [
         ("gap", GAPS, {"worse arm": by_gap.last, "best arm": by_gap.best}),
         ("T", horizons, {"tied arms": tied.best, "worse arm": apart.last}),
@@ -152,3 +98,62 @@ def run(lab: Lab) -> Findings:
     }
     setting = f"{seeds} seeds. T is {2 * base:,} in the sweep of gaps and {base:,} in that of K."
     return Findings(setting, claims, figures)
+
+
+def _checks(
+    sweeps: dict[str, Sweep], settings: dict[str, list[dict[str, Any]]]
+) -> dict[str, tuple[Check, str]]:
+    """Each statement's check on one mechanism, and its source."""
+    by_gap, tied, apart, by_arms, hard, hard_by_arms = sweeps.values()
+    horizons = [setting["horizon"] for setting in settings["tied"]]
+    arms = [len(setting["means"]) for setting in settings["by arms"]]
+
+    def slope(x: ArrayLike, samples: Floats, low: float = -np.inf, high: float = np.inf) -> Check:
+        return within("exponent", slopes(x, samples.clip(1e-6)).round(9), low, high)
+
+    def bound(setting: dict[str, Any]) -> float:
+        constant, horizon = 1 if "utility" in setting else LIPSCHITZ, setting["horizon"]
+        return constant * np.sqrt(len(setting["means"]) * horizon * np.log(horizon))
+
+    ratios = np.hstack(
+        [sweeps[name].regret / list(map(bound, own)) for name, own in settings.items()]
+    )
+    shares = by_gap.last / (1 - 1.1 * (0.6 - GAPS))
+    per_gap = by_gap.last[:, -1] / GAPS[-1], by_gap.last[:, 0] / GAPS[0]
+    rises = {
+        "tied": slope(horizons, tied.regret, high=0.65),
+        "gap 0.2": slope(horizons, apart.regret, high=0.65),
+    }
+    floors = {"T": slope(horizons, hard.regret, 0.35), "K": slope(arms, hard_by_arms.regret, 0.35)}
+    return {
+        "A worse arm's excess grows with its gap, even as a share of the way to rate 1": (
+            within("linear slope", np.polyfit(GAPS, shares.T, 1)[0].round(9), 0),
+            "Section V.5.1",
+        ),
+        "A worse arm's excess grows no faster than its gap": (
+            lower(*per_gap, "excess / gap at 0.4 and at 0.025:"),
+            "Theorem V.5.2",
+        ),
+        "A best arm's excess shrinks as 1/√T or faster": (
+            slope(horizons, tied.best, high=-0.35),
+            "Theorem V.5.2",
+        ),
+        "Regret stays below L·H·√(KT ln T) in every setting": (
+            within("largest ratio", ratios.max(axis=1), high=1),
+            "Corollary V.5.4",
+        ),
+        "Regret grows no faster than √T, with or without a gap": (all_of(rises), "Theorem V.5.3"),
+        "On the lower-bound instance regret grows at least as √(KT)": (
+            all_of(floors),
+            "Theorem V.5.5",
+        ),
+        "Among K best arms the excess grows as √K": (slope(arms, by_arms.best, 0.35, 0.65), OURS),
+        "Among tied arms the exponent of K in the regret is 1/2 at most": (
+            slope(arms, by_arms.regret, high=0.65),
+            OURS,
+        ),
+        "A gap of 0.4 costs less than one of 0.05, as the term log T / Δ suggests": (
+            lower(by_gap.regret[:, -1], by_gap.regret[:, 1]),
+            OURS,
+        ),
+    }

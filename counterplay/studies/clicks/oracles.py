@@ -4,10 +4,11 @@ Vendors play iterated best response, from the desired rates, against an oracle t
 and one that knows the rates too. β is what the best arm's rate of 1 costs the platform in a round,
 and η what the second arm's best rate costs. The first instance is the paper's example, and the
 second has η < β. A regret counts as β or η if it is within 10% of it, since rates are searched on
-a grid of 0.004.
+a grid of 0.004. The slip in the example's β leaves its point, linear regret, as it is.
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -16,7 +17,7 @@ from counterplay.analysis.clicks import vendors
 from counterplay.core import Catalogue
 from counterplay.markets.clicks.market import Market
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, exactly
+from counterplay.studies.claims import Check, Claim, all_of, exactly
 from counterplay.studies.lab import Findings, Lab
 
 ORACLES, INSTANCES, HORIZONS = (
@@ -46,22 +47,38 @@ def run(lab: Lab) -> Findings:
     horizons, epochs = lab.pick((HORIZONS, 100), (HORIZONS, 100), smoke=((100, 200), 3))
     jobs = product(ORACLES, INSTANCES, horizons, [epochs])
     regrets = np.reshape(lab.map(settled_regret, jobs), (2, 2, -1))
-    claims = []
-    bounds: dict[str, Callable[[float, float], float]] = {
-        "β": lambda beta, eta: beta,
-        "min(β, η)": min,
-    }
-    for oracle, (name, bound), table in zip(ORACLES, bounds.items(), regrets, strict=True):
+    # Under UCB-S best responses go on jittering, so it is given few epochs.
+    controls = product(["ucb-s"], INSTANCES, horizons, [3])
+    tables = dict(zip(ORACLES, regrets, strict=True))
+    tables["ucb-s"] = np.reshape(lab.map(settled_regret, controls), (2, -1))
+
+    def is_linear(bound: Callable[[float, float], float], mechanism: str) -> Check:
         ratios = {
             f"means {means}, T = {horizon:,}": exactly(
                 "ratio", regret / horizon / bound(*gaps(means)), 0.9, 1.1
             )
-            for means, row in zip(INSTANCES, table, strict=True)
+            for means, row in zip(INSTANCES, tables[mechanism], strict=True)
             for horizon, regret in zip(horizons, row, strict=True)
         }
-        claims.append(Claim(f"In equilibrium {oracle} has regret {name} · T", *all_of(ratios)))
+        return all_of(ratios)
+
+    bounds: dict[str, Callable[[float, float], float]] = {
+        "β": lambda beta, _: beta,
+        "min(β, η)": min,
+    }
+    claims = [
+        Claim.of(
+            f"In equilibrium {oracle} has regret {name} · T",
+            partial(is_linear, bound),
+            oracle,
+            "ucb-s",
+            source="Proposition V.4.1",
+        )
+        for oracle, (name, bound) in zip(ORACLES, bounds.items(), strict=True)
+    ]
     for name, gap in zip("βη", gaps(INSTANCES[0]), strict=True):
-        claims.append(Claim(f"In the paper's example {name} ≥ 0.1", *exactly(name, gap, 0.1)))
+        text, check = f"In the paper's example {name} ≥ 0.1", exactly(name, gap, 0.1)
+        claims.append(Claim(text, *check, source="Section V.4", erratum=name == "β"))
     look = {"xlabel": "T", "ylabel": "regret", "xscale": "log", "yscale": "log"}
     panels = [
         Panel(

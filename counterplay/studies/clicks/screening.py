@@ -4,7 +4,7 @@ On the default instance, vendors play iterated best response from the desired ra
 mechanism, and the worse ones then take the highest rate that costs them under 1% of their clicks.
 Truthful arms are then run many times, on the default means and on means from 0.02 to
 0.99, and eliminations counted, with a Clopper-Pearson interval. Last, one vendor sets its rate to
-0. The first two claims are this project's, and the third is implied by the paper.
+0. The paper assumes that the desired rates are above 0 (A3), and says nothing of that case.
 """
 
 from itertools import product
@@ -13,8 +13,8 @@ import numpy as np
 
 from counterplay.evaluation.statistics import Estimate
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, within
-from counterplay.studies.clicks import EPOCHS, MEANS, equilibrium, unjust_share
+from counterplay.studies.claims import COMPARISON, Claim, Control, all_of, within
+from counterplay.studies.clicks import EPOCHS, HASTY, MEANS, equilibrium, unjust_share
 from counterplay.studies.lab import Findings, Lab, finals
 
 MECHANISMS, ID = ("ucb-s", "ucb-s-kl"), "counterplay/ClickBandit-v0"
@@ -33,20 +33,30 @@ def run(lab: Lab) -> Findings:
     excess, regret = (np.reshape(part, (2, seeds, -1)) for part in zip(*found, strict=True))
     shares = lab.map(eliminations, [(means, runs) for means in MEANS.values()])
     unjust = {name: within("share", s, high=0.01) for name, s in zip(MEANS, shares, strict=True)}
-    rules = {"printed": "ucb-s(floor=0)", "floor": "ucb-s"}
+    rules = {"printed": "ucb-s(floor=0)", "floor": "ucb-s", "random": "random"}
     captured = lab.evaluate(ID, rules, seeds, means=[0.7, 0.5], click_rates=[0.77, 0])
+    hasty = within("share", unjust_share(HASTY, {}, min(runs, 200)), high=0.01)
     claims = [
         Claim(
             "In equilibrium ucb-s-kl has at most 0.75 of the regret of ucb-s",
             *within("ratio", (regret[1] / regret[0]).ravel(), high=0.75),
+            control=COMPARISON,
         ),
-        Claim("It eliminates a truthful arm in under 1% of runs", *all_of(unjust)),
+        Claim(
+            "It eliminates a truthful arm in under 1% of runs",
+            *all_of(unjust),
+            control=Control(HASTY, hasty),
+        ),
         *(
-            Claim(
+            Claim.of(
                 f"{rule} shows an arm that is never clicked in under 2% of the rounds",
-                *within("share", finals(captured, label, "pulls_1") / 50_000, high=0.02),
+                lambda name: within("share", finals(captured, name, "pulls_1") / 50_000, high=0.02),
+                label,
             )
-            for label, rule in zip(rules, ("UCB-S as printed", "With the floor, it"), strict=True)
+            for label, rule in [
+                ("printed", "With no floor, UCB-S"),
+                ("floor", "With the floor, it"),
+            ]
         ),
     ]
     look = {

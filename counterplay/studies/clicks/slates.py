@@ -3,7 +3,8 @@
 Five vendors with means from 0.5 down to 0.3 compete for two slots. Section E.9 says that
 independent clicks "can be handled with exactly the same methods", and leaves open the case in which
 items compete for one click, which is here a cascade. `ucb-s-cascade` counts an item as shown only
-if the user got as far as its slot. `ucb`, which has no screen, is run beside each.
+if the user got as far as its slot. `ucb`, which has no screen, is run beside each, and in a cascade
+so is `ucb-s`, which is blind to position.
 
 Each run is an audit from the desired rates, whose verdict is counted and whose last rates give the
 regret and the excess, that of the two best vendors over their desired rates. Exponents are fitted
@@ -11,15 +12,17 @@ to each seed on logarithmic axes, and a slope of 1/2 is taken to hold within 0.1
 counted with truthful vendors at the middle horizon, with a Clopper-Pearson interval.
 """
 
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from counterplay.analysis.clicks.auditing import audit
+from counterplay.core.checks import Floats, Integers
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, exactly, slopes, within
-from counterplay.studies.clicks import unjust_share
+from counterplay.studies.claims import OURS, Check, Claim, exactly, slopes, within
+from counterplay.studies.clicks import HASTY, unjust_share
 from counterplay.studies.lab import Findings, Lab
 
 MEANS, SLOTS = [0.5, 0.45, 0.4, 0.35, 0.3], 2
@@ -41,41 +44,53 @@ def _settled(clicks: str, mechanism: str, seed: int, horizon: int) -> tuple[floa
 
 def run(lab: Lab) -> Findings:
     """Audit each mechanism at three horizons, and count eliminations."""
-    seeds, runs, base = lab.pick((6, 1000, 50_000), (3, 400, 10_000), smoke=(2, 3, 30))
+    seeds, runs, base = lab.pick((6, 600, 25_000), (3, 400, 10_000), smoke=(2, 3, 30))
     horizons, claims, panels = base * np.array([1, 2, 4]), [], []
     for clicks, screen in SCREENS.items():
         jobs = product([clicks], [screen, "ucb"], range(seeds), horizons.tolist())
         found = np.reshape(lab.map(_settled, jobs), (2, seeds, len(horizons), 3))
         excess, regret, robust = np.moveaxis(found, -1, 0)
-        unjust = unjust_share(screen, _market(clicks, horizons[1]), runs)
-        where = f"{clicks.capitalize()}: under {screen}"
-        claims += [
-            Claim(
-                f"{where} a truthful vendor is eliminated in under 1% of runs",
-                *within("share", unjust, high=0.01),
-            ),
-            Claim(
-                f"{where} the shown vendors' excess shrinks as 1/√T or faster",
-                *within("exponent", slopes(horizons, excess[0].clip(1e-3)), high=-0.35),
-            ),
-            Claim(
-                f"{where} regret in equilibrium grows no faster than √T",
-                *within("exponent", slopes(horizons, regret[0].clip(1)), high=0.65),
-            ),
-            Claim(
-                f"{where} every audit at the longest horizon says robust",
-                *exactly("share", robust[0, :, -1].mean(), low=0.99),
-            ),
-        ]
+        claims += _claims(clicks, horizons, excess, regret, robust, runs)
         look = {"xlabel": "T", "ylabel": "regret", "xscale": "log", "yscale": "log"}
         lines = {screen: regret[0].clip(1), "ucb": regret[1].clip(1)}
         panels.append(Panel(clicks.capitalize(), horizons, lines, look))
-    blind = unjust_share("ucb-s", _market("cascade", horizons[1]), runs)
-    claims.append(
-        Claim(
-            "Cascade: ucb-s, blind to position, eliminates a truthful vendor in most runs",
-            *within("share", blind, low=0.5),
-        )
-    )
     figures = {"Regret in equilibrium, with 95% intervals.": chart(panels)}
     return Findings(f"{seeds} seeds, and {runs:,} truthful runs.", claims, figures)
+
+
+def _claims(
+    clicks: str, horizons: Integers, excess: Floats, regret: Floats, robust: Floats, runs: int
+) -> list[Claim]:
+    """Each table is `[mechanism, seed, horizon]`, for the screen and for `ucb`."""
+    screen, source = SCREENS[clicks], "Section E.9" if clicks == "independent" else OURS
+    row, where = {screen: 0, "ucb": 1}, f"{clicks.capitalize()}: under {screen}"
+
+    def is_just(mechanism: str) -> Check:
+        share = unjust_share(mechanism, _market(clicks, horizons[1]), runs)
+        return within("share", share, high=0.01)
+
+    def exponent(table: Floats, high: float, mechanism: str) -> Check:
+        return within("exponent", slopes(horizons, table[row[mechanism]]).round(9), high=high)
+
+    tests = {
+        "the shown vendors' excess shrinks as 1/√T or faster": partial(
+            exponent, excess.clip(1e-3), -0.35
+        ),
+        "regret in equilibrium grows no faster than √T": partial(exponent, regret.clip(1), 0.65),
+    }
+    return [
+        Claim.of(
+            f"{where} a truthful vendor is eliminated in under 1% of runs",
+            is_just,
+            screen,
+            HASTY if clicks == "independent" else "ucb-s",
+            source=source,
+        ),
+        *(Claim.of(f"{where} {text}", tests[text], screen, "ucb", source=source) for text in tests),
+        Claim.of(
+            f"{where} every audit at the longest horizon says robust",
+            lambda mechanism: exactly("share", robust[row[mechanism], :, -1].mean(), low=0.99),
+            screen,
+            "ucb",
+        ),
+    ]

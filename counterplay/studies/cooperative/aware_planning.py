@@ -18,6 +18,21 @@ from counterplay.studies.lab import Findings, Lab
 BETAS = (1, 2, 5, 10, 15, 20)
 EPSILONS = (0.9, 0.7, 0.5, 0.3, 0.1, 0)
 PLANNERS = ("joint optimum", "Algorithm 2 or 3", "with local search")
+CONTROL = "a uniform commitment"
+
+
+def _players(seed: int | None, size: int, states: int) -> tuple[core.Game, list[core.Follower]]:
+    game = core.maze_maker(size) if seed is None else core.random_game(states, seed=seed)
+    followers = [core.Follower("boltzmann", beta) for beta in BETAS]
+    return game, followers + [core.Follower("epsilon-greedy", epsilon=e) for e in EPSILONS]
+
+
+def _uniform_values(seed: int | None, size: int, states: int) -> Floats:
+    """`[follower model, level]`, those of the control."""
+    game, followers = _players(seed, size, states)
+    shape = game.best_commitment().shape
+    uniform = np.full(shape, 1 / shape[-1])
+    return np.reshape([core.commitment_value(game, uniform, each) for each in followers], (2, -1))
 
 
 def values(seed: int | None, size: int = 7, states: int = 200) -> Floats:
@@ -27,9 +42,7 @@ def values(seed: int | None, size: int = 7, states: int = 200) -> Floats:
         size: The maze's side.
         states: The random game's number of states.
     """
-    game = core.maze_maker(size) if seed is None else core.random_game(states, seed=seed)
-    followers = [core.Follower("boltzmann", beta) for beta in BETAS]
-    followers += [core.Follower("epsilon-greedy", epsilon=epsilon) for epsilon in EPSILONS]
+    game, followers = _players(seed, size, states)
     rows = [
         (
             core.commitment_value(game, game.best_commitment(), follower),
@@ -44,10 +57,11 @@ def values(seed: int | None, size: int = 7, states: int = 200) -> Floats:
 def run(lab: Lab) -> Findings:
     """Value each planner's commitment at each level of rationality."""
     seeds, size, states = lab.pick((20, 7, 200), (4, 7, 200), smoke=(2, 3, 10))
-    found = np.array(lab.map(values, [(seed, size, states) for seed in (None, *range(seeds))]))
+    jobs = [(seed, size, states) for seed in (None, *range(seeds))]
+    found, uniform = np.array(lab.map(values, jobs)), np.array(lab.map(_uniform_values, jobs))
     claims, panels = [], []
-    for game, table in zip(GAMES, (found[:1], found[1:]), strict=True):
-        claims += _claims(game, table)
+    for game, part in zip(GAMES, (slice(1), slice(1, None)), strict=True):
+        claims += _claims(game, table := found[part], uniform[part])
         for model, (name, levels) in enumerate({"β": BETAS, "ε": EPSILONS}.items()):
             lines = dict(zip(PLANNERS, table[:, model].transpose(2, 0, 1), strict=True))
             if len(table) > 1:  # the games' values differ by far more than the planners' do
@@ -59,30 +73,44 @@ def run(lab: Lab) -> Findings:
     return Findings(f"{seeds} random games.", claims, {caption: chart(panels, 2)})
 
 
-def _claims(game: str, table: Floats) -> list[Claim]:
+def _claims(game: str, table: Floats, uniform: Floats) -> list[Claim]:
     def check(what: str, samples: Floats, low: float, high: float = np.inf) -> Check:
         if len(samples) == 1:
             return exactly(what, samples[0], low, high)
         return within(what, samples, low, high)
 
-    soft, greedy = (table[..., 1] - table[..., 0]).transpose(1, 2, 0)
-    by_beta = {f"β = {b}": check("gain", gain, 0) for b, gain in zip(BETAS, soft, strict=True)}
-    by_epsilon = {f"ε = {e}": check("gain", greedy[n], 0) for n, e in enumerate(EPSILONS[:-1])}
+    def gains(planner: str, model: int) -> Floats:
+        """`[level, game]`, over the joint optimum."""
+        own = uniform if planner == CONTROL else table[..., 1]
+        return (own - table[..., 0])[:, model].T
+
+    def soft(planner: str) -> Check:
+        levels = zip(BETAS, gains(planner, 0), strict=True)
+        return all_of({f"β = {beta}": check("gain", gain, 0) for beta, gain in levels})
+
+    def fades(planner: str) -> Check:
+        gain = gains(planner, 0)
+        steps = {"1 less 5": gain[0] - gain[2], "5 less 20": gain[2] - gain[-1]}
+        return all_of({name: check("difference", step, 0) for name, step in steps.items()})
+
+    def meets(planner: str) -> Check:
+        return check("relative gain", gains(planner, 0)[-1] / table[:, 0, -1, 0], -0.02, 0.02)
+
+    def greedy(planner: str) -> Check:
+        levels = zip(EPSILONS[:-1], gains(planner, 1), strict=False)
+        return all_of({f"ε = {epsilon}": check("gain", gain, 0) for epsilon, gain in levels})
+
+    def equals(planner: str) -> Check:
+        return check("gain", gains(planner, 1)[-1], -1e-6, 1e-6)
+
+    tests = {
+        "Algorithm 2 beats the joint optimum at every β": (soft, 7),
+        "its gain is larger at β = 1 than at 5, and at 5 than at 20": (fades, 7),
+        "at β = 20 the two are almost identical": (meets, 7),
+        "Algorithm 3 beats the joint optimum at every ε > 0": (greedy, 8),
+        "at ε = 0 the two are equal": (equals, 8),
+    }
     return [
-        Claim(f"{game}: Algorithm 2 beats the joint optimum at every β", *all_of(by_beta)),
-        Claim(
-            f"{game}: its gain is larger at β = 1 than at 5, and at 5 than at 20",
-            *all_of(
-                {
-                    "1 less 5": check("difference", soft[0] - soft[2], 0),
-                    "5 less 20": check("difference", soft[2] - soft[-1], 0),
-                }
-            ),
-        ),
-        Claim(
-            f"{game}: at β = 20 the two are almost identical",
-            *check("relative gain", soft[-1] / table[:, 0, -1, 0], -0.02, 0.02),
-        ),
-        Claim(f"{game}: Algorithm 3 beats the joint optimum at every ε > 0", *all_of(by_epsilon)),
-        Claim(f"{game}: at ε = 0 the two are equal", *check("gain", greedy[-1], -1e-6, 1e-6)),
+        Claim.of(f"{game}: {text}", test, PLANNERS[1], CONTROL, source=f"Figure A.2.{figure}")
+        for text, (test, figure) in tests.items()
     ]

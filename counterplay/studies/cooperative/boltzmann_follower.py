@@ -10,7 +10,7 @@ the last quarter of the episodes, and differences are paired by seed.
 import numpy as np
 
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, lower
+from counterplay.studies.claims import COMPARISON, Claim, lower
 from counterplay.studies.cooperative import GAMES, SMOKE_SIZES
 from counterplay.studies.lab import Findings, Lab, curves
 
@@ -38,19 +38,16 @@ def run(lab: Lab) -> Findings:
         regrets = {a: curves(results, a, "recommendation_regret") - floor for a in AGENTS}
         first = [regret[:, 0] for regret in regrets.values()]
         last = [regret[:, -episodes // 4 :].mean(axis=1) for regret in regrets.values()]
+        checks = {
+            "Algorithm 4 does better at the end than after one trajectory": lower(
+                last[0], first[0]
+            ),
+            "more trajectories in one fixed environment help too": lower(last[1], first[1]),
+            "at the end, Algorithm 4 beats the fixed environment": lower(last[0], last[1]),
+        }
         claims += [
-            Claim(
-                f"{game}: Algorithm 4 does better at the end than after one trajectory",
-                *lower(last[0], first[0]),
-            ),
-            Claim(
-                f"{game}: more trajectories in one fixed environment help too",
-                *lower(last[1], first[1]),
-            ),
-            Claim(
-                f"{game}: at the end, Algorithm 4 beats the fixed environment",
-                *lower(last[0], last[1]),
-            ),
+            Claim(f"{game}: {text}", *check, source="Figure I.4", control=COMPARISON)
+            for text, check in checks.items()
         ]
         look = {"xlabel": "trajectories seen", "ylabel": "regret", "ylim": (0, None)}
         panels.append(Panel(game, np.arange(1, episodes + 1), regrets, look))

@@ -5,10 +5,13 @@ each episode. Max-margin inverse RL learns from the first response alone. Both s
 random commitment, and differences are paired by seed. "A few episodes" is taken to be five.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
+from counterplay.core.checks import Floats
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, lower
+from counterplay.studies.claims import Check, Claim, lower
 from counterplay.studies.cooperative import GAMES, SMOKE_SIZES
 from counterplay.studies.lab import Findings, Lab, curves
 
@@ -21,21 +24,25 @@ def run(lab: Lab) -> Findings:
     sizes = lab.pick({}, {}, smoke=SMOKE_SIZES)
     claims, panels = [], []
     for game, env_id in GAMES.items():
-        results = lab.evaluate(env_id, AGENTS, seeds, horizon=episodes, **sizes.get(env_id, {}))
-        regrets = {agent: np.diff(curves(results, agent), prepend=0) for agent in AGENTS}
-        ours, baseline = regrets.values()
-        claims += [
-            Claim(
-                f"{game}: Algorithm 1's regret falls from the second episode to the last",
-                *lower(ours[:, -1], ours[:, 1]),
-            ),
-            Claim(
-                f"{game}: after a few episodes its regret is below that of max-margin",
-                *lower(ours[:, 4], baseline[:, 4]),
-            ),
-            Claim(f"{game}: so it is in the last episode", *lower(ours[:, -1], baseline[:, -1])),
-        ]
+        agents = (*AGENTS, "random")
+        results = lab.evaluate(env_id, agents, seeds, horizon=episodes, **sizes.get(env_id, {}))
+        regrets = {agent: np.diff(curves(results, agent), prepend=0) for agent in agents}
+        claims += _claims(game, regrets)
         look = {"xlabel": "episode", "ylabel": "regret in the episode", "ylim": (0, None)}
         panels.append(Panel(game, np.arange(1, episodes + 1), regrets, look))
     caption = "Mean regret of the commitment played, with 95% intervals."
     return Findings(f"{seeds} seeds of {episodes} episodes.", claims, {caption: chart(panels)})
+
+
+def _claims(game: str, regrets: dict[str, Floats]) -> list[Claim]:
+    ours, baseline = AGENTS[0], regrets[AGENTS[1]]
+    tests: dict[str, Callable[[str], Check]] = {
+        "Algorithm 1's regret falls from the second episode to the last": lambda agent: lower(
+            regrets[agent][:, -1], regrets[agent][:, 1]
+        ),
+        "after a few episodes its regret is below that of max-margin": lambda agent: lower(
+            regrets[agent][:, 4], baseline[:, 4]
+        ),
+        "so it is in the last episode": lambda agent: lower(regrets[agent][:, -1], baseline[:, -1]),
+    }
+    return [Claim.of(f"{game}: {text}", tests[text], ours, source="Figure I.3") for text in tests]

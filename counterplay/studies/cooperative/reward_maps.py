@@ -16,7 +16,7 @@ from counterplay.core.checks import Floats
 from counterplay.core.grids import grid_transitions
 from counterplay.envs.canvas import INK, ORANGE
 from counterplay.evaluation import plotting
-from counterplay.studies.claims import Claim, all_of, lower, within
+from counterplay.studies.claims import Check, Claim, all_of, lower, within
 from counterplay.studies.lab import Findings, Lab
 
 _MAPS = """
@@ -53,24 +53,39 @@ def run(lab: Lab) -> Findings:
     def distance(first: Floats, second: Floats) -> Floats:
         return abs(first - second)[..., always_open].sum(axis=-1)
 
-    one, other = means[:, ::2], means[:, 1::2]
-    differ = {
-        f"{a + 1} and {b + 1}": lower(distance(one[a], other[a]), distance(one[a], other[b]))
-        for a, b in combinations(range(3), 2)
-    }
-    lead = means[..., GOAL] - np.delete(means, GOAL, axis=-1).max(axis=-1)
-    errors = distance(means, np.eye(49)[GOAL])
+    estimates = {"the posterior": means, "the prior mean": np.full_like(means, 1 / 49)}
+
+    def differ(name: str) -> Check:
+        one, other = estimates[name][:, ::2], estimates[name][:, 1::2]
+        pairs = {
+            f"{a + 1} and {b + 1}": lower(distance(one[a], other[a]), distance(one[a], other[b]))
+            for a, b in combinations(range(3), 2)
+        }
+        return all_of(pairs)
+
+    def find_goal(name: str) -> Check:
+        lead = estimates[name][..., GOAL] - np.delete(estimates[name], GOAL, axis=-1).max(axis=-1)
+        return all_of({names[n]: within("lead", lead[n], 0) for n in range(3)})
+
+    def add_up(name: str) -> Check:
+        errors = distance(estimates[name], np.eye(49)[GOAL])
+        return all_of({names[n]: lower(errors[3], errors[n]) for n in range(3)})
+
+    subject, control = estimates
     claims = [
-        Claim(
-            "Estimates from one maze lie nearer each other than estimates from two", *all_of(differ)
+        Claim.of(
+            "Estimates from one maze lie nearer each other than estimates from two",
+            differ,
+            subject,
+            control,
+            source="Figure I.1",
         ),
-        Claim(
-            "Each maze puts the highest estimate on the goal",
-            *all_of({names[n]: within("lead", lead[n], 0) for n in range(3)}),
-        ),
-        Claim(
+        Claim.of("Each maze puts the highest estimate on the goal", find_goal, subject, control),
+        Claim.of(
             "Three mazes together come nearer the truth than any one alone",
-            *all_of({names[n]: lower(errors[3], errors[n]) for n in range(3)}),
+            add_up,
+            subject,
+            control,
         ),
     ]
     caption = "Posterior mean reward, on a logarithmic scale. Walls are black; a star is the goal."

@@ -26,7 +26,7 @@ from counterplay.core.checks import Floats
 from counterplay.evaluation.report import number
 from counterplay.play.naming import Model
 from counterplay.studies.charts import dots
-from counterplay.studies.claims import Claim, lower, within
+from counterplay.studies.claims import COMPARISON, Claim, lower, within
 from counterplay.studies.lab import Findings, Lab
 
 HORIZON, DISCOUNT = 64, 0.95
@@ -109,20 +109,19 @@ def run(lab: Lab) -> Findings:
     closed = dict(zip(POLICIES, scaled.T, strict=True))
     claims = [
         *(
-            Claim(
+            Claim.of(
                 f"In unseen physics, PPO on the reward of {name} closes more than half of the gap "
                 "from a random policy to the expert",
-                *within("share closed", closed[name], low=0.5),
+                lambda policy: within("share closed", closed[policy], low=0.5),
+                name,
+                "constant reward",
             )
             for name in ("airl-me", "ed-airl")
         ),
         Claim(
-            "PPO on a constant reward does not",
-            *within("share closed", closed["constant reward"], high=0.5),
-        ),
-        Claim(
             "Algorithm 8 with PPO finds less regret with the weaker motor, in the known case",
             *lower(weak, strong),
+            control=COMPARISON,
         ),
     ]
     table = [["Policy", "Share of steps upright", "Share of the gap closed", "On the worst seed"]]

@@ -14,7 +14,7 @@ from counterplay.agents.design.base import Designer
 from counterplay.core.checks import Floats
 from counterplay.evaluation.report import number
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, lower
+from counterplay.studies.claims import COMPARISON, Claim, all_of, lower
 from counterplay.studies.design.episodes import design_env
 from counterplay.studies.lab import Findings, Lab
 
@@ -79,12 +79,14 @@ def _claims(family: str, constant: Floats, last: dict[str, Floats]) -> list[Clai
             *all_of(
                 {agent: lower(own, constant) for agent, own in last.items() if "," not in agent}
             ),
+            control=COMPARISON,
         ),
         *(
             Claim(
                 f"In {family}, {agent} loses less from random environments than from the base "
                 "alone",
                 *lower(last[agent], last[f"{agent}, fixed"]),
+                control=COMPARISON,
             )
             for agent in ("airl-me", "maxent-irl")
         ),
@@ -92,5 +94,6 @@ def _claims(family: str, constant: Floats, last: dict[str, Floats]) -> list[Clai
             f"In {family}, AIRL loses less from environments chosen by Algorithm 8 than from "
             "random",
             *lower(last["ed-airl"], last["airl-me"]),
+            control=COMPARISON,
         ),
     ]

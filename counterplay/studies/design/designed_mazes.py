@@ -31,7 +31,17 @@ from counterplay.core.design.layouts import LAYOUTS, Layout, read_layout
 from counterplay.envs.design.pictures import draw_maze
 from counterplay.evaluation import plotting
 from counterplay.evaluation.report import number
-from counterplay.studies.claims import INCONCLUSIVE, Check, Claim, all_of, lower, within
+from counterplay.studies.claims import (
+    COMPARISON,
+    INCONCLUSIVE,
+    OURS,
+    Check,
+    Claim,
+    Control,
+    all_of,
+    lower,
+    within,
+)
 from counterplay.studies.design.episodes import AGENTS, Round, episode
 from counterplay.studies.lab import Findings, Lab
 
@@ -141,21 +151,39 @@ def _claims(
     order = {
         f"{a} and {b}": lower(*regrets[n : n + 2]) for n, (a, b) in enumerate(pairwise(AGENTS))
     }
-    checks = {
-        "ED-BIRL recovers all three goals, taken as above 2.5 on average": if_mixed(
-            within("goals", goals[0], 2.5), r_hats[:1]
+    paper, fixed = "Figure II.2", AGENTS[2]
+    rows: list[tuple[str, Check, str, Control | str]] = [
+        (
+            "ED-BIRL recovers all three goals, taken as above 2.5 on average",
+            if_mixed(within("goals", goals[0], 2.5), r_hats[:1]),
+            paper,
+            Control(fixed, within("goals", goals[2], 2.5)),
         ),
-        "it recovers most of the lava, taken as above 3 of 6 cells": if_mixed(
-            within("cells", lava[0], 3), r_hats[:1]
+        (
+            "it recovers most of the lava, taken as above 3 of 6 cells",
+            if_mixed(within("cells", lava[0], 3), r_hats[:1]),
+            paper,
+            Control(fixed, within("cells", lava[2], 3)),
         ),
-        "both baselines recover fewer goals": if_mixed(fewer_goals, r_hats),
-        "both baselines recover less lava": if_mixed(less_lava, r_hats),
-        "its test loss is lower than both baselines'": if_mixed(more_loss, r_hats),
-        "the environment's last regret is least for designed mazes, and most for the empty one": (
-            all_of(order)
+        ("both baselines recover fewer goals", if_mixed(fewer_goals, r_hats), paper, COMPARISON),
+        ("both baselines recover less lava", if_mixed(less_lava, r_hats), OURS, COMPARISON),
+        (
+            "its test loss is lower than both baselines'",
+            if_mixed(more_loss, r_hats),
+            OURS,
+            COMPARISON,
         ),
-    }
-    return [Claim(f"{name}: {text}", *check) for text, check in checks.items()]
+        (
+            "the environment's last regret is least for designed mazes, and most for the empty one",
+            all_of(order),
+            OURS,
+            COMPARISON,
+        ),
+    ]
+    return [
+        Claim(f"{name}: {text}", *check, source=source, control=control)
+        for text, check, source, control in rows
+    ]
 
 
 def _rounds(layout: Layout, played: dict[str, list[Round]]) -> Figure:

@@ -9,12 +9,12 @@ last reward in each unseen variant, and the cloned policy is played there as it 
 scaled so that random actions have 0 and those variants' own experts 1. Differences are paired by
 seed. All seeds share the variants and the experts, so the intervals speak for these alone.
 
-The experts have trained for four times as long as a policy under test. So the control is PPO on
+The experts have trained for four times as long as a policy under test. So the yardstick is PPO on
 the state's part of the true reward, trained like the others: a learned reward fails only by what it
 loses to that. Spreads and AIRL's settings were chosen on other variants, with seeds from 1,000.
-There Pendulum's fixed environment lost about 0.1 to the control at spreads of 3 and 4, and nothing
-at 2. HalfCheetah's stayed near half of the experts' return at 2 and at 3, but the control did no
-better.
+There Pendulum's fixed environment lost about 0.1 to the yardstick at spreads of 3 and 4, and
+nothing at 2. HalfCheetah's stayed near half of the experts' return at 2 and at 3, but the yardstick
+did no better.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ from counterplay.envs.design.bodies import BODIES
 from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
 from counterplay.studies.charts import dots
-from counterplay.studies.claims import Claim, lower
+from counterplay.studies.claims import COMPARISON, Claim, lower
 from counterplay.studies.lab import Findings, Lab, finals
 
 
@@ -57,7 +57,7 @@ COMPARISONS = {
 
 
 class Told:
-    """The control: it is given the reward, and asks for the base."""
+    """The yardstick: it is given the reward, and asks for the base."""
 
     def __init__(
         self, reward: Callable[[np.ndarray], Floats], problem: SimulatorDesignProblem, seed: int
@@ -96,7 +96,8 @@ def run(lab: Lab) -> Findings:
         scores[body] = scaled = {name: finals(results, name, "scaled_return") for name in everyone}
         spreads.append(f"{BODIES[body].spread:g} for {body}")
         for text, (less, more) in COMPARISONS.items():
-            claims.append(Claim(f"{body}: {text}", *lower(scaled[less], scaled[more])))
+            check = lower(scaled[less], scaled[more])
+            claims.append(Claim(f"{body}: {text}", *check, control=COMPARISON))
         for name, own in scaled.items():
             found, earned = estimate(own), finals(results, name, "test_return").mean()
             figures = number(earned), number(found.mean), interval(found.low, found.high)

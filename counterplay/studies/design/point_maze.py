@@ -25,7 +25,7 @@ from counterplay.evaluation import plotting
 from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
 from counterplay.studies.charts import dots
-from counterplay.studies.claims import Claim, lower, within
+from counterplay.studies.claims import COMPARISON, Claim, lower, within
 from counterplay.studies.lab import Findings, Lab, finals
 
 ID = "DesignPointMaze-v0"
@@ -46,15 +46,22 @@ def run(lab: Lab) -> Findings:
     goals = {name: finals(results, name, "test_return") for name in agents}
     experts = finals(results, "ed-airl", "expert_return")
     shares = {name: own / experts for name, own in goals.items()}
-    designed = shares["ed-airl"]
+    rivals = {
+        "A fixed maze leads to fewer": "fixed-environment",
+        "Random mazes lead to fewer": "airl-me",
+        "Behaviour cloning leads to fewer": "behaviour-cloning",
+    }
     claims = [
-        Claim(
+        Claim.of(
             "In unseen mazes, planning for ed-airl's reward reaches over 0.9 of the expert's goals",
-            *within("share", designed, low=0.9),
+            lambda agent: within("share", shares[agent], low=0.9),
+            "ed-airl",
+            "behaviour-cloning",
         ),
-        Claim("A fixed maze leads to fewer", *lower(shares["fixed-environment"], designed)),
-        Claim("Random mazes lead to fewer", *lower(shares["airl-me"], designed)),
-        Claim("Behaviour cloning leads to fewer", *lower(shares["behaviour-cloning"], designed)),
+        *(
+            Claim(text, *lower(shares[rival], shares["ed-airl"]), control=COMPARISON)
+            for text, rival in rivals.items()
+        ),
     ]
     table = [["Agent", "Goals of 3", "Share of the expert's", "95% interval", "On the worst seed"]]
     for name, own in shares.items():

@@ -12,7 +12,7 @@ import numpy as np
 from counterplay.core.checks import Floats
 from counterplay.evaluation.report import number
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, lower
+from counterplay.studies.claims import COMPARISON, Claim, all_of, lower
 from counterplay.studies.design.episodes import AGENTS, design_env, episode
 from counterplay.studies.lab import Findings, Lab
 
@@ -50,25 +50,33 @@ def run(lab: Lab) -> Findings:
         Claim(
             "ED-BIRL ends with a lower test loss than both baselines",
             *all_of({other: lower(last[ours], last[other]) for other in AIMS}),
+            source="Figure II.3a",
+            control=COMPARISON,
         ),
         Claim(
             "Its loss is also lower on average over the rounds",
             *all_of({o: lower(by_round[ours].mean(1), by_round[o].mean(1)) for o in AIMS}),
+            source="Figure II.3a",
+            control=COMPARISON,
         ),
         *(
             Claim(
                 f"It ends with less than {aim} of the loss of {other}",
                 *lower(last[ours], aim * last[other]),
+                control=COMPARISON,
             )
             for other, aim in AIMS.items()
         ),
         Claim(
             f"Each method loses more at ρ_test = {RADII[-1]:g} than in the base environment",
             *all_of({agent: lower(own[:, 0], own[:, -1]) for agent, own in by_radius.items()}),
+            source="Figure II.3b",
         ),
         Claim(
             "Even in the base environment, ED-BIRL loses less than learning there alone",
             *lower(by_radius[ours][:, 0], by_radius[fixed][:, 0]),
+            source="Figure II.3b",
+            control=COMPARISON,
         ),
     ]
     table = [["Agent", "Last test loss", "ED-BIRL's share of it", "In the base environment"]]

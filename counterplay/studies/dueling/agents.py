@@ -2,12 +2,15 @@
 
 Every agent has its default options, except where its name shows others. Only dex3s is told the
 number of switches, and the windows of dts are fractions of the horizon. Differences are paired by
-seed, and a claim must hold at every size.
+seed, and a claim must hold at every size. The paper has no experiments, and makes none of these
+claims.
 """
+
+from functools import partial
 
 from counterplay.evaluation.statistics import estimate
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, lower
+from counterplay.studies.claims import Check, Claim, all_of, lower
 from counterplay.studies.lab import Findings, Lab, curves, finals
 
 SWITCHES = 4
@@ -50,10 +53,11 @@ def run(lab: Lab) -> Findings:
         for horizon in horizons
         for arms in (5, 10)
     }
-    claims = [
-        Claim(text, *all_of({n: lower(finals(r, a), finals(r, b)) for n, r in sizes.items()}))
-        for text, (a, b) in COMPARISONS.items()
-    ]
+
+    def beats(rival: str, agent: str) -> Check:
+        return all_of({n: lower(finals(r, agent), finals(r, rival)) for n, r in sizes.items()})
+
+    claims = [Claim.of(text, partial(beats, rival), a) for text, (a, rival) in COMPARISONS.items()]
     found = {a: [estimate(finals(r, a)) for r in sizes.values()] for a in agents(horizons[0])}
     table = [["Agent", *sizes]] + [
         [agent, *(f"{e.mean:,.0f} ± {e.high - e.mean:,.0f}" for e in found[agent])]

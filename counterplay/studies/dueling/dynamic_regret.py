@@ -7,6 +7,7 @@ Regret is also capped by that of uniform play, which flattens the curves in S an
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from counterplay.core.checks import Floats
 from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
 from counterplay.studies.charts import Panel
-from counterplay.studies.claims import Claim, exactly, slopes, within
+from counterplay.studies.claims import Check, Claim, exactly, slopes, within
 from counterplay.studies.dueling import ANACONDAS
 from counterplay.studies.dueling.figures import log_chart
 from counterplay.studies.lab import Findings, Lab, finals
@@ -52,10 +53,15 @@ def run(lab: Lab) -> Findings:
         ("S + 1", 0.5, "1/2"),
         ("K", 1, "1"),
     )
+
+    def below(name: str, limit: float, agent: str) -> Check:
+        return within("exponent", fits[name][agent], high=limit)
+
     claims = [
-        Claim(
+        Claim.of(
             f"{agent}: the fitted exponent of {name} is below {text}",
-            *within("exponent", fits[name][agent], high=limit),
+            partial(below, name, limit),
+            agent,
         )
         for agent in ANACONDAS
         for name, limit, text in limits

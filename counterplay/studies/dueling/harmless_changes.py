@@ -1,11 +1,14 @@
 """Theorem III.5.4 and Remark III.2.2: only significant switches of the winner should cost regret.
 
 In the first instance, the order of three Bradley-Terry arms is reversed for four rounds at a time,
-too briefly to be significant. It is compared with as many reversals that last. In the second,
-the two bad arms of Remark III.2.2 swap places at equal intervals. "No dearer" is taken to mean
-less than 1.25 times the regret without any change, paired by seed. The theorems, being upper
-bounds, do not promise that much.
+too briefly to be significant. It is compared with as many reversals that last. In the second, the
+two bad arms of Remark III.2.2 swap places at equal intervals. "No dearer" is taken to mean less
+than 1.25 times the regret without any change, paired by seed. The theorems, being upper bounds, do
+not promise that much. Uniform play too pays nothing for such changes, so its passing leaves those
+claims inconclusive.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +16,13 @@ from numpy.typing import ArrayLike
 from counterplay import core
 from counterplay.core.checks import Floats
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, exactly, lower, within
+from counterplay.studies.claims import Check, Claim, all_of, exactly, lower, within
 from counterplay.studies.dueling import ANACONDAS
 from counterplay.studies.lab import Findings, Lab, finals
 
 ORDERED = core.bradley_terry([0, -1, -2])
 BRIEF, MARGIN = 4, 1.25
+AGENTS = (*ANACONDAS, "random")
 
 
 def alternating(pair: ArrayLike, switches: int, horizon: int, brief: bool = False) -> core.Phases:
@@ -31,8 +35,8 @@ def alternating(pair: ArrayLike, switches: int, horizon: int, brief: bool = Fals
 
 def regrets(lab: Lab, seeds: int, schedules: list[core.Phases]) -> dict[str, Floats]:
     """Each agent's final regret, `[seed, schedule]`."""
-    runs = [lab.evaluate("DuelingBandit-v0", ANACONDAS, seeds, **s.to_arrays()) for s in schedules]
-    return {agent: np.transpose([finals(run, agent) for run in runs]) for agent in ANACONDAS}
+    runs = [lab.evaluate("DuelingBandit-v0", AGENTS, seeds, **s.to_arrays()) for s in schedules]
+    return {agent: np.transpose([finals(run, agent) for run in runs]) for agent in AGENTS}
 
 
 def run(lab: Lab) -> Findings:
@@ -48,15 +52,27 @@ def run(lab: Lab) -> Findings:
     found = {kind: regrets(lab, seeds, schedules) for kind, schedules in kinds.items()}
     measures = {kind: list(map(core.nonstationarity, kinds[kind])) for kind in kinds}
     significant = max(m.significant_switches for m in measures["Brief reversals"])
-    claims = [Claim("No brief reversal is significant", *exactly("count", significant, high=1))]
-    for agent in ANACONDAS:
-        brief, lasting, swapped = (lines[agent] for lines in found.values())
-        cheaper = {f"{switches[n]:,}": lower(brief[:, n], lasting[:, n]) for n in (1, 2, 3)}
-        claims += [
-            _no_dearer(f"{agent}: insignificant switches are no dearer than none", brief, switches),
-            Claim(f"{agent}: they cost less than as many lasting ones", *all_of(cheaper)),
-            _no_dearer(f"{agent}: swaps of bad arms are no dearer than none", swapped, swaps),
-        ]
+    winners = max(m.winner_switches for m in measures["Swaps of bad arms"])
+    brief, lasting, swapped = found.values()
+
+    def cheaper(agent: str) -> Check:
+        own, other = brief[agent], lasting[agent]
+        return all_of({f"{switches[n]:,}": lower(own[:, n], other[:, n]) for n in (1, 2, 3)})
+
+    tests: dict[str, Callable[[str], Check]] = {
+        "insignificant switches are no dearer than none": lambda a: _no_dearer(brief[a], switches),
+        "they cost less than as many lasting ones": cheaper,
+        "swaps of bad arms are no dearer than none": lambda a: _no_dearer(swapped[a], swaps),
+    }
+    claims = [
+        Claim(
+            "However often the bad arms swap, the winner never switches",
+            *exactly("count", winners, high=1),
+            source="Remark III.2.2",
+        ),
+        Claim("No brief reversal is significant", *exactly("count", significant, high=1)),
+        *(Claim.of(f"{a}: {text}", test, a) for a in ANACONDAS for text, test in tests.items()),
+    ]
     table, panels = [["Changes", "S^P", "S^CW", "Significant", *ANACONDAS]], []
     for kind, lines in found.items():
         for n, m in enumerate(measures[kind]):
@@ -70,7 +86,7 @@ def run(lab: Lab) -> Findings:
     return Findings(setting, claims, {"Mean regret, with 95% intervals.": chart(panels)}, table)
 
 
-def _no_dearer(text: str, samples: Floats, counts: tuple[int, ...]) -> Claim:
+def _no_dearer(samples: Floats, counts: tuple[int, ...]) -> Check:
     excess = (samples - samples[:, :1]) / samples[:, 0].mean()
     checks = {f"{counts[n]:,}": within("ratio", 1 + excess[:, n], high=MARGIN) for n in (1, 2, 3)}
-    return Claim(text, *all_of(checks))
+    return all_of(checks)

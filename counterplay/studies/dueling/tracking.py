@@ -14,7 +14,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, within
+from counterplay.studies.claims import Check, Claim, Control, all_of, within
 from counterplay.studies.lab import Findings, Lab, curves
 
 NAMES = ("tracking-dts", "window T/10", "window T/50")
@@ -34,20 +34,19 @@ def run(lab: Lab) -> Findings:
     seeds, horizons = lab.pick((40, (10**5, 10**6)), (5, (10**5,)), smoke=(2, (500,)))
     claims, panels, table = [], [], [["Preferences", "K", "T", *NAMES]]
     for case, env_id, change, limit in CASES:
-        checks = {}
+        checks, controls = {}, {}
         for arms, horizon in product((5, 10), horizons):
             steps, lines = _regrets(lab, env_id, seeds, arms=arms, horizon=horizon, **change)
+            uniform, size = lines.pop("random")[:, -1], f"K = {arms}, T = {horizon:,}"
             ours, *windows = (line[:, -1] for line in lines.values())
             best = windows[1] if limit < 1 else min(windows, key=np.mean)
-            # To first order, the ratio of two means varies as the mean of these does.
-            ratio = ours.mean() / best.mean()
-            spread = ratio + (ours - ratio * best) / best.mean()
-            checks[f"K = {arms}, T = {horizon:,}"] = within("ratio", spread, high=limit)
+            checks[size], controls[size] = (_at_most(own, best, limit) for own in (ours, uniform))
             cells = (estimate(regret) for regret in (ours, *windows))
             figures = [f"{number(c.mean)} ({interval(c.low, c.high)})" for c in cells]
             table.append([case, str(arms), f"{horizon:,}", *figures])
         yardstick = "window T/50" if limit < 1 else "the better window"
-        claims.append(Claim(f"{case}, at most {limit}× the regret of {yardstick}", *all_of(checks)))
+        text = f"{case}, at most {limit}× the regret of {yardstick}"
+        claims.append(Claim(text, *all_of(checks), control=Control("random", all_of(controls))))
         panels.append(Panel(case, steps, lines, {"xlabel": "round", "ylim": (0, None)}))
     caption = f"Dynamic regret at K = 10 and T = {horizons[-1]:,}, with 95% intervals."
     return Findings(
@@ -55,10 +54,16 @@ def run(lab: Lab) -> Findings:
     )
 
 
+def _at_most(own: Floats, other: Floats, limit: float) -> Check:
+    """To first order, the ratio of two means varies as the mean of these samples does."""
+    ratio = own.mean() / other.mean()
+    return within("ratio", ratio + (own - ratio * other) / other.mean(), high=limit)
+
+
 def _regrets(
     lab: Lab, env_id: str, seeds: int, **setting: int
 ) -> tuple[Integers, dict[str, Floats]]:
     windows = [f"dts(window={setting['horizon'] // share})" for share in (10, 50)]
-    agents = dict(zip(NAMES, [NAMES[0], *windows], strict=True))
+    agents = dict(zip(NAMES, [NAMES[0], *windows], strict=True)) | {"random": "random"}
     results = lab.evaluate(env_id, agents, seeds, **setting)
-    return results.runs[0].record.steps, {name: curves(results, name) for name in NAMES}
+    return results.runs[0].record.steps, {name: curves(results, name) for name in agents}

@@ -6,11 +6,13 @@ Regret is also compared with the corollary's expression, taken with no constant 
 Neither test can contradict the corollary itself, which allows both.
 """
 
+from collections.abc import Callable
+
 import gymnasium
 import numpy as np
 
 from counterplay.studies.charts import Panel
-from counterplay.studies.claims import Claim, all_of, slopes, within
+from counterplay.studies.claims import Check, Claim, all_of, slopes, within
 from counterplay.studies.dueling import ANACONDAS
 from counterplay.studies.dueling.figures import log_chart
 from counterplay.studies.lab import Findings, Lab, finals
@@ -37,21 +39,22 @@ def run(lab: Lab) -> Findings:
     ]
     lines = {agent: np.transpose([finals(run, agent) for run in runs]) for agent in AGENTS}
     expression = ARMS * horizon**0.5 + variations ** (1 / 3) * (ARMS * horizon) ** (2 / 3)
-    claims = []
-    for agent in ANACONDAS:
-        exponents = [slopes(x, [y])[0] for x, y in zip(variations, lines[agent], strict=True)]
-        ratios = {
-            f"budget {budget}": within("ratio", ratio, high=1)
-            for budget, ratio in zip(BUDGETS, (lines[agent] / expression).T, strict=True)
-        }
-        claims += [
-            Claim(f"{agent}: regret rises with Ṽ", *within("exponent", exponents, low=0)),
-            Claim(
-                f"{agent}: the fitted exponent of Ṽ is below 1/3",
-                *within("exponent", exponents, high=1 / 3),
-            ),
-            Claim(f"{agent}: regret is below the bare expression at every Ṽ", *all_of(ratios)),
-        ]
+
+    def exponents(agent: str) -> list[float]:
+        return [slopes(x, [y])[0] for x, y in zip(variations, lines[agent], strict=True)]
+
+    def is_below(agent: str) -> Check:
+        ratios = zip(BUDGETS, (lines[agent] / expression).T, strict=True)
+        return all_of({f"budget {budget}": within("ratio", own, high=1) for budget, own in ratios})
+
+    tests: dict[str, Callable[[str], Check]] = {
+        "regret rises with Ṽ": lambda agent: within("exponent", exponents(agent), low=0),
+        "the fitted exponent of Ṽ is below 1/3": lambda agent: within(
+            "exponent", exponents(agent), high=1 / 3
+        ),
+        "regret is below the bare expression at every Ṽ": is_below,
+    }
+    claims = [Claim.of(f"{a}: {text}", test, a) for a in ANACONDAS for text, test in tests.items()]
     look = {"xlabel": "mean Ṽ", "ylabel": "dynamic regret"}
     x, relative = variations.mean(axis=0), {agent: lines[agent] / expression for agent in AGENTS}
     figure = log_chart(

@@ -13,7 +13,7 @@ from counterplay import core
 from counterplay.core.checks import Floats
 from counterplay.evaluation import plotting
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, exactly
+from counterplay.studies.claims import Claim, Control, exactly
 from counterplay.studies.lab import Findings, Lab
 
 
@@ -37,20 +37,31 @@ def run(lab: Lab) -> Findings:
         Claim(
             "The Bayes-optimal policy's regret is concave in the prior",
             *exactly("largest second difference", np.diff(bayes, 2).max(), high=1e-12),
+            source="Figure IV.4",
+        ),
+        Claim.of(
+            "The minimax policy's regret is the same under every prior",
+            lambda policy: exactly("spread", np.ptp(lines[policy]), high=1e-9),
+            "minimax",
+            "PSRL",
+            source="Figure IV.4",
         ),
         Claim(
-            "The minimax policy's is the same under every prior",
-            *exactly("spread", np.ptp(minimax), high=1e-9),
-        ),
-        Claim(
-            "It equals the Bayes-optimal policy's under the worst prior (Lemma IV.4.3)",
+            "It equals the Bayes-optimal policy's under the worst prior",
             *exactly("gap", solution.gap, high=1e-9),
+            source="Lemma IV.4.3",
+            control=Control("PSRL", exactly("gap", psrl.max() - solution.regret, high=1e-9)),
         ),
         Claim(
             "Neither best response beside the worst prior is minimax",
             *exactly("least excess", min(map(max, sides)) - solution.regret, 1e-6),
+            control=Control("minimax", exactly("excess", minimax.max() - solution.regret, 1e-6)),
         ),
-        Claim("PSRL's regret is quadratic in the prior", *exactly("residual", residual, high=1e-9)),
+        Claim(
+            "PSRL's regret is quadratic in the prior",
+            *exactly("residual", residual, high=1e-9),
+            source="Section IV.6.2",
+        ),
         Claim(
             "The worst prior is not the uniform one",
             *exactly("weight on the first MDP", solution.prior[0], high=0.49),
@@ -58,6 +69,7 @@ def run(lab: Lab) -> Findings:
         Claim(
             "On three MDPs no prior of the grid is worse than the minimax value",
             *exactly("ratio", peak / value, high=1 + 1e-9),
+            source="Lemma IV.4.3",
         ),
     ]
     look = {"xlabel": "prior on the first MDP", "ylabel": "Bayesian regret", "ylim": (0, None)}

@@ -8,13 +8,15 @@ lie a third and two thirds of the way between them, the near-deterministic one (
 0.001), and the Chain. Episodes start in a uniformly drawn state.
 
 The network, the 18 × 2 episodes a step and the floor of 0.01 are the authors'. They train for up to
-10,000 steps on episodes of 1,000. This study trains for 4,000 steps on episodes of 100, with Adam
+10,000 steps. This study trains for 4,000, on episodes of the paper's 1,000 steps, with Adam
 at rates of 0.001 for the policy and 0.004 for the logarithms of the concentrations, a ceiling of
 100 on those, and a fading entropy bonus. Its verdicts are about policies trained at this size.
 
 "Most robust" is taken to mean the lowest worst case, over the six priors, of the mean regret.
 Intervals are over training seeds, and differences are paired by seed.
 """
+
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -27,23 +29,26 @@ from counterplay.evaluation import plotting
 from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, all_of, lower
+from counterplay.studies.claims import COMPARISON, Check, Claim, all_of, lower
 from counterplay.studies.lab import Findings, Lab
 
 POLICIES = ("minimax", "best response to uniform", "best response to worst")
 PRIORS = ("uniform", "⅓ of the way", "⅔ of the way", "worst", "near-deterministic", "Chain")
 UNIFORM, WORST = PRIORS.index("uniform"), PRIORS.index("worst")
+CONTROL = "an untrained network"
 _POINTS = 20  # on a training curve
 
 
 def run(lab: Lab) -> Findings:
     """Train and evaluate the three policies for each seed."""
     seeds, horizon, steps, episodes = lab.pick(
-        (6, 100, 4000, 4000), (3, 50, 400, 500), smoke=(2, 5, _POINTS, 20)
+        (6, 1000, 4000, 4000), (3, 50, 400, 500), smoke=(2, 5, _POINTS, 20)
     )
     jobs = [(seed, horizon, steps, episodes) for seed in range(seeds)]
     regrets, curves, alphas = map(np.array, zip(*lab.map(_one_seed, jobs), strict=True))
     means = regrets.mean(axis=-1)  # [seed, policy, prior]
+    jobs = [(seed, horizon, episodes // 4, own.tolist()) for seed, own in enumerate(alphas)]
+    claims = _claims(means, np.array(lab.map(_untrained, jobs)))
     look = {"xlabel": "training step", "ylabel": "regret under its training prior"}
     lines = dict(zip(POLICIES, curves.swapaxes(0, 1), strict=True))
     training = chart([Panel("Training", np.arange(1, _POINTS + 1) * steps // _POINTS, lines, look)])
@@ -58,7 +63,7 @@ def run(lab: Lab) -> Findings:
         f"{episodes:,} episodes for each policy and prior. The worst priors' concentrations have "
         f"quartiles {', '.join(f'{q:.2g}' for q in np.quantile(alphas, [0.25, 0.5, 0.75]))}."
     )
-    return Findings(setting, _claims(means), figures, _table(means))
+    return Findings(setting, claims, figures, _table(means))
 
 
 def _one_seed(seed: int, horizon: int, steps: int, episodes: int) -> tuple[Floats, Floats, Floats]:
@@ -70,37 +75,57 @@ def _one_seed(seed: int, horizon: int, steps: int, episodes: int) -> tuple[Float
         for prior in (uniform, minimax.prior)
     ]
     worst = minimax.prior.parameters
-    path = [uniform.with_parameters(point) for point in np.linspace(uniform.parameters, worst, 4)]
-    priors: list[DirichletPrior | MDP] = [*path, DirichletPrior(0.001), uniform.mdp(chain())]
+    priors = _priors(worst)
     regrets = [[policy.regrets(prior, episodes, seed) for prior in priors] for policy in policies]
     curves = [policy.curve.reshape(_POINTS, -1).mean(axis=1) for policy in policies]
     return np.array(regrets), np.array(curves), worst
 
 
-def _claims(means: Floats) -> list[Claim]:
-    minimax, to_uniform, to_worst = means.swapaxes(0, 1)
-    harder = {
-        name: lower(means[:, policy, UNIFORM], means[:, policy, WORST])
-        for policy, name in enumerate(POLICIES)
-    }
+def _untrained(seed: int, horizon: int, episodes: int, worst: list[float]) -> Floats:
+    """`[prior]`, the mean regret of the control: a network after one step of training."""
+    policy = train_minimax(DirichletPrior(), horizon, seed, steps=1, progress=False)
+    return np.array(
+        [policy.regrets(each, episodes, seed).mean() for each in _priors(np.array(worst))]
+    )
+
+
+def _priors(worst: Floats) -> list[DirichletPrior | MDP]:
+    uniform = DirichletPrior()
+    path = [uniform.with_parameters(point) for point in np.linspace(uniform.parameters, worst, 4)]
+    return [*path, DirichletPrior(0.001), uniform.mdp(chain())]
+
+
+def _claims(means: Floats, untrained: Floats) -> list[Claim]:
+    regrets = dict(zip(POLICIES, means.swapaxes(0, 1), strict=True)) | {CONTROL: untrained}
+    minimax, to_uniform, to_worst = POLICIES
+    harder = {name: lower(regrets[name][:, UNIFORM], regrets[name][:, WORST]) for name in POLICIES}
+
+    def more_robust(rival: str, policy: str) -> Check:
+        return lower(regrets[policy].max(axis=1), regrets[rival].max(axis=1))
+
     return [
-        Claim(
-            "The minimax policy's worst mean regret over the six priors is below that of the best "
-            "response to the uniform prior",
-            *lower(minimax.max(axis=1), to_uniform.max(axis=1)),
-        ),
-        Claim(
-            "It is also below that of the best response to the worst prior",
-            *lower(minimax.max(axis=1), to_worst.max(axis=1)),
+        *(
+            Claim.of(
+                f"The minimax policy's worst mean regret over the six priors is below that of the "
+                f"{rival}",
+                partial(more_robust, rival),
+                minimax,
+                CONTROL,
+                source="Figure IV.5",
+            )
+            for rival in (to_uniform, to_worst)
         ),
         Claim(
             "Every policy has less regret under the uniform prior than under the learned worst one",
             *all_of(harder),
+            control=COMPARISON,
         ),
-        Claim(
+        Claim.of(
             "Robustness has a price: under the uniform prior, its best response has less regret "
             "than the minimax policy",
-            *lower(to_uniform[:, UNIFORM], minimax[:, UNIFORM]),
+            lambda policy: lower(regrets[policy][:, UNIFORM], regrets[minimax][:, UNIFORM]),
+            to_uniform,
+            CONTROL,
         ),
     ]
 

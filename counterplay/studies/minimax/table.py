@@ -3,15 +3,18 @@
 Each set has 16 random MDPs with 5 states and 3 actions, a horizon of 5 and a discount of 0.9. The
 table numbers its seeds 1 to 5, but its values are those of the seeds below. Column generation gives
 the minimax regret with a certificate, and Algorithms 13 and 12 are run beside it. All figures are
-computed exactly, and the printed ones serve only for comparison.
+computed exactly, and the printed ones serve only for comparison. Algorithm 13 is said to find
+the worst prior, and the paper does not say that the one best response which it returns is minimax.
 """
+
+from functools import partial
 
 import numpy as np
 
 from counterplay import core
 from counterplay.core.checks import Floats
 from counterplay.studies.charts import Panel, chart
-from counterplay.studies.claims import Claim, exactly
+from counterplay.studies.claims import COMPARISON, Check, Claim, exactly
 from counterplay.studies.lab import Findings, Lab
 
 PRINTED = {
@@ -46,28 +49,37 @@ def run(lab: Lab) -> Findings:
     seeds = list(PRINTED)[:count]
     found = np.array(lab.map(regrets, [(seed, tolerance) for seed in seeds]))
     worst = found.max(axis=2)
-    minimax, uniform, cutting, gda, single = worst.T
+    minimax, uniform, *_ = worst.T
     error = abs(worst[:, :2] - [PRINTED[seed] for seed in seeds]).max()
+    columns, control = dict(zip(HEADER[1:], worst.T, strict=True)), HEADER[2]
+
+    def near(margin: float, column: str) -> Check:
+        return exactly("largest excess", (columns[column] - minimax).max(), high=margin)
+
     claims = [
         Claim(
             "All ten entries are right to three decimals",
             *exactly("largest error", error, high=5e-4),
+            source="Section D.3",
         ),
         Claim(
             "The minimax policy has a lower worst case than the best response to the uniform prior",
             *exactly("largest ratio", (minimax / uniform).max(), high=1),
+            source="Section D.3",
+            control=COMPARISON,
         ),
-        Claim(
+        Claim.of(
             "Algorithm 13, ended by a mixture, comes within 1e-4",
-            *exactly("largest excess", (cutting - minimax).max(), high=1e-4),
+            partial(near, 1e-4),
+            "Algorithm 13",
+            control,
         ),
-        Claim(
-            "Algorithm 12 comes within 0.002",
-            *exactly("largest excess", (gda - minimax).max(), high=2e-3),
-        ),
-        Claim(
-            "The one best response that Algorithm 13 returns as printed is within 0.01 of minimax",
-            *exactly("least excess", (single - minimax).min(), high=0.01),
+        Claim.of("Algorithm 12 comes within 0.002", partial(near, 2e-3), "Algorithm 12", control),
+        Claim.of(
+            "One best response to the worst prior, with no mixture, is within 0.01 of minimax",
+            lambda column: exactly("least excess", (columns[column] - minimax).min(), high=0.01),
+            HEADER[-1],
+            control,
         ),
     ]
     table = [
