@@ -8,6 +8,7 @@ import queue
 import sys
 import tempfile
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -75,16 +76,23 @@ class Cluster:
                 future.add_done_callback(finished.put)
             if not running:
                 return
-            future = self._next(finished)
-            died = isinstance(future.exception(), self.death)
-            yield running.pop(future), None if died else future.result()
+            future = self._await(lambda seconds: finished.get(timeout=seconds))
+            try:  # a result that is lost with its worker is made again, which takes a worker
+                result = self._await(future.result)
+            except self.death:
+                result = None
+            yield running.pop(future), result
 
-    def _next(self, finished: queue.SimpleQueue[Any]) -> Any:
-        idle = 0.0
+    def _await(self, get: Callable[[float], Any]) -> Any:
+        """What `get(seconds)` gives, for as long as there is a worker or hope of one."""
+        idle, pause = 0.0, min(self.patience, 5)
         while idle < self.patience:
+            began = time.monotonic()
             try:
-                return finished.get(timeout=(pause := min(self.patience, 5)))
-            except queue.Empty:
+                return get(pause)
+            except (queue.Empty, TimeoutError):
+                if time.monotonic() - began < pause / 2:  # the call's own error, and no wait's
+                    raise
                 idle = 0 if self.client.nthreads() else idle + pause
         raise ValueError(f"scheduler={self.address!r} had no worker for {self.patience} s")
 

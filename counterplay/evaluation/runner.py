@@ -175,7 +175,8 @@ def compare(
         store.declare(current)
 
     name = setting.env_id.rpartition("/")[2] if len(comparisons) == 1 else "sweep"
-    made, total = make_all(missing, n_jobs, scheduler), len(missing) + sum(resumed)
+    total = len(missing) + sum(resumed)
+    made = make_all(missing, n_jobs if total > 1 else 1, scheduler)
     with explaining_once():
         for outcome, models in bar(made, name, total, "run", progress, sum(resumed)):
             key = outcome.setting.key if isinstance(outcome, Run) else outcome.key

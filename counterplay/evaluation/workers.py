@@ -131,7 +131,7 @@ def make_all(tasks: list[Task], n_jobs: int, scheduler: str | None = None) -> It
         (local if any(spec.is_model for spec in task.specs.values()) else portable).append(task)
     if portable and scheduler is not None:
         yield from _on_dask(portable, scheduler)
-    elif n_jobs != 1 and len(portable) > 1 and not portable[0].timeout:
+    elif n_jobs != 1 and portable and not portable[0].timeout:
         yield from _on_processes(portable, n_jobs)
     else:
         local = portable + local

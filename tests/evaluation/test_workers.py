@@ -106,6 +106,13 @@ def test_a_run_that_always_kills_its_worker_loses_only_itself(cluster, home, on_
     assert results.final["seed"].tolist() == [0, 2]
 
 
+def test_resuming_a_run_that_kills_its_worker_does_not_kill_the_caller(home):
+    call = f"counterplay.evaluate({ID!r}, {{'m': 'mortal_agents:fatal'}}, 3, {SETTING}, 'out', 2)"
+    code = f"import counterplay\nfor _ in range(2): print(len({call}.failures))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (0, ["1", "1"])
+
+
 def test_a_killed_command_loses_no_finished_run_and_two_may_share_a_folder(home):
     line = (
         f"run {ID} --set horizon=50 --agent mine=mortal_agents:slow --seeds 40 --jobs 1 --out out"
