@@ -1,6 +1,7 @@
 """The code in the manual runs, and prints what the manual says."""
 
 import ast
+import json
 import re
 import runpy
 import shlex
@@ -10,6 +11,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
+
+from counterplay import registry
 
 ROOT = Path(__file__).parents[1]
 
@@ -60,6 +63,15 @@ def test_the_reference_is_that_of_the_docstrings(script):
     """`make docs` brings it up to date."""
     for path, text in runpy.run_path(str(ROOT / "docs" / script))["pages"]().items():
         assert path.read_text("utf-8") == text
+
+
+def test_the_page_of_claims_lists_every_study_with_its_sources():
+    entries = json.loads((ROOT / "docs/studies/claims.json").read_bytes())
+    page = runpy.run_path(str(ROOT / "docs/make_claims.py"))["index"](entries)
+    assert (ROOT / "docs/claims.md").read_text("utf-8") == page
+    assert {entry["study"] for entry in entries} == {row.name for row in registry.STUDIES}
+    assert {entry["group"] for entry in entries} == {"paper", "erratum", "ours"}
+    assert not [e for e in entries if e["verdict"] == "supported" and "passes too" in e["control"]]
 
 
 def test_every_export_has_an_entry():

@@ -13,9 +13,11 @@ import pickle
 import pkgutil
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 
 import counterplay
 from counterplay import testing
@@ -59,9 +61,10 @@ def names():
 
 
 def small(case):
-    return (
-        replace(case, arguments={**case.arguments, "size": 3}) if "MazeMaker" in case.id else case
-    )
+    """An expert that is trained differs from one processor to the next, so it is a formula."""
+    changes = {"size": 3} if "MazeMaker" in case.id else {}
+    changes |= {"expert": partial(np.matmul, [[0, 0, -1]])} if "Physics" in case.id else {}
+    return replace(case, arguments={**case.arguments, **changes})
 
 
 def pickles():

@@ -32,6 +32,7 @@ PRINTED = "exp3(estimate='gain')"
 AGENTS = ("exp3", PRINTED, "tsallis-inf")
 GAPS = 0.4 / 2 ** np.arange(7)
 ARMS = 10
+IDLE = "scrible(learning_rate=1e-12)"  # a control that learns nothing
 CONSTANT, DOMAINS = "tsallis-inf, η = 1/√T", ("ball", "cube")
 
 
@@ -63,10 +64,10 @@ def run(lab: Lab) -> Findings:
         (agent, domain): _table(
             lab,
             "LinearBandit-v0",
-            seeds if agent == "scrible" else min(seeds, 3),  # `random` has no kernel here
+            seeds,
             [(agent, {"domain": domain, "horizon": t}) for t in horizons],
         )
-        for agent, domain in itertools.product(("scrible", "random"), DOMAINS)
+        for agent, domain in itertools.product(("scrible", IDLE), DOMAINS)
     }
 
     def below(bound: Floats, agent: str) -> Check:
@@ -125,6 +126,7 @@ def run(lab: Lab) -> Findings:
                 f"On the {domain}, SCRiBLe's regret / √ln T has an exponent in T below 0.6",
                 partial(sublinear, domain),
                 "scrible",
+                IDLE,
             )
             for domain in DOMAINS
         ),

@@ -30,7 +30,7 @@ def _players(seed: int | None, size: int, states: int) -> tuple[core.Game, list[
 def _uniform_values(seed: int | None, size: int, states: int) -> Floats:
     """`[follower model, level]`, those of the control."""
     game, followers = _players(seed, size, states)
-    shape = game.best_commitment().shape
+    shape = game.shape[:2]
     uniform = np.full(shape, 1 / shape[-1])
     return np.reshape([core.commitment_value(game, uniform, each) for each in followers], (2, -1))
 
