@@ -20,7 +20,7 @@ for results in counterplay.sweep(out=sys.argv[1], n_jobs=-1, progress=True):
     setting += f": {results.measure()[0].name}"
     roles = {each.agent: each.role for run in results.runs for each in run.seats.values() or [run]}
     for row in results.summary().itertuples():
-        label = getattr(row, "agent", None) or row.player_0
+        label = row[1]  # the agent, or that of the first seat
         agent = f"`{label}`" + ("" if roles[label] == "learner" else f" ({roles[label]})")
         rows.append(
             f"| {setting} | {agent} | {number(row.mean)} | {interval(row.low, row.high)} |\n"
