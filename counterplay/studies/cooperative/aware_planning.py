@@ -91,7 +91,8 @@ def _claims(game: str, table: Floats, uniform: Floats) -> list[Claim]:
     def fades(planner: str) -> Check:
         gain = gains(planner, 0)
         steps = {"1 less 5": gain[0] - gain[2], "5 less 20": gain[2] - gain[-1]}
-        return all_of({name: check("difference", step, 0) for name, step in steps.items()})
+        checks = {name: check("difference", step, 0) for name, step in steps.items()}
+        return all_of(checks | {"at 20": check("gain", gain[-1], 0)})
 
     def meets(planner: str) -> Check:
         return check("relative gain", gains(planner, 0)[-1] / table[:, 0, -1, 0], -0.02, 0.02)
@@ -105,7 +106,7 @@ def _claims(game: str, table: Floats, uniform: Floats) -> list[Claim]:
 
     tests = {
         "Algorithm 2 beats the joint optimum at every β": (soft, 7),
-        "its gain is larger at β = 1 than at 5, and at 5 than at 20": (fades, 7),
+        "it gains at β = 20, more at 5, and more still at 1": (fades, 7),
         "at β = 20 the two are almost identical": (meets, 7),
         "Algorithm 3 beats the joint optimum at every ε > 0": (greedy, 8),
         "at ε = 0 the two are equal": (equals, 8),
