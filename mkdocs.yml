@@ -23,7 +23,7 @@ nav:
   - API: [api/counterplay.md, api/counterplay.evaluation.results.md,
           api/counterplay.evaluation.game_results.md, api/counterplay.evaluation.tuning.md,
           api/counterplay.analysis.rewards.findings.md, api/counterplay.analysis.dueling.findings.md,
-          api/agents.md,
+          api/counterplay.analysis.clicks.findings.md, api/agents.md,
           api/counterplay.extend.md, api/counterplay.core.md, api/counterplay.core.irl.md,
           api/counterplay.core.readers.md, api/counterplay.core.checks.md, api/counterplay.play.md,
           api/counterplay.wrappers.md, api/counterplay.wrappers.vec_env.md, api/counterplay.testing.md,

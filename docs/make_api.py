@@ -20,6 +20,7 @@ MODULES = [
     "counterplay.evaluation.tuning",
     "counterplay.analysis.rewards.findings",
     "counterplay.analysis.dueling.findings",
+    "counterplay.analysis.clicks.findings",
     "counterplay.core",
     "counterplay.core.irl",
     "counterplay.core.readers",

@@ -74,14 +74,9 @@ class Auditor:
             self.trials.on_epoch = None
             for trials in everything:
                 trials.ledger.save()
-        if (
-            not is_complete
-            and len(self.trials.ledger.entries) == before
-            and self.trials.seconds > seconds / 3
-        ):
-            _warn(
-                f"an epoch takes {_duration(self.trials.seconds)}, and none was added: raise budget"
-            )
+        is_stuck = not is_complete and len(self.trials.ledger.entries) == before
+        if is_stuck and (epoch := self.trials.seconds) > seconds / 3:
+            _warn(f"an epoch takes {_duration(epoch)}, and none was added: raise budget")
         rounds = [len(each.ledger.entries) * each.market.horizon for each in everything]
         result = Audit(
             self.trials.market,
@@ -130,7 +125,7 @@ class Auditor:
             if not trials.repeats(rates, seed):
                 trials.ledger.clear()
                 cause = "your code no longer plays as it did"
-                if not np.array_equal(*(trials.replayed(rates, seed) for _ in range(2))):
+                if not np.array_equal(trials.replayed(rates, seed), trials.replayed(rates, seed)):
                     cause = "your code does not repeat with its seed: seed it, or give it a label"
                 _warn(f"the audit starts afresh, since {cause}")
                 trials.epochs(lying, [seed])

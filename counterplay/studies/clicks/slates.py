@@ -44,7 +44,7 @@ def _settled(clicks: str, mechanism: str, seed: int, horizon: int) -> tuple[floa
 
 def run(lab: Lab) -> Findings:
     """Audit each mechanism at three horizons, and count eliminations."""
-    seeds, runs, base = lab.pick((6, 600, 25_000), (3, 400, 10_000), smoke=(2, 3, 30))
+    seeds, runs, base = lab.pick((6, 600, 25_000), (3, 400, 5000), smoke=(2, 3, 30))
     horizons, claims, panels = base * np.array([1, 2, 4]), [], []
     for clicks, screen in SCREENS.items():
         jobs = product([clicks], [screen, "ucb"], range(seeds), horizons.tolist())
