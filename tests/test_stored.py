@@ -38,6 +38,13 @@ def test_a_study_opens_whole():
     assert [picture[1:4] for picture in pictures] == [b"PNG"]
 
 
+def test_a_study_of_format_2_opens_whole():
+    ((study, _),) = records.load(FORMAT_1.with_name("format-2") / "studies")
+    assert [claim.group for claim in study.claims] == ["paper", "paper", "erratum", "paper"]
+    assert study.claims[0].source == "Proposition V.4.1"
+    assert study.claims[0].control.startswith("ucb-s, which fails")
+
+
 def test_a_checkpoint_opens_whole():
     policy = load_policy(FORMAT_1 / "checkpoint.npz")
     assert policy.curve == pytest.approx([22.06421088, 19.99846267])

@@ -80,7 +80,7 @@ def test_sources_are_stored_and_shown_in_three_groups(tmp_path, monkeypatch):
     order = [
         "papers claim",
         "Theirs (Figure 1)",
-        "as printed",
+        "Errors in",
         "Lemma &lt;2&gt;",
         "own find",
         "Mine",

@@ -55,6 +55,7 @@ NAMES = {
         "uniform": "kernels.draws:",
         "words": ":kernel_stream",
     },
+    "analysis.clicks.auditing": {"Profile": "analysis.clicks.findings:"},
     "envs.base": {"KernelEnv": "envs.compiled:"},
     "envs.vector.adapters": {
         "Walker": "envs.walks:",
