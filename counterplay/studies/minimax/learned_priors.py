@@ -13,7 +13,9 @@ at rates of 0.001 for the policy and 0.004 for the logarithms of the concentrati
 100 on those, and a fading entropy bonus. Its verdicts are about policies trained at this size.
 
 "Most robust" is taken to mean the lowest worst case, over the six priors, of the mean regret.
-Intervals are over training seeds, and differences are paired by seed.
+Intervals are over training seeds, and differences are paired by seed. The minimax policy and the
+prior are still chasing each other when training ends, as the last figure shows, so seeds differ
+widely. And the prior that they end at is aimed at that policy, not at the other two.
 """
 
 from functools import partial
@@ -59,7 +61,7 @@ def run(lab: Lab) -> Findings:
         "Mean regret during training, with 95% intervals.": training,
     }
     setting = (
-        f"{seeds} seeds of {steps:,} training steps a policy, with episodes of {horizon} steps; "
+        f"{seeds} seeds of {steps:,} training steps a policy, with episodes of {horizon:,} steps; "
         f"{episodes:,} episodes for each policy and prior. The worst priors' concentrations have "
         f"quartiles {', '.join(f'{q:.2g}' for q in np.quantile(alphas, [0.25, 0.5, 0.75]))}."
     )
