@@ -40,7 +40,7 @@ def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch, capsys):
     (tmp_path / "page.py").write_text(code, "utf-8")
     assert "counterplay" in code
     monkeypatch.setattr("counterplay.registry.added._added", {})
-    runpy.run_path("page.py", run_name="__main__")
+    runpy.run_path(str(tmp_path / "page.py"), run_name="__main__")
     if page not in LESSONS:
         return
     # An agent that raises only loses its run, and the page would go on.

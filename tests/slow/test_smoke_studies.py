@@ -12,7 +12,7 @@ from counterplay import registry, studies
 
 # Statements about an instance, a prior or a formula, which need no control.
 ABOUT_NO_ALGORITHM = (
-    r"worst (prior|Beta)|Beta\(|peaks|paper's example|reversal is|winner never|bound with c"
+    r"wors[te] (prior|Beta)|Beta\(|peaks|paper's example|reversal is|winner never|bound with c"
     r"|ρ_test|ten entries|concave|quadratic|three MDPs"
 )
 
