@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,16 @@ import joblib
 import psutil
 
 from counterplay.core import checks
+
+
+class Parcel:
+    """A call that is made by unpickling it. So a scheduler sees bytes, and needs none of ours."""
+
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        self.function, self.arguments = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.function, self.arguments
 
 
 def job_count(n_jobs: int) -> int:

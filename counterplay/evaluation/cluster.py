@@ -19,7 +19,7 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 
 from counterplay import registry
-from counterplay.agents.processes import dask_client
+from counterplay.agents.processes import Parcel, dask_client
 from counterplay.evaluation.parallel import call_with, users_agents
 from counterplay.evaluation.provenance import single_files
 
@@ -70,7 +70,7 @@ class Cluster:
             # A backlog keeps every thread busy, and tells a cluster that scales to grow.
             room = 2 * sum(self.client.nthreads().values()) + 2 - len(running)
             for key, call in itertools.islice(calls, max(room, 0)):
-                parcel = _Parcel(*self.luggage, cloudpickle.dumps(call))
+                parcel = Parcel(_unpack, *self.luggage, cloudpickle.dumps(call))
                 future = self.client.submit(pickle.loads, pickle.dumps(parcel), pure=False)
                 running[future] = key
                 future.add_done_callback(finished.put)
@@ -95,16 +95,6 @@ class Cluster:
                     raise
                 idle = 0 if self.client.nthreads() else idle + pause
         raise ValueError(f"scheduler={self.address!r} had no worker for {self.patience} s")
-
-
-class _Parcel:
-    """A call that is made by unpickling it. So the scheduler sees bytes, and needs none of ours."""
-
-    def __init__(self, *contents: object) -> None:
-        self.contents = contents
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpack, self.contents
 
 
 def _unpack(

@@ -12,7 +12,7 @@ from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 from counterplay.agents.base import Agent
 from counterplay.core.checks import Floats, Integers
 from counterplay.play.fallbacks import explaining_once
-from counterplay.play.loops import Loop, SteppedLoop, compiled_loop
+from counterplay.play.loops import CompiledLoop, Loop, open_loop
 from counterplay.play.problems import UNLIMITED, problem_of, states_problem, time_limit
 
 
@@ -74,10 +74,8 @@ def play(
         steps: Where to read the curves. By default at the `checkpoints`.
     """
     bare, problem = env.unwrapped, problem_of(env)
-    fast = compiled_loop(env, [(agent, problem)]) if compiled else None
-    if fast:
-        fast.agent.begin(observation)
-    loop: Loop = fast or SteppedLoop(env, agent, problem, observation)
+    loop = open_loop(env, agent, problem, observation, compiled)
+    fast = loop if isinstance(loop, CompiledLoop) else None
     steps = checkpoints(problem.horizon) if steps is None else steps
     rows = fast.read(steps) if fast and fast.scores else _read(loop, agent, bare, steps)
     if loop.t == UNLIMITED and not (loop.ended or states_problem(env) or time_limit(env)):

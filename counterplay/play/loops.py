@@ -177,6 +177,16 @@ def _recommender(agent: KernelAgent, env: Any, world: World) -> Recommender | No
     return found if can_score or isinstance(found, Silent) else None
 
 
+def open_loop(
+    env: gymnasium.Env, agent: Agent, problem: Problem, observation: object, compiled: bool
+) -> Loop:
+    """The compiled loop for one agent, if that is wanted and applies, and else the stepped one."""
+    if compiled and (fast := compiled_loop(env, [(agent, problem)])):
+        fast.agent.begin(observation)
+        return fast
+    return SteppedLoop(env, agent, problem, observation)
+
+
 def compiled_loop(
     env: Any,
     players: list[tuple[Agent, Problem]],

@@ -14,7 +14,7 @@ import joblib
 from counterplay.agents.airl.checkpoints import load, read_folder, save, shows
 from counterplay.agents.airl.interfaces import Environment
 from counterplay.agents.airl.keys import file_for, signature
-from counterplay.agents.processes import dask_client, job_count, processes
+from counterplay.agents.processes import Parcel, dask_client, job_count, processes
 from counterplay.agents.progress import bar
 from counterplay.core import checks
 from counterplay.core.paths import FilePath
@@ -91,19 +91,9 @@ class Workers:
                     yield future.result()
 
 
-class _Parcel:
-    """A call that is made by unpickling it. So a scheduler sees bytes, and needs none of ours."""
-
-    def __init__(self, *contents: object) -> None:
-        self.contents = contents
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpack, self.contents
-
-
 def _packed(call: Callable[[], object], registered: list[bytes]) -> bytes:
     try:
-        return cloudpickle.dumps(_Parcel(call, registered))
+        return cloudpickle.dumps(Parcel(_unpack, call, registered))
     except (pickle.PicklingError, TypeError) as error:
         raise ValueError(f"a training cannot be sent to a worker: {error}") from None
 

@@ -58,8 +58,8 @@ class HoeffdingScreening(NamedTuple):
 
     @lean_kernel
     def arm_score(self, t: int, arm: int) -> float:
-        """See `standing`."""
-        return standing(self.screen, t, arm)
+        """See `_standing`."""
+        return _standing(self.screen, t, arm)
 
 
 class KlScreening(NamedTuple):
@@ -93,12 +93,12 @@ class KlScreening(NamedTuple):
 
     @lean_kernel
     def arm_score(self, t: int, arm: int) -> float:
-        """See `standing`."""
-        return standing(self.screen, t, arm)
+        """See `_standing`."""
+        return _standing(self.screen, t, arm)
 
 
 @lean_kernel
-def standing(screen: Screen, t: int, arm: int) -> float:
+def _standing(screen: Screen, t: int, arm: int) -> float:
     """Highest for the arm shown most often, of those that are left."""
     return screen.tallies[arm, 0] + (t + 1) * (screen.indices[arm] > -math.inf)
 

@@ -28,7 +28,7 @@ from counterplay.evaluation.contents import Contents
 from counterplay.evaluation.provenance import agent_code, registered_code
 from counterplay.evaluation.settings import digest
 from counterplay.evaluation.store import Store
-from counterplay.markets.clicks.adapting import ADAPTS, Policies, seated
+from counterplay.markets.clicks.adapting import Policies, seated
 from counterplay.markets.clicks.market import Market
 from counterplay.play.naming import AgentLike, Agents, AgentSpec, agent_specs
 
@@ -169,7 +169,7 @@ def _policies(market: Market, vendors: Agents, periods: int | None) -> Policies:
         raise ValueError("vendors must name at least one vendor, got {}")
     specs = {id(agent): _vendor(agent) for agent in {id(a): a for a in given.values()}.values()}
     policies = Policies({arm: specs[id(agent)] for arm, agent in given.items()}, periods)
-    seated(market, policies, np.where(np.isin(range(len(labels)), list(given)), ADAPTS, 0), 0)
+    seated(market, policies, policies.profile(market.profile("desired")), 0)
     return policies
 
 

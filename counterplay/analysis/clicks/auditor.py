@@ -62,13 +62,13 @@ class Auditor:
         try:
             with explaining_once(), suppress(OutOfTimeError):
                 expected = self._state_cost(budget)
-                self._check_ledger(own)
+                self._check_ledger()
                 with bar((), "audit", expected, "epoch", self.progress) as shown:
                     self.trials.on_epoch = shown.update
                     for examination in (own, *others):
                         examination.run()
                     self._settle(own, profiles)
-                    periods = self._periods(own)
+                    periods = self._periods()
                 is_complete = True
         finally:
             self.trials.on_epoch = None
@@ -110,17 +110,18 @@ class Auditor:
                 examination.price(profile.rates)
                 finding.is_free = True
 
-    def _periods(self, examination: Examination) -> list[Epoch]:
+    def _periods(self) -> list[Epoch]:
         trials = self.trials
         if not trials.policies.agents:
             return []
-        rates, seed = examination.all_adapting(), trials.seeds(Use.MEASURE, 1)[0]
+        rates, seed = trials.policies.profile(trials.honest), trials.seeds(Use.MEASURE, 1)[0]
         return adaptive_periods(trials.market, trials.policies, rates, seed, trials.deadline)
 
-    def _check_ledger(self, examination: Examination) -> None:
+    def _check_ledger(self) -> None:
         """Play again an epoch in which all lie, which meets every screen, and an honest one."""
         trials, seed = self.trials, self.trials.seeds(Use.MEASURE, 1)[0]
-        lying = examination.all_adapting() if trials.policies.agents else trials.profile(1)
+        policies = trials.policies
+        lying = policies.profile(trials.honest) if policies.agents else trials.profile(1)
         for rates in (lying, trials.honest) if self.is_doubted else ():
             if not trials.repeats(rates, seed):
                 trials.ledger.clear()

@@ -128,11 +128,9 @@ class Examination:
             self._search(suspects[: self.rule.searched])
             if self._decide() and len(suspects) <= self.rule.searched:
                 finding.pays = False
-        self.price(self.all_adapting() if trials.policies.agents else self._rates())
-
-    def all_adapting(self) -> Floats:
-        """The profile in which every vendor that has a policy plays it."""
-        return np.where(np.isin(range(len(self.means)), self.liars), ADAPTS, self.honest)
+        self.price(
+            trials.policies.profile(self.honest) if trials.policies.agents else self._rates()
+        )
 
     def price(self, rates: Floats) -> None:
         """Measure what the platform loses when the vendors play these."""

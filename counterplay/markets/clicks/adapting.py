@@ -23,6 +23,10 @@ class Policies(NamedTuple):
     agents: Mapping[int, AgentSpec]
     periods: int | None = None
 
+    def profile(self, rates: Floats) -> Floats:
+        """These rates, but with `ADAPTS` for each vendor that has an agent."""
+        return np.where(np.isin(range(len(rates)), list(self.agents)), ADAPTS, rates)
+
 
 def seated(
     market: Market, policies: Policies, rates: Floats, seed: int

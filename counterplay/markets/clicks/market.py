@@ -11,7 +11,7 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.envs.clicks.platform import ClickBanditEnv
 from counterplay.envs.clicks.slates import ClickSlateEnv
-from counterplay.play.loops import Loop, SteppedLoop, compiled_loop
+from counterplay.play.loops import Loop, open_loop
 from counterplay.play.naming import AgentLike, AgentSpec
 from counterplay.play.trained import TrainedAgent
 
@@ -54,7 +54,10 @@ class Run:
 
     def play(self, rounds: int, deadline: float = math.inf) -> Epoch:
         """Play on, or raise `OutOfTimeError` once `time.time()` passes the deadline."""
-        loop = self._loop = self._loop or self._new_loop()
+        if self._loop is None:
+            env = self.env
+            self._loop = open_loop(env, self.agent, env.problem, self.observation, self.compiled)
+        loop = self._loop
         before, loop.regret, stop = self.env.world.tallies[:2].copy(), 0.0, loop.t + rounds
         while loop.t < stop and not loop.ended:
             if (began := time.time()) > deadline:
@@ -68,13 +71,6 @@ class Run:
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_loop": None}
-
-    def _new_loop(self) -> Loop:
-        env, agent, problem = self.env, self.agent, self.env.problem
-        if self.compiled and (fast := compiled_loop(env, [(agent, problem)])):
-            fast.agent.begin(self.observation)
-            return fast
-        return SteppedLoop(env, agent, problem, self.observation)
 
 
 class Market:
