@@ -13,7 +13,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from counterplay.core import checks
-from counterplay.core.atomic import write_atomically
 from counterplay.evaluation import figures, plotting
 from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.game_results import GameResults, results_type
@@ -23,6 +22,7 @@ from counterplay.evaluation.settings import digest, readable
 from counterplay.evaluation.store import Failure, Run, Store, revisions
 from counterplay.evaluation.tables import interval, number
 from counterplay.evaluation.trends import trends
+from counterplay.storage.files import write_atomically
 
 _MARKS = {
     "report.html": page_mark("counterplay report"),

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.core.archives import FormatError, read_archive, write_archive
-from counterplay.core.atomic import write_atomically
 from counterplay.evaluation.settings import Setting, digest
 from counterplay.play import Record
+from counterplay.storage.archives import FormatError, read_archive, write_archive
+from counterplay.storage.files import write_atomically
 
 FORMAT = 2
 _CURVES = ("steps", "regret", "recommendation_regret")

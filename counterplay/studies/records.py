@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from counterplay import registry
-from counterplay.core.atomic import write_atomically
 from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.report import render
+from counterplay.storage.files import write_atomically
 from counterplay.studies.claims import UNRECORDED, Claim, grouped
 
 FORMAT = 2  # in format 1 a claim was a list, of its statement, verdict and figures

@@ -27,8 +27,8 @@ from counterplay.agents.airl.optimisers import read_optimiser
 from counterplay.agents.torch_support import draw_seed, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.paths import FilePath
 from counterplay.core.streams import Purpose, stream
+from counterplay.storage.paths import FilePath
 
 if TYPE_CHECKING:
     from counterplay.agents.airl.discriminator import Discriminators

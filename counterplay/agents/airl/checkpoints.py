@@ -15,8 +15,8 @@ import numpy as np
 
 from counterplay.agents.progress import bar
 from counterplay.core import checks
-from counterplay.core.archives import read_archive, write_archive
-from counterplay.core.paths import FilePath
+from counterplay.storage.archives import read_archive, write_archive
+from counterplay.storage.paths import FilePath
 
 FORMAT = 1
 INTERVAL = 20.0  # seconds between the checkpoints of one training

@@ -23,9 +23,9 @@ from counterplay.agents.airl.simulation import default_horizon, discounted
 from counterplay.agents.torch_support import draw_seed, require, seeded
 from counterplay.core import checks
 from counterplay.core.checks import Integers
-from counterplay.core.paths import FilePath
 from counterplay.core.policies import Model
 from counterplay.core.streams import Purpose, stream
+from counterplay.storage.paths import FilePath
 
 _DEFAULTS = {"policy": "MlpPolicy", "learning_rate": 3e-3, "n_epochs": 4, "ent_coef": 0.01}
 _SET_HERE = {"env", "seed", "gamma", "n_steps", "device", "_init_setup_model"}

@@ -17,7 +17,7 @@ from counterplay.agents.airl.keys import file_for, signature
 from counterplay.agents.processes import Parcel, dask_client, job_count, processes
 from counterplay.agents.progress import bar
 from counterplay.core import checks
-from counterplay.core.paths import FilePath
+from counterplay.storage.paths import FilePath
 
 Value = TypeVar("Value")
 

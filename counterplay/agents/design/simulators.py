@@ -15,9 +15,9 @@ from counterplay.agents.airl.optimisers import optimiser_for
 from counterplay.agents.torch_support import draw_seed, require
 from counterplay.core import checks
 from counterplay.core.design.simulators import Shown, SimulatorDesignProblem
-from counterplay.core.paths import FilePath
 from counterplay.core.policies import Model
 from counterplay.core.streams import Purpose, stream
+from counterplay.storage.paths import FilePath
 
 
 class SimulatorDesigner:

@@ -22,7 +22,6 @@ from counterplay.analysis.clicks.verdicts import Rule
 from counterplay.core import checks
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import VendorProblem
-from counterplay.core.paths import FilePath
 from counterplay.core.readers.frames import TableLike
 from counterplay.evaluation.contents import Contents
 from counterplay.evaluation.provenance import agent_code, registered_code
@@ -31,6 +30,7 @@ from counterplay.evaluation.store import Store
 from counterplay.markets.clicks.adapting import Policies, seated
 from counterplay.markets.clicks.market import Market
 from counterplay.play.naming import AgentLike, Agents, AgentSpec, agent_specs
+from counterplay.storage.paths import FilePath
 
 # How vendors move from one epoch to the next, and for how many epochs by default.
 VENDORS = {"best-response": (Settling.best_responses, 12), "gradient": (Settling.gradient, 40)}

@@ -18,10 +18,10 @@ from counterplay.analysis.clicks.settling import Settling
 from counterplay.analysis.clicks.trials import Trials, Use
 from counterplay.analysis.clicks.verdicts import FAR, Examination, Rule, way_to_clickbait
 from counterplay.core import checks
-from counterplay.core.paths import FilePath
 from counterplay.markets.clicks.adapting import adaptive_periods
 from counterplay.markets.clicks.market import Epoch, OutOfTimeError
 from counterplay.play.fallbacks import explaining_once
+from counterplay.storage.paths import FilePath
 
 # What a searched vendor takes under a mechanism that screens, in epochs.
 _EPOCHS_TO_EXAMINE, _EPOCHS_TO_SETTLE, _EPOCHS_OF_A_POLICY = 55, 22, 12

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from counterplay.core.archives import read_archive, write_archive
 from counterplay.core.checks import Floats
+from counterplay.storage.archives import read_archive, write_archive
 
 FORMAT = 1
 _SAVE_EVERY = 5  # seconds

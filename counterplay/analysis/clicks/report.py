@@ -12,11 +12,11 @@ from counterplay.analysis.clicks.wording import (
     vendor_table,
     verdict,
 )
-from counterplay.core.atomic import write_atomically
-from counterplay.core.paths import FilePath
 from counterplay.evaluation import plotting
 from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.report import render, spreadsheet
+from counterplay.storage.files import write_atomically
+from counterplay.storage.paths import FilePath
 
 _MAX_ROWS = 500
 

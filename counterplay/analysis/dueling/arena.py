@@ -11,7 +11,6 @@ from counterplay.agents.base import AgentFactory
 from counterplay.analysis.dueling.lineup import Lineup
 from counterplay.analysis.dueling.votes import MAX_VOTES, Record
 from counterplay.core import checks
-from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import files
 from counterplay.core.readers.formats import ColumnNames, read_log
@@ -20,6 +19,7 @@ from counterplay.core.readers.selection import Moment, Selection
 from counterplay.core.streams import MAX_SEED, Purpose, stream
 from counterplay.envs.dueling.bandit import DuelingBanditEnv
 from counterplay.play.naming import AgentSpec
+from counterplay.storage.paths import FilePath
 
 MAX_BATCH = 100_000
 _FIRST_HORIZON = 100_000  # what the agent is told. Past it, one with ten times as much takes over

@@ -15,9 +15,9 @@ from counterplay.core.dueling.comparisons import Comparisons, Tally
 from counterplay.core.dueling.preferences import Preferences, bradley_terry
 from counterplay.core.dueling.standings import Standings
 from counterplay.core.dueling.utilities import made_finite
-from counterplay.core.paths import FilePath
 from counterplay.core.readers.formats import ColumnNames, Evidence, opened
 from counterplay.core.readers.selection import Moment, Selection
+from counterplay.storage.paths import FilePath
 
 _LISTED = 6
 _NOMINAL = 1e6  # duels a pair, for fitting scores to probabilities that come with no counts

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from counterplay.analysis.dueling.findings import Ranking
-from counterplay.core.atomic import write_atomically
-from counterplay.core.paths import FilePath
 from counterplay.evaluation import plotting
 from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.report import render, spreadsheet
+from counterplay.storage.files import write_atomically
+from counterplay.storage.paths import FilePath
 
 _DRAWN = 60  # arms, from the best down
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from counterplay.core import checks
-from counterplay.core.atomic import write_atomically
 from counterplay.core.dueling.comparisons import Comparisons
-from counterplay.core.paths import FilePath
 from counterplay.core.readers import files
+from counterplay.storage.files import write_atomically
+from counterplay.storage.paths import FilePath
 
 FORMAT = 1
 MAX_VOTES = 10_000_000

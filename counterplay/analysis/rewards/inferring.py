@@ -16,9 +16,9 @@ from counterplay.analysis.rewards.validation import HeldOut, cloned, held_out
 from counterplay.core import MixingWarning, checks
 from counterplay.core.checks import Floats
 from counterplay.core.irl.likelihood import MAX_DISCOUNT
-from counterplay.core.paths import FilePath
 from counterplay.core.readers.steps import Steps
 from counterplay.core.streams import Purpose, stream
+from counterplay.storage.paths import FilePath
 
 
 def infer(

@@ -13,10 +13,10 @@ from gymnasium import Space, spaces
 from scipy import sparse
 
 from counterplay.core.checks import shown
-from counterplay.core.paths import FilePath
 from counterplay.core.readers import arrays, files, frames, steps, texts
 from counterplay.core.readers.frames import Frame, PandasFrame
 from counterplay.core.readers.steps import Steps
+from counterplay.storage.paths import FilePath
 
 _DATASET_ID = re.compile(r"[\w/-]+-v\d+")
 

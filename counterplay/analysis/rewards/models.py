@@ -14,10 +14,10 @@ from counterplay.agents.airl.exact import absorbing, present_model
 from counterplay.analysis.rewards.logs import LogsLike, is_archive
 from counterplay.core.checks import Floats, Integers, shown
 from counterplay.core.mdp import MDP
-from counterplay.core.paths import FilePath
 from counterplay.core.readers import arrays, files
 from counterplay.core.readers.steps import UNKNOWN, Steps
 from counterplay.core.transitions import TransitionsLike, transition_matrix
+from counterplay.storage.paths import FilePath
 
 ModelLike: TypeAlias = TransitionsLike | FilePath | MDP | gymnasium.Env
 

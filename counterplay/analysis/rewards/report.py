@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from counterplay.analysis.rewards.findings import Inference
-from counterplay.core.atomic import write_atomically
-from counterplay.core.paths import FilePath
 from counterplay.evaluation import plotting
 from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.report import render, spreadsheet
 from counterplay.evaluation.tables import interval, number
+from counterplay.storage.files import write_atomically
+from counterplay.storage.paths import FilePath
 
 _SHOWN = 20  # rows of a table: the highest rewards and the lowest
 

@@ -12,8 +12,8 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.design.families import WALL_CHANCE, Cells, MazeFamily, cells
 from counterplay.core.frozen import Frozen
-from counterplay.core.paths import FilePath
 from counterplay.core.readers import files
+from counterplay.storage.paths import FilePath
 
 SYMBOLS = {".": "floor", "#": "wall", "S": "start", "G": "goal", "L": "lava"}
 SUFFIXES = (".txt", ".map", ".maze")

@@ -10,8 +10,8 @@ from scipy.special import expit
 from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.frozen import Frozen
-from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
+from counterplay.storage.paths import FilePath
 
 
 def preference_matrix(value: ArrayLike, name: str = "preferences") -> Floats:

@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from counterplay.core.checks import shown
-from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS
+from counterplay.storage.paths import FilePath
 
 MAX_BYTES = 1_000_000_000
 # The comma comes after the separators that files with decimal commas use.

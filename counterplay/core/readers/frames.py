@@ -16,8 +16,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers, shown
-from counterplay.core.paths import FilePath
 from counterplay.core.readers import files
+from counterplay.storage.paths import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd

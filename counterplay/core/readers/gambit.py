@@ -10,9 +10,9 @@ import numpy as np
 
 from counterplay.core.bandits.normal_form import NormalForm, check_size
 from counterplay.core.checks import shown
-from counterplay.core.paths import FilePath
 from counterplay.core.readers import files
 from counterplay.core.readers.files import fault
+from counterplay.storage.paths import FilePath
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\n"]|[^\s,{}"]+', re.S)
 

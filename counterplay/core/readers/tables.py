@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from counterplay.core.checks import Floats, shown
-from counterplay.core.paths import FilePath
 from counterplay.core.readers import files, frames, numbers
 from counterplay.core.readers.files import Row, fault
 from counterplay.core.readers.numbers import MISSING, number
+from counterplay.storage.paths import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd

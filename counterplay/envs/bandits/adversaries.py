@@ -10,11 +10,11 @@ from counterplay.core import checks
 from counterplay.core.bandits.instances import Adversary
 from counterplay.core.bandits.problems import stated_range
 from counterplay.core.checks import Integers
-from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_ARMS, MAX_HORIZON
 from counterplay.envs.bandits import files
 from counterplay.envs.bandits.worlds import RULES
 from counterplay.envs.base import Source
+from counterplay.storage.paths import FilePath
 
 SEQUENCES = ("small-gap", "switching", "late-bloomer")
 MAX_SWITCHES = 10_000

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from counterplay.core import checks
 from counterplay.core.bandits.normal_form import NormalForm
 from counterplay.core.checks import Floats
-from counterplay.core.paths import FilePath
 from counterplay.core.readers.files import blaming
 from counterplay.core.readers.frames import is_frame
 from counterplay.core.readers.gambit import read_game
 from counterplay.core.readers.tables import named_table
+from counterplay.storage.paths import FilePath
 
 
 def numbers(

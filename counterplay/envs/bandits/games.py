@@ -11,13 +11,13 @@ from counterplay.core import checks
 from counterplay.core.bandits.normal_form import NormalForm, check_size, marginals
 from counterplay.core.bandits.problems import BanditProblem, stated_range
 from counterplay.core.checks import Floats
-from counterplay.core.paths import FilePath
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.adversarial import reward_space
 from counterplay.envs.bandits.worlds import RepeatedGame
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelGame
+from counterplay.storage.paths import FilePath
 
 GAMES: dict[str, ArrayLike] = {
     "matching-pennies": [[1, -1], [-1, 1]],

@@ -13,13 +13,13 @@ from counterplay.core.bandits.domains import Domain
 from counterplay.core.bandits.instances import LinearUtilities
 from counterplay.core.bandits.problems import LinearProblem, stated_range
 from counterplay.core.checks import Floats
-from counterplay.core.paths import FilePath
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.adversarial import reward_space
 from counterplay.envs.bandits.worlds import LinearPayoffs
 from counterplay.envs.base import Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
+from counterplay.storage.paths import FilePath
 
 DomainLike = str | Domain | Sequence[ArrayLike]  # a name, or (A, b) for the polytope A x ≤ b
 

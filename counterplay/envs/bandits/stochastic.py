@@ -11,7 +11,6 @@ from counterplay.core import checks
 from counterplay.core.bandits.instances import Arms
 from counterplay.core.bandits.problems import BanditProblem
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.paths import FilePath
 from counterplay.core.problems import LOG_BOUND, MAX_ARMS
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.vector import ArmsAdapter, RedrawnArmsAdapter
@@ -20,6 +19,7 @@ from counterplay.envs.base import Forecast, Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
 from counterplay.kernels.compiling import lean_kernel
+from counterplay.storage.paths import FilePath
 
 
 class ArmSource(Source[Arms]):

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from counterplay.core import checks
 from counterplay.core.bandits.instances import MAX_MEANS, SwitchingMeans
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.paths import FilePath
 from counterplay.envs.bandits import files, pictures
 from counterplay.envs.bandits.stochastic import ArmSource, BanditEnv
 from counterplay.envs.bandits.vector import SwitchingAdapter
@@ -17,6 +16,7 @@ from counterplay.envs.base import Forecast, Source
 from counterplay.envs.canvas import Frame
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream
+from counterplay.storage.paths import FilePath
 
 
 class SwitchingArmSource(Source[SwitchingMeans]):

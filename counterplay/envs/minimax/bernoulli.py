@@ -14,13 +14,13 @@ from counterplay.core.minimax.bernoulli.priors import (
     beta_priors,
     effective_horizon,
 )
-from counterplay.core.paths import FilePath
 from counterplay.core.problems import MAX_HORIZON
 from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.stochastic import ArmSource, BanditEnv
 from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.canvas import Frame
 from counterplay.kernels.compiling import lean_kernel
+from counterplay.storage.paths import FilePath
 
 
 class BetaArmSource(ArmSource):

@@ -16,11 +16,11 @@ from counterplay.agents.airl.simulation import build
 from counterplay.agents.airl.weights import portable
 from counterplay.core import checks
 from counterplay.core.design.lattice import Plan
-from counterplay.core.paths import FilePath
 from counterplay.core.policies import PolicyLike, is_model
 from counterplay.envs.design.point_maze import MazeSimulator
 from counterplay.envs.design.variants import MAX_VARIANTS, Factory
 from counterplay.play import saved
+from counterplay.storage.paths import FilePath
 
 _ADAPTING = 0.25  # the share of the base expert's steps in which it is adapted to a variant
 

@@ -18,7 +18,6 @@ from counterplay.core import checks
 from counterplay.core.checks import Floats
 from counterplay.core.design.point_maze import GOALS, START, PointMaze, random_walls
 from counterplay.core.design.simulators import Shown, SimulatorDesignProblem, SimulatorFamily
-from counterplay.core.paths import FilePath
 from counterplay.core.policies import PolicyLike
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
@@ -31,6 +30,7 @@ from counterplay.kernels.cache import cache_folder
 from counterplay.markets.design.estimators import cloned_returns, planned_returns
 from counterplay.markets.design.experts import Experts, PlannedExperts, TrainedExperts, UsersExperts
 from counterplay.markets.design.tasks import Round, SimulatorTask, Trial
+from counterplay.storage.paths import FilePath
 
 ExpertFor = Callable[[gymnasium.Env], PolicyLike]
 

@@ -13,7 +13,7 @@ from counterplay.agents.progress import bar
 from counterplay.agents.torch_support import one_thread
 from counterplay.core import checks
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem
-from counterplay.core.paths import FilePath
+from counterplay.storage.paths import FilePath
 
 STEPS = 4000
 

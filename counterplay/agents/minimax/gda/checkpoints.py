@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from counterplay.agents.minimax.gda.training import Settings, Training
 from counterplay.core import checks
-from counterplay.core.archives import FormatError, read_archive, write_archive
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior
+from counterplay.storage.archives import FormatError, read_archive, write_archive
 
 FORMAT = 1
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.core.atomic import write_atomically
+from counterplay.storage.files import write_atomically
 
 
 class FormatError(ValueError):

@@ -1,0 +1,1 @@
+"""All that is kept on disk: keys, files, checkpoints and saved agents."""
