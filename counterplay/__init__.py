@@ -7,7 +7,7 @@ plug-ins, and loads little else.
 from importlib import import_module, metadata, util
 from typing import TYPE_CHECKING, Any
 
-from counterplay import moves, registry
+from counterplay import registry
 from counterplay.registry import register_agent, register_environment, register_study
 
 if TYPE_CHECKING:
@@ -63,5 +63,4 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-moves.install()
 registry.register()

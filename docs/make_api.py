@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 
 from counterplay import registry
-from counterplay.moves.table import NAMES
 
 FOLDER = Path(__file__).with_name("api")
 # A name that several modules export is described in the first, and linked from the others.
@@ -43,14 +42,13 @@ def is_ours(value):
 
 
 def public_names(module):
-    """Its `__all__` without the names that have moved away, or else what it defines."""
+    """Its `__all__`, or else what it defines."""
     if not hasattr(module, "__all__"):
         own = (
             n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
         )
         return [name for name in own if name[0] != "_"]
-    moved = NAMES.get(module.__name__.removeprefix("counterplay."), ())
-    return [name for name in module.__all__ if name not in moved]
+    return list(module.__all__)
 
 
 def signature(name, code):

@@ -212,13 +212,12 @@ def options(
     """Refuse any option that `factory` does not take after its first `positional` parameters."""
     parameters = list(_signature(factory).parameters.values())
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        former_names = getattr(getattr(factory, "__init__", None), "former_keywords", ())
         known = [
             parameter.name
             for place, parameter in enumerate(parameters)
             if parameter.kind is parameter.KEYWORD_ONLY or place >= positional
         ]
-        arguments(owner, (name for name in given if name not in former_names), known)
+        arguments(owner, given, known)
 
 
 def arguments(owner: str, given: Iterable[str], known: Collection[str]) -> None:

@@ -106,7 +106,7 @@ def test_the_planner_finds_the_soft_optimal_policy():
     q = np.zeros((5, 3))
     for _ in range(200):
         q = rewards[:, None] + 0.9 * transitions @ np.log(np.exp(q).sum(axis=1))
-    learner = ExactPlanner().learner(MDP(transitions, rewards, 0.9), np.array([3]), 0.9, 0)
+    learner = ExactPlanner().new_policy(MDP(transitions, rewards, 0.9), np.array([3]), 0.9, 0)
     learner.improve(rewards.take)
     assert np.exp(learner.log_policy) == pytest.approx(softmax(q, axis=1), abs=1e-3)
 

@@ -84,23 +84,6 @@ def test_a_seed_gives_the_pairs_of_the_first_release(make, options, restarts, ch
     assert (agent.restarts, zlib.crc32(pairs.tobytes())) == (restarts, checksum)
 
 
-def test_the_former_names_still_build_and_read_a_state():
-    from counterplay.agents.dueling.anaconda import AnacondaLearner
-    from counterplay.agents.dueling.replays import advance
-
-    state = AnacondaLearner.of(DuelProblem(3, horizon=9), 0, by_counts=True, square=2.0, rate=0.5)
-    assert isinstance(state, AnacondaLearner)
-    assert (list(state.status), state.starts.square) == ([3, 3, 1, -1], 2.0)
-    rebuilt = AnacondaLearner(*state[:5], np.array([2, 1, 7, 0]), *state[6:])
-    assert type(rebuilt) is type(state)
-    assert rebuilt.counters.episodes == 7
-    advance(state.replays, 1, 4)
-    advance(state.replays, 5, 0)
-    assert state.replays.running_start() == 1
-    advance(state.replays, 6, 0)
-    assert state.replays.running_start() == 0
-
-
 @pytest.mark.parametrize("age", [1, 40])
 def test_one_draw_gives_the_longest_of_independent_replays(age):
     replays, rng, lengths = Replays.root(50, 1.0), np.random.default_rng(0), 2 ** np.arange(1, 7)

@@ -55,7 +55,9 @@ def test_the_estimator_is_unbiased(baseline):
     assert chances @ estimates == pytest.approx(truth - baseline)
 
 
-@pytest.mark.parametrize("agent", ["exp3(rate=50)", "exp3p(rate=50)", "tsallis-inf(rate=50)"])
+@pytest.mark.parametrize(
+    "agent", ["exp3(learning_rate=50)", "exp3p(learning_rate=50)", "tsallis-inf(learning_rate=50)"]
+)
 def test_probabilities_stay_positive_where_plain_weights_would_overflow(agent):
     agent, _ = played(agent, means=[0.1, 0.5, 0.9], horizon=200_000)
     assert (agent.probabilities > 0).all()
@@ -119,7 +121,7 @@ def test_exp3s_follows_switches_that_exp3_cannot():
 @pytest.mark.parametrize("name", ["ball", "cube", "simplex"])
 def test_scrible_leads_samples_and_estimates_as_defined(name):
     domain, gradient, rate = Domain.named(name, 3), np.array([0.5, -0.3, 0.1]), 0.05
-    agent, totals = Scrible(LinearProblem(domain, horizon=300), 0, rate=rate), np.zeros(3)
+    agent, totals = Scrible(LinearProblem(domain, horizon=300), 0, learning_rate=rate), np.zeros(3)
     for _ in range(300):
         leader, point = agent.recommend(), agent.act()
         slope, hessian = reference.barrier(domain, leader)
@@ -156,8 +158,10 @@ def test_sparring_is_two_bandits_paid_for_their_wins():
         agent.observe(pair, None, won)
         sides[0].append((first, won))
         sides[1].append((second, 1 - won))
-    assert agent.learner.first.inner.chances == pytest.approx(reference.exp3(sides[0], 4, 200))
-    assert agent.learner.second.inner.chances == pytest.approx(reference.tsallis(sides[1], 4, 200))
+    assert agent.algorithm.first.inner.chances == pytest.approx(reference.exp3(sides[0], 4, 200))
+    assert agent.algorithm.second.inner.chances == pytest.approx(
+        reference.tsallis(sides[1], 4, 200)
+    )
     assert agent.recommend() == 3
 
 

@@ -82,7 +82,7 @@ def test_a_window_holds_exactly_the_latest_rounds():
     agent, past = Dts(PROBLEM, 0, window=25), []
     for _, wins, _ in history(agent, CYCLIC, 200, np.random.default_rng(1)):
         past.append(wins.copy())
-        assert (agent.learner.beliefs.wins == wins - past[max(len(past) - 26, 0)]).all()
+        assert (agent.algorithm.beliefs.wins == wins - past[max(len(past) - 26, 0)]).all()
 
 
 @pytest.mark.parametrize("make", [Rucb, Dts])
@@ -98,4 +98,4 @@ def test_bad_live_data_is_refused_and_teaches_nothing(pair, outcome):
     agent = Dts(PROBLEM, 0)
     with pytest.raises(ValueError, match="must be an integer from 0"):
         agent.observe(pair, None, outcome)
-    assert agent.t == agent.learner.beliefs.wins.sum() == 0
+    assert agent.t == agent.algorithm.beliefs.wins.sum() == 0

@@ -43,11 +43,11 @@ def test_a_streak_goes_on_while_the_underdog_leads_and_loses_no_duel():
         agent.observe(pair, None, outcome)
     assert agent.act().tolist() == [1, 0]
     agent.observe((1, 0), None, 0)
-    assert agent.learner.beliefs.wins.tolist() == [[0, 22, 1], [2, 0, 0], [0, 0, 0]]
+    assert agent.algorithm.beliefs.wins.tolist() == [[0, 22, 1], [2, 0, 0], [0, 0, 0]]
     for _ in range(8):  # lead² / (2 · duels) reaches its threshold of 4
         assert agent.restarts == 0
         agent.observe((1, 0), None, 1)
-    assert agent.learner.beliefs.wins.tolist() == [[0, 0, 0], [8, 0, 0], [0, 0, 0]]
+    assert agent.algorithm.beliefs.wins.tolist() == [[0, 0, 0], [8, 0, 0], [0, 0, 0]]
 
 
 def test_a_slim_lead_hands_over_the_record_and_counts_once_it_is_confirmed():

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from counterplay.core import read_phases, read_preferences
-from counterplay.core.readers import logs
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -270,14 +269,3 @@ def test_phases_weigh_counts(save):
         save("time,winner,loser,count / 1,p,q,6 / 2,p,q,1 / 3,q,p,1 / 4,q,p,2"), 2
     )
     assert shares.tolist() == [0.6, 0.4]
-
-
-def test_the_first_releases_reader_of_lines_still_works():
-    log = logs.from_table(
-        ["title", "winner,loser,date,time", "p,q,2020-01-01,9:00", "p,p,,", "q,p,1"]
-    )
-    assert (log.names, log.wins([0]).tolist()) == (["p", "q"], [[0, 1], [0, 0]])
-    assert log.times() == [(3, "2020-01-01 9:00"), (5, "1")]
-    columns = logs.Columns(("winner", "loser"), (1, 0), None, None)
-    assert logs.Log([(1, columns, ["p", "q"])]).wins()[1, 0] == 1
-    assert logs.from_json(['{"winner": "q", "loser": "p"}']).wins()[1, 0] == 1

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from counterplay import moves
 from counterplay.agents.airl import checkpoints, keys
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
@@ -130,7 +129,7 @@ def airl(
         raise ValueError(f"callback must be a function, got {checks.shown(callback)}")
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
     optimiser = read_optimiser(optimiser, "new_policy")
-    new_policy, folder = moves.member(optimiser, "new_policy"), checkpoints.read_folder(checkpoint)
+    new_policy, folder = optimiser.new_policy, checkpoints.read_folder(checkpoint)
     settings = Settings.of(
         iterations=iterations,
         learning_rate=learning_rate,

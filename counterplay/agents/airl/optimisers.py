@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from counterplay import moves
 from counterplay.agents.airl.exact import ExactPlanner
 from counterplay.agents.airl.interfaces import Evaluator, Optimiser
 from counterplay.agents.airl.maze_planner import MazePlanner
@@ -27,7 +26,7 @@ def read_optimiser(optimiser: str | Given, needs: str) -> Optimiser | Given:
         if optimiser == "ppo":
             require("stable_baselines3")
         return OPTIMISERS[checks.choice("optimiser", optimiser, OPTIMISERS)]()
-    if isinstance(optimiser, type) or not moves.member(optimiser, needs):
+    if isinstance(optimiser, type) or not callable(getattr(optimiser, needs, None)):
         raise ValueError(
             f"optimiser must be 'exact', 'planner', 'ppo' or an object with the method {needs}, "
             f"got {checks.shown(optimiser)}"

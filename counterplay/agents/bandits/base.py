@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay import moves
 from counterplay.agents.base import KernelAgent, checked_kernels, drawn_best
 from counterplay.agents.recommenders import (
     HighestScore,
@@ -141,7 +140,7 @@ class BanditAgent(ScalarAgent):
         inner = self.algorithm.inner
         if self._scores_by_kernel():
             return HighestScore.of(self.problem.arms, inner)
-        return None if moves.member(inner, "arm_scores") else Silent()
+        return None if hasattr(inner, "arm_scores") else Silent()
 
     def _scores_by_kernel(self) -> bool:
         return scores_by_kernel(self.algorithm.inner)
@@ -154,7 +153,7 @@ def is_gaussian(problem: BanditProblem, reward_range: ArrayLike | None) -> bool:
 
 def arm_scores(algorithm: Scaled) -> Floats | None:
     """`[arm]`, highest for the arm that a bandit algorithm would recommend, if Python says."""
-    scores = moves.member(algorithm.inner, "arm_scores")
+    scores = getattr(algorithm.inner, "arm_scores", None)
     return None if scores is None else scores()
 
 
