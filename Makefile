@@ -22,7 +22,6 @@ test-all: test
 
 docs: .venv/installed
 	.venv/bin/python docs/make_reference.py
-	.venv/bin/python docs/make_api.py
 	.venv/bin/mkdocs build --strict
 
 benchmarks: .venv/installed .venv-peers/installed .venv-jax/installed

@@ -7,6 +7,31 @@ exclude_docs: "*.py"
 not_in_nav: studies/*
 validation:
   anchors: warn
+markdown_extensions: [attr_list]
+hooks: [docs/api_pages.py]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            extensions: ["docs/api_pages.py:Conventions"]
+            heading_level: 1
+            show_root_heading: true
+            show_source: false
+            show_bases: false
+            members_order: [__all__, source]
+            inherited_members: true
+            filters: public
+            group_by_category: false
+            merge_init_into_class: true
+            separate_signature: true
+            show_signature_annotations: true
+            show_attribute_values: false
+            docstring_section_style: list
+            # One entry may describe several arguments, as in "since, until: …".
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
 nav:
   - index.md
   - tutorial.md
@@ -30,4 +55,4 @@ nav:
           api/counterplay.registry.md, api/counterplay.studies.md, api/counterplay.agents.airl.md,
           api/counterplay.agents.minimax.gda.md]
   - architecture.md
-extra_css: [tables.css]
+extra_css: [theme.css]

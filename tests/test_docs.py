@@ -1,6 +1,7 @@
 """The code in the manual runs, and prints what the manual says."""
 
 import ast
+import inspect
 import json
 import re
 import runpy
@@ -58,10 +59,9 @@ def test_the_citation_has_the_version_of_the_package():
     assert f"version: {version}" in (ROOT / "CITATION.cff").read_text("utf-8").splitlines()
 
 
-@pytest.mark.parametrize("script", ["make_reference.py", "make_api.py"])
-def test_the_reference_is_that_of_the_docstrings(script):
+def test_the_reference_is_that_of_the_docstrings():
     """`make docs` brings it up to date."""
-    for path, text in runpy.run_path(str(ROOT / "docs" / script))["pages"]().items():
+    for path, text in runpy.run_path(str(ROOT / "docs/make_reference.py"))["pages"]().items():
         assert path.read_text("utf-8") == text
 
 
@@ -74,14 +74,37 @@ def test_the_page_of_claims_lists_every_study_with_its_sources():
     assert not [e for e in entries if e["verdict"] == "supported" and "passes too" in e["control"]]
 
 
-def test_every_export_has_an_entry():
-    headings = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/api/*.md"))
-    for path in ROOT.glob("counterplay/**/*.py"):
-        if found := re.search(r"^__all__ = (\[.*?\])", path.read_text("utf-8"), re.S | re.M):
-            assert [n for n in ast.literal_eval(found[1]) if f"## `{n}`\n" not in headings] == []
-
-
-def test_the_manual_builds_with_no_broken_link(tmp_path):
-    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The built manual. A broken link or anchor fails the build."""
+    folder = tmp_path_factory.mktemp("site")
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    return folder
+
+
+def headings(page):
+    return set(re.findall(r'<h\d id="([^"]+)"', page.read_text("utf-8")))
+
+
+@pytest.mark.slow
+def test_every_export_has_an_entry_under_its_import_path(site):
+    entries = set().union(*map(headings, site.glob("api/*.html")))
+    exports = set()
+    for path in ROOT.glob("counterplay/**/*.py"):
+        if found := re.search(r"^__all__ = (\[.*?\])", path.read_text("utf-8"), re.S | re.M):
+            module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+            module = module.removesuffix(".__init__")
+            exports |= {f"{module}.{name}" for name in ast.literal_eval(found[1])}
+    assert "counterplay.evaluate" in exports
+    assert exports - entries == set()
+
+
+@pytest.mark.slow
+def test_every_agent_has_its_options_under_its_name(site):
+    page = (site / "api/agents.html").read_text("utf-8")
+    entries = dict(re.findall(r'<h2 id="([^"]+)"(.*?)(?=<h2|\Z)', page, re.S))
+    for row in registry.AGENTS:
+        words = re.findall(r"\w+", re.sub("<.*?>", " ", entries[f"{row.name}-{row.kind}"]))
+        assert set(inspect.signature(row.load()).parameters) <= set(words), row.name
