@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import counterplay
-from counterplay.evaluation.report import describe, interval, number
+from counterplay.evaluation.tables import interval, number
 
 PAGE, HEADER = (
     Path(__file__).with_name("sweeps.md"),
@@ -15,7 +15,10 @@ rows = [HEADER, "|---|---|---|---|\n"]
 for results in counterplay.sweep(out=sys.argv[1], n_jobs=-1, progress=True):
     name = results.runs[0].setting.env_id.rpartition("/")[2]
     setting = ", ".join(
-        filter(None, [f"`{name}`", describe(results), f"{results.final['seed'].nunique()} seeds"])
+        filter(
+            None,
+            [f"`{name}`", results.setting.describe(), f"{results.final['seed'].nunique()} seeds"],
+        )
     )
     setting += f": {results.measure()[0].name}"
     roles = {each.agent: each.role for run in results.runs for each in run.seats.values() or [run]}

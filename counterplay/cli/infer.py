@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from counterplay.cli.arguments import assignment, columns_option
-from counterplay.cli.printing import printable, table
+from counterplay.cli.printing import table
+from counterplay.evaluation.tables import printable
 
 
 @click.command()

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from counterplay.cli.arguments import reading_options
-from counterplay.cli.printing import printable, table
+from counterplay.cli.printing import table
+from counterplay.evaluation.tables import printable
 
 
 @click.command()

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from counterplay.evaluation.tables import printable, text_table
+
 if TYPE_CHECKING:
     from counterplay.evaluation.results import Outcomes
 
@@ -15,17 +17,9 @@ def say(kind: str, message: object) -> None:
     click.echo(f"{kind}: {printable(' '.join(str(message).split()))}", err=True)
 
 
-def printable(text: str) -> str:
-    """The text, with any control characters spelt out."""
-    return text if text.isprintable() else repr(text)[1:-1]
-
-
 def table(rows: Sequence[Sequence[str]]) -> None:
     """Rows in aligned columns."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    click.echo(text_table(rows))
 
 
 def conclude(everything: Sequence["Outcomes"], out: str) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from counterplay.cli.arguments import reading_options
-from counterplay.cli.printing import printable, table
+from counterplay.cli.printing import table
+from counterplay.evaluation.tables import printable
 
 
 @click.command()
@@ -20,6 +21,8 @@ def rank(changes: bool, unranked: str, out: str | None, **arguments: Any) -> Non
     from counterplay.analysis.dueling import ranking, report
     from counterplay.analysis.dueling.changes import winner_changes
 
+    if out is not None:
+        report.RANKING.prepare(out)
     found = winner_changes(**arguments) if changes else None
     result = ranking.rank(**arguments, unranked=unranked, out=out)
     table(report.table(result))

@@ -1,38 +1,32 @@
 """`report.html`, `summary.csv`, and figures and tables for a paper, from the runs in a folder."""
 
-import base64
 import os
 import re
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
 from counterplay.core import checks
 from counterplay.evaluation import figures, plotting
-from counterplay.evaluation.folders import check_own_files, page_mark
 from counterplay.evaluation.game_results import GameResults, results_type
 from counterplay.evaluation.metrics import Metric
+from counterplay.evaluation.reporting import Report
 from counterplay.evaluation.results import Outcomes, Results
 from counterplay.evaluation.settings import digest, readable
 from counterplay.evaluation.store import Failure, Run, Store, revisions
-from counterplay.evaluation.tables import interval, number
+from counterplay.evaluation.tables import number
 from counterplay.evaluation.trends import trends
-from counterplay.storage.files import write_atomically
 
-_MARKS = {
-    "report.html": page_mark("counterplay report"),
-    "summary.csv": r".*,environment,settings,key\r?\n",
-}
-
-
-def check_folder(folder: str | os.PathLike[str]) -> None:
-    """Refuse a folder in which the report would overwrite another's file."""
-    check_own_files(folder, _MARKS)
+EVALUATION = Report(
+    "counterplay report",
+    __package__,
+    "report.html",
+    {"summary.csv": r".*,environment,settings,key\r?\n"},
+    shows_runs=True,
+)
 
 
 def load_results(folder: str | os.PathLike[str], latest: Sequence[Outcomes] = ()) -> list[Any]:
@@ -75,8 +69,8 @@ def write_report(
         latest: As for `load_results`.
         metric: What to rank by, in each setting that has it.
     """
-    everything, folder = load_results(folder, latest), Path(folder)
-    check_folder(folder)
+    everything = load_results(folder, latest)
+    EVALUATION.prepare(folder)
     finished = [results for results in everything if results.runs]
     if metric is not None:
         name = Metric.parse(metric).name
@@ -86,70 +80,45 @@ def write_report(
     swept = trends(everything)
     agents = {run.agent for results in finished for run in results.runs}
     palette = plotting.palette(agents | {line for each in swept for line in each.lines})
-    sections = [_section(results, palette, folder) for results in everything]
-    plots = [
-        (
-            each,
-            *_export(
-                figures.trend(each, palette),
-                folder,
-                _stem(each.env_id, each.argument, digest(each[:3])),
-            ),
-        )
-        for each in swept
-    ]
-    write_atomically(folder / "summary.csv", _csv(finished))
-    write_atomically(folder / "report.html", render("report.html", sections=sections, plots=plots))
+    files = {"summary.csv": _summary(finished)}
+    sections, plots = [_section(results, palette, files) for results in everything], []
+    for each in swept:
+        stem = _stem(each.env_id, each.argument, digest(each[:3]))
+        plots.append((each, _export(figures.trend(each, palette), files, stem)))
+    EVALUATION.write(folder, files, sections=sections, plots=plots)
     return everything
-
-
-def render(template: str, package: str = __package__, **values: Any) -> bytes:
-    """Fill in a page of a package, which may extend `page.html`. Every value is escaped."""
-    folders = [jinja2.PackageLoader(name, ".") for name in (package, __package__)]
-    pages = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(folders),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters.update(number=number, interval=interval, image=_data_url)
-    return readable(pages.get_template(template).render(**values)).encode()
-
-
-def describe(results: Outcomes) -> str:
-    """The arguments of a setting, in one short line."""
-    return results.setting.describe()
 
 
 def _identity(outcome: Run | Failure) -> tuple[object, ...]:
     return outcome.seed, *revisions(outcome).items()
 
 
-def _section(results: Outcomes, palette: figures.Palette, folder: Path) -> dict[str, Any]:
+def _section(
+    results: Outcomes, palette: figures.Palette, files: dict[str, bytes]
+) -> dict[str, Any]:
+    """What the page shows of one setting. Its figures and its LaTeX table join `files`."""
     setting, runs = results.setting, results.runs
     section = {"setting": setting, "failures": results.failures, "runs": runs}
     if not runs:
         return section
-    stem, pictures = _stem(setting.env_id, "", setting.key), {}
+    stem, pictures, regrets = _stem(setting.env_id, "", setting.key), {}, []
     if isinstance(results, Results):
         summary = results.summary()
+        regrets = [[row[0], *map(number, row[2:])] for row in results.regrets().to_numpy()]
         pictures["curves"] = figures.curves(results, summary, palette)
         pictures["seeds"] = figures.comparison(results, summary, palette)
     elif isinstance(results, GameResults) and len(results.seats) > 1:
         pictures["cross-play"] = figures.cross_play(results)
-    (folder / "tables").mkdir(exist_ok=True)
-    write_atomically(folder / "tables" / f"{stem}.tex", results.to_latex().encode())
+    files[f"tables/{stem}.tex"] = results.to_latex().encode()
     players = [player for run in runs for player in run.seats.values() or [run]]
     return section | {
-        "is_game": isinstance(results, GameResults),
         "metric": results.measure()[0],
         "rows": results.rows(),
         "names": len(results.distinct_seats()) if isinstance(results, GameResults) else 1,
-        "regrets": results.regrets() if isinstance(results, Results) else pd.DataFrame(),
+        "regrets": regrets,
         "steps": max(int(run.record.steps[-1]) for run in runs),
         "pictures": {
-            name: _export(each, folder, f"{stem}-{name}") for name, each in pictures.items()
+            name: _export(each, files, f"{stem}-{name}") for name, each in pictures.items()
         },
         "table": f"tables/{stem}.tex",
         "command": _command(results),
@@ -164,17 +133,16 @@ def _stem(env_id: str, topic: str, key: str) -> str:
     return "-".join(["-".join(words)[:60] or "setting", key[:8]])
 
 
-def _export(figure: Figure, folder: Path, stem: str) -> tuple[bytes, str]:
-    """Write the PDF and the SVG, and give the PNG and the name of those files."""
-    (folder / "figures").mkdir(exist_ok=True)
+def _export(figure: Figure, files: dict[str, bytes], stem: str) -> tuple[bytes, str]:
+    """Add the PDF and the SVG to `files`, and give the PNG and the name of those files."""
     picture = plotting.png(figure)
     figure.set_layout_engine("none")  # it is laid out by now
     for kind in ("pdf", "svg"):
-        write_atomically(folder / "figures" / f"{stem}.{kind}", plotting.vector(figure, kind))
+        files[f"figures/{stem}.{kind}"] = plotting.vector(figure, kind)
     return picture, f"figures/{stem}"
 
 
-def _csv(finished: list[Outcomes]) -> bytes:
+def _summary(finished: list[Outcomes]) -> pd.DataFrame:
     tables = [results.summary() for results in finished] or [pd.DataFrame(columns=["agent"])]
     about = [
         (results.setting.env_id, results.setting.describe(), results.setting.key)
@@ -182,13 +150,7 @@ def _csv(finished: list[Outcomes]) -> bytes:
         for _ in range(len(table))
     ]
     last = pd.DataFrame(about, columns=["environment", "settings", "key"])
-    table = pd.concat([pd.concat(tables, ignore_index=True), last], axis=1)
-    return spreadsheet(table)
-
-
-def spreadsheet(table: pd.DataFrame) -> bytes:
-    """A table as a CSV file, in which no text is read as a formula."""
-    return table.map(_as_text).rename(columns=_as_text).to_csv(index=False).encode()
+    return pd.concat([pd.concat(tables, ignore_index=True), last], axis=1)
 
 
 def _command(results: Outcomes) -> str:
@@ -211,13 +173,3 @@ def _command(results: Outcomes) -> str:
     listed = ",".join(map(str, seeds)) + "," * (len(seeds) == 1)
     parts.append(["--seeds", str(len(seeds)) if seeds[-1] == len(seeds) - 1 else listed])
     return " \\\n    ".join(map(shlex.join, [*parts, ["--out", "runs/repeat"]]))
-
-
-def _as_text(cell: object) -> object:
-    """Keep a spreadsheet from reading a user's text as a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
-
-
-def _data_url(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -155,7 +155,7 @@ def compare(
     if store and report:
         from counterplay.evaluation import report as reports
 
-        reports.check_folder(store.folder)
+        reports.EVALUATION.prepare(store.folder)
     if store:
         store.create()
     outcomes: dict[str, dict[tuple[str, int], Run | Failure | None]] = {}

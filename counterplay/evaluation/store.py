@@ -100,13 +100,6 @@ class Store:
                 f"out={str(self.folder)!r} cannot be used as a folder: {error.strerror}"
             ) from None
 
-    def check_unused(self) -> None:
-        """Refuse to let another kind of report into a folder that holds runs."""
-        if any(self.runs.glob("*.npz")):
-            raise ValueError(
-                f"out={str(self.folder)!r} holds an evaluation, whose report would be lost"
-            )
-
     def save(self, run: Run, models: Mapping[str, bytes] | None = None) -> None:
         """Store a run and its models by seat, in place of any with its setting, label and seed."""
         stem = _stem(run.setting.key, run.agent, run.seed)

@@ -1,8 +1,13 @@
-"""Figures as text, and rows of text as LaTeX."""
+"""Figures and names as text, and rows of text as a table for the terminal or for LaTeX."""
 
 import math
+import re
 from collections.abc import Sequence
 
+from tabulate import DataRow, Line, TableFormat, tabulate
+
+# Control characters, line breaks, changes of the writing direction, and bytes that are not UTF-8.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = str.maketrans(
     {
         **{letter: f"\\{letter}" for letter in "&%$#_{}"},
@@ -29,9 +34,19 @@ def interval(low: float, high: float) -> str:
     return "–" if math.isnan(low) else f"{number(low)} to {number(high)}"
 
 
+def printable(text: str) -> str:
+    """The text, with any control characters spelt out as in Python."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def text_table(rows: Sequence[Sequence[str]]) -> str:
+    """Rows in columns that are aligned in a terminal, where a Chinese character takes two cells."""
+    return tabulate([map(printable, row) for row in rows], tablefmt="plain", disable_numparse=True)
+
+
 def latex_text(text: str) -> str:
     """Text that LaTeX prints as it is."""
-    return "".join(each if each.isprintable() else " " for each in text).translate(_LATEX)
+    return printable(text).translate(_LATEX)
 
 
 def latex_estimate(mean: float, high: float) -> str:
@@ -45,7 +60,15 @@ def latex_estimate(mean: float, high: float) -> str:
 
 def latex_table(rows: Sequence[Sequence[str]], names: int) -> str:
     """A `tabular` for booktabs, of cells that are LaTeX already. The first columns hold `names`."""
-    head, *body = (" & ".join(row) + r" \\" for row in rows)
-    columns = "l" * names + "r" * (len(rows[0]) - names)
-    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    # The library's own "latex_booktabs" would escape the cells' mathematics and bold type.
+    columns, row = "l" * names + "r" * (len(rows[0]) - names), DataRow("", " & ", r" \\")
+    top, middle, bottom = (
+        Line(text, "", "", "")
+        for text in (
+            f"\\begin{{tabular}}{{{columns}}}\n\\toprule",
+            "\\midrule",
+            "\\bottomrule\n\\end{tabular}",
+        )
+    )
+    booktabs = TableFormat(top, middle, None, bottom, row, row, padding=0, with_header_hide=None)
+    return tabulate(rows, "firstrow", booktabs, disable_numparse=True) + "\n"

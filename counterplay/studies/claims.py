@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.core.checks import Floats
-from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import Estimate, estimate
+from counterplay.evaluation.tables import interval, number
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 OURS, UNRECORDED = "ours", "not recorded"  # sources

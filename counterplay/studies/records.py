@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from counterplay import registry
-from counterplay.evaluation.folders import check_own_files, page_mark
-from counterplay.evaluation.report import render
+from counterplay.evaluation.reporting import Report, refuse_foreign_files
+from counterplay.evaluation.store import Store
 from counterplay.storage.files import write_atomically
 from counterplay.studies.claims import UNRECORDED, Claim, grouped
 
 FORMAT = 2  # in format 1 a claim was a list, of its statement, verdict and figures
+STUDIES = Report(
+    "counterplay studies", __package__, "studies.html", {"claims.json": r'\[(\]|\s*\{\s*"study")'}
+)
 
 
 @dataclass(frozen=True)
@@ -72,23 +75,21 @@ def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:
     return found
 
 
-def check_folder(out: str | os.PathLike[str]) -> None:
-    """Refuse a folder in which the report would overwrite another's file."""
-    marks = {
-        "report.html": page_mark("counterplay studies"),
-        "claims.json": r'\[(\]|\s*\{\s*"study")',
-    }
-    check_own_files(out, marks)
+def prepare(out: str | os.PathLike[str], names: Iterable[str]) -> None:
+    """Refuse a folder in which the report or one of these studies would replace a user's file."""
+    for folder in (Path(out, name) for name in names):
+        if not Store(folder).runs.is_dir():  # which every study makes first
+            figures = [] if (folder / "study.json").exists() else folder.glob("figure-*.png")
+            openings = {path.name: "(?!)" for path in figures}  # a pattern that nothing matches
+            refuse_foreign_files(folder, openings | {"study.json": '(?s).*"captions":'})
+    STUDIES.prepare(out)
 
 
 def write_report(out: str | os.PathLike[str]) -> bool:
     """Write `claims.json` and `report.html` for the studies in a folder, if there are any."""
     if found := load(out):
-        check_folder(out)
         claims = [{"study": s.name, **claim.fields()} for s, _ in found for claim in s.claims]
-        write_atomically(Path(out, "claims.json"), _json(claims))
-        page = render("studies.html", __package__, studies=found, grouped=grouped)
-        write_atomically(Path(out, "report.html"), page)
+        STUDIES.write(out, {"claims.json": _json(claims)}, studies=found, grouped=grouped)
     return bool(found)
 
 

@@ -11,7 +11,7 @@ from counterplay.evaluation import plotting
 from counterplay.evaluation.parallel import job_count
 from counterplay.evaluation.store import Store
 from counterplay.studies.lab import Findings, Lab
-from counterplay.studies.records import Study, check_folder, save, write_report
+from counterplay.studies.records import Study, prepare, save, write_report
 
 
 def reproduce(
@@ -34,9 +34,9 @@ def reproduce(
     quick = quick or smoke
     names = [registry.without_module("study", name) for name in names]
     rows, n_jobs = {row.name: row for row in registry.studies()}, job_count(n_jobs)
-    Store(out).check_unused()
-    check_folder(out)
-    for name in [checks.choice("study", name, rows) for name in names] or rows:
+    names = [checks.choice("study", name, rows) for name in names] or list(rows)
+    prepare(out, names)
+    for name in names:
         folder, started = Path(out, name), time.perf_counter()
         Store(folder).create()
         module = rows[name].load()

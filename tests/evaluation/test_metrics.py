@@ -118,7 +118,9 @@ def test_a_lead_within_the_noise_is_called_so():
 
 def test_latex_prints_names_as_they_are():
     table = evaluate("Bandit-v0", {r"[a_b] & 5% \input{x}": Always}, 2, ARMS).to_latex()
-    assert r"{[}a\_b{]} \& 5\% \textbackslash{}input\{x\} & 2 & $16 \pm 0$ & -- \\" in table
+    assert r"{[}a\_b{]} \& 5\% \textbackslash{}input\{x\} & 2 & $16 \pm 0$ & -- \\" in " ".join(
+        table.split()
+    )
 
 
 def test_tuning_chooses_on_seeds_that_no_evaluation_takes():

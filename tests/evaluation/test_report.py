@@ -56,7 +56,7 @@ def test_labels_are_escaped_everywhere(tmp_path):
     assert "&lt;i&gt;a&lt;/i&gt;" in page
     assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 2
     written = pd.read_csv(tmp_path / "out" / "summary.csv")["agent"]
-    assert set(written) == {*labels, "'=1+1"} - {"=1+1"}
+    assert set(written) == {*labels, "'=1+1", r'a,"b"\nc'} - {"=1+1", 'a,"b"\nc'}
 
 
 @pytest.mark.parametrize(

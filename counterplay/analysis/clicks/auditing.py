@@ -1,6 +1,5 @@
 """What a platform would ask of a mechanism before it lets vendors loose on it."""
 
-import os
 import warnings
 from collections.abc import Iterable, Mapping
 from importlib import metadata
@@ -15,7 +14,7 @@ from counterplay.agents.processes import job_count
 from counterplay.analysis.clicks.auditor import Auditor
 from counterplay.analysis.clicks.findings import Audit
 from counterplay.analysis.clicks.ledger import Ledger
-from counterplay.analysis.clicks.report import check_folder
+from counterplay.analysis.clicks.report import AUDIT
 from counterplay.analysis.clicks.settling import Settling
 from counterplay.analysis.clicks.trials import Trials
 from counterplay.analysis.clicks.verdicts import Rule
@@ -26,7 +25,6 @@ from counterplay.core.readers.frames import TableLike
 from counterplay.evaluation.contents import Contents
 from counterplay.evaluation.provenance import agent_code, registered_code
 from counterplay.evaluation.settings import digest
-from counterplay.evaluation.store import Store
 from counterplay.markets.clicks.adapting import Policies, seated
 from counterplay.markets.clicks.market import Market
 from counterplay.play.naming import AgentLike, Agents, AgentSpec, agent_specs
@@ -102,9 +100,7 @@ def audit(
         policies, starts = _policies(market, vendors, periods), []
     epochs = checks.integer("epochs", usual if epochs is None else epochs, 1)
     if out is not None:
-        Store(out).check_unused()
-        check_folder(out)
-        os.makedirs(out, exist_ok=True)
+        AUDIT.prepare(out)
 
     def trials(market: Market) -> Trials:
         return Trials(market, policies, _ledger(market, policies, out, budget), seed, n_jobs)

@@ -46,6 +46,10 @@ def rank(
         RuntimeWarning: Of significant cycles, and of groups that never met.
     """
     level, kept = checks.level(level), Selection(names, since, until)
+    if out is not None:
+        from counterplay.analysis.dueling import report
+
+        report.RANKING.prepare(out)
     if isinstance(source, Preferences):
         if columns or kept.timed:
             raise ValueError("columns, since and until need a log, and not Preferences")
@@ -56,8 +60,6 @@ def rank(
     for message in result.warnings:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     if out is not None:
-        from counterplay.analysis.dueling import report
-
         report.write(result, out)
     return result
 

@@ -1,31 +1,29 @@
 """A ranking as a page, a spreadsheet and a few lines of text."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from counterplay.analysis.dueling.findings import Ranking
 from counterplay.evaluation import plotting
-from counterplay.evaluation.folders import check_own_files, page_mark
-from counterplay.evaluation.report import render, spreadsheet
-from counterplay.storage.files import write_atomically
+from counterplay.evaluation.reporting import Report
 from counterplay.storage.paths import FilePath
 
 _DRAWN = 60  # arms, from the best down
+RANKING = Report(
+    "counterplay rank",
+    __package__,
+    "ranking.html",
+    {"ranking.csv": "name,score,low,high,rank_low,"},
+)
 
 
 def write(result: Ranking, out: FilePath) -> None:
-    """Write `report.html` and `ranking.csv`, unless they would overwrite another's files."""
-    check_own_files(
-        out, {"ranking.csv": "name,score,", "report.html": page_mark("counterplay rank")}
-    )
-    Path(out).mkdir(parents=True, exist_ok=True)
-    write_atomically(Path(out, "ranking.csv"), spreadsheet(result.table))
-    page = render(
-        "ranking.html",
-        __package__,
+    """Write `report.html` and `ranking.csv`."""
+    RANKING.write(
+        out,
+        {"ranking.csv": result.table},
         result=result,
         rows=table(result),
         verdict=verdict(result),
@@ -33,7 +31,6 @@ def write(result: Ranking, out: FilePath) -> None:
         scores=plotting.png(_scores(result), 120),
         heat_map=plotting.png(_heat_map(result), 120),
     )
-    write_atomically(Path(out, "report.html"), page)
 
 
 def verdict(result: Ranking) -> str:

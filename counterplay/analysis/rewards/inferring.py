@@ -65,7 +65,7 @@ def infer(
     if positions is not None:
         positions = checks.array("positions", positions, (states, 2))
     if out is not None:
-        report.prepare(out)
+        report.INFERENCE.prepare(out)
 
     def fit(shown: Steps) -> tuple[Model, Estimate]:
         model = model_for(shown, given, discount)

@@ -1,7 +1,6 @@
 """An inference as a page, two tables and a few lines of text."""
 
 import math
-from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -9,38 +8,35 @@ from scipy import stats
 
 from counterplay.analysis.rewards.findings import Inference
 from counterplay.evaluation import plotting
-from counterplay.evaluation.folders import check_own_files, page_mark
-from counterplay.evaluation.report import render, spreadsheet
+from counterplay.evaluation.reporting import Report
 from counterplay.evaluation.tables import interval, number
-from counterplay.storage.files import write_atomically
 from counterplay.storage.paths import FilePath
 
 _SHOWN = 20  # rows of a table: the highest rewards and the lowest
-
-
-def prepare(out: FilePath) -> None:
-    """Make the folder. Refuse one in which the report would overwrite another's file."""
-    marks = {"rewards.csv": "state,(action,)?reward,", "policy.csv": 'state,"?chance of '}
-    check_own_files(out, marks | {"report.html": page_mark("counterplay infer")})
-    Path(out).mkdir(parents=True, exist_ok=True)
+INFERENCE = Report(
+    "counterplay infer",
+    __package__,
+    "inference.html",
+    {
+        "rewards.csv": r"state,(action,)?reward,(low,high,)?steps\r?\n",
+        "policy.csv": 'state,"?chance of ',
+    },
+)
 
 
 def write(result: Inference, out: FilePath, figure: Figure) -> None:
     """Write `report.html`, `rewards.csv` and `policy.csv`."""
     policy = pd.DataFrame(result.policy, columns=[f"chance of {name}" for name in result.actions])
     policy.insert(0, "state", result.states)
-    write_atomically(Path(out, "rewards.csv"), spreadsheet(result.summary()))
-    write_atomically(Path(out, "policy.csv"), spreadsheet(policy))
-    page = render(
-        "inference.html",
-        __package__,
+    INFERENCE.write(
+        out,
+        {"rewards.csv": result.summary(), "policy.csv": policy},
         result=result,
         rows=table(result),
         verdict=verdict(result),
         diagnostics=diagnostics(result),
         picture=plotting.png(figure),
     )
-    write_atomically(Path(out, "report.html"), page)
 
 
 def table(result: Inference) -> list[list[str]]:

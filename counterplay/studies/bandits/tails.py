@@ -20,8 +20,8 @@ import numpy as np
 
 from counterplay.core.checks import Floats
 from counterplay.evaluation import plotting
-from counterplay.evaluation.report import number
 from counterplay.evaluation.statistics import Estimate
+from counterplay.evaluation.tables import number
 from counterplay.studies.bandits import final_regrets
 from counterplay.studies.claims import COMPARISON, Check, Claim, within
 from counterplay.studies.lab import Findings, Lab

@@ -12,7 +12,7 @@ import numpy as np
 import counterplay
 from counterplay.agents.design.base import Designer
 from counterplay.core.checks import Floats
-from counterplay.evaluation.report import number
+from counterplay.evaluation.tables import number
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import COMPARISON, Claim, all_of, lower
 from counterplay.studies.design.episodes import design_env

@@ -30,7 +30,7 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.layouts import LAYOUTS, Layout, read_layout
 from counterplay.envs.design.pictures import draw_maze
 from counterplay.evaluation import plotting
-from counterplay.evaluation.report import number
+from counterplay.evaluation.tables import number
 from counterplay.studies.claims import (
     COMPARISON,
     INCONCLUSIVE,

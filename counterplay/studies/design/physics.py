@@ -26,8 +26,8 @@ import numpy as np
 from counterplay.core.checks import Floats
 from counterplay.core.design.simulators import SimulatorDesignProblem
 from counterplay.envs.design.bodies import BODIES
-from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.tables import interval, number
 from counterplay.studies.charts import dots
 from counterplay.studies.claims import COMPARISON, Claim, lower
 from counterplay.studies.lab import Findings, Lab, finals

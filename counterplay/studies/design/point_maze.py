@@ -22,8 +22,8 @@ from matplotlib.figure import Figure
 import counterplay
 from counterplay.envs.design.scenes import draw_point_maze
 from counterplay.evaluation import plotting
-from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.tables import interval, number
 from counterplay.studies.charts import dots
 from counterplay.studies.claims import COMPARISON, Claim, lower, within
 from counterplay.studies.lab import Findings, Lab, finals

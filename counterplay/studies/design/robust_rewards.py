@@ -10,7 +10,7 @@ package's aims; the thesis claims only the order.
 import numpy as np
 
 from counterplay.core.checks import Floats
-from counterplay.evaluation.report import number
+from counterplay.evaluation.tables import number
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import COMPARISON, Claim, all_of, lower
 from counterplay.studies.design.episodes import AGENTS, design_env, episode

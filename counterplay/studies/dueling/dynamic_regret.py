@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 
 from counterplay.core.checks import Floats
-from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.tables import interval, number
 from counterplay.studies.charts import Panel
 from counterplay.studies.claims import Check, Claim, exactly, slopes, within
 from counterplay.studies.dueling import ANACONDAS

@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.tables import interval, number
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import Check, Claim, Control, all_of, within
 from counterplay.studies.lab import Findings, Lab, curves

@@ -28,8 +28,8 @@ from counterplay.core import MDP
 from counterplay.core.checks import Floats
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, chain
 from counterplay.evaluation import plotting
-from counterplay.evaluation.report import interval, number
 from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.tables import interval, number
 from counterplay.studies.charts import Panel, chart
 from counterplay.studies.claims import COMPARISON, Check, Claim, all_of, lower
 from counterplay.studies.lab import Findings, Lab
