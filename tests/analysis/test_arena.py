@@ -1,10 +1,8 @@
 """A live arena."""
 
-import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +12,7 @@ from scipy import integrate
 import counterplay
 from counterplay import Arena
 from counterplay.analysis.dueling import arena as module
-from counterplay.analysis.dueling.lineup import log_evidence
+from counterplay.analysis.dueling.matchmaker import log_evidence
 from counterplay.core import bradley_terry
 from tests.reference import votes
 
@@ -151,41 +149,6 @@ def test_a_loaded_arena_goes_on_as_the_saved_one(tmp_path, agent, monkeypatch):
     assert np.array_equal(play(arena, TEN, 10), play(loaded, TEN, 10))
     assert (arena.best(), arena.names) == (loaded.best(), loaded.names)
     assert arena.votes.equals(loaded.votes)
-
-
-def test_format_1_opens():
-    arena = Arena.load(Path(__file__).parents[1] / "stored/arena-format-1.json")
-    assert (arena.names, arena.best()) == (["tea", "coffee"], ("tea", True))
-    assert sorted(counterplay.rank(arena.votes).table["comparisons"]) == [1, 22, 23]
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"format": 2}, "format 2.*upgrade"),
-        ({"kind": "other"}, "not a whole file"),
-        ({"votes": [0, 5, 1]}, "damaged"),
-        ({"votes": "x"}, "damaged"),
-        ({"pending": [[0, 9]]}, "damaged"),
-        ({"agent": "os:getcwd"}, "not a registered name"),
-        ({"agent": "model.zip"}, "not a registered name"),
-    ],
-)
-def test_files_are_checked_and_run_no_code(tmp_path, change, cause):
-    Arena(["a", "b"]).save(path := tmp_path / "arena")
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
-    with pytest.raises(ValueError, match=cause):
-        Arena.load(path)
-
-
-def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
-    arena = Arena(["a", "b"], Neighbours)
-    arena.save(path := tmp_path / "arena.json")
-    arena.tell("a", "b", "a")
-    monkeypatch.setattr(Path, "write_bytes", lambda *_: (_ for _ in ()).throw(OSError("disk full")))
-    with pytest.raises(ValueError, match="disk full"):
-        arena.save(path)
-    assert len(Arena.load(path, Neighbours).votes) == 0
 
 
 def test_it_starts_from_a_log():

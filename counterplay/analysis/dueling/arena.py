@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from counterplay.agents.base import AgentFactory
-from counterplay.analysis.dueling.lineup import Lineup
-from counterplay.analysis.dueling.votes import MAX_VOTES, Record
+from counterplay.analysis.dueling import arena_files
+from counterplay.analysis.dueling.matchmaker import Matchmaker
+from counterplay.analysis.dueling.votes import ArenaState
 from counterplay.core import checks
 from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import files
@@ -61,10 +62,10 @@ class Arena:
             seed = int(stream(None, Purpose.AGENT).integers(MAX_SEED))
         self._spec, self._lock = AgentSpec.of(agent), threading.RLock()
         terms = checks.integer("seed", seed), checks.level(level)
-        self._record = Record(self._spec.text, *terms, checks.flag("self_duels", self_duels), [])
+        self._state = ArenaState(self._spec.text, *terms, checks.flag("self_duels", self_duels))
         self._numbers: dict[str, int] = {}  # of all names, in any letter case
-        self._places: dict[int, int] = {}  # of the arms that take part, in the lineup
-        self._lineup: Lineup | None = None
+        self._places: dict[int, int] = {}  # of the arms that take part, in the matchmaker
+        self._matchmaker: Matchmaker | None = None
         for name in names:
             self.add(name)
         if len(self._places) < 2:
@@ -90,7 +91,7 @@ class Arena:
         """
         log = read_log(source, Selection(names, since, until), columns)
         arena = cls(log.names, **options)
-        arena._record.extend(log, stream(arena._record.seed, Purpose.INSTANCE))
+        arena._state.extend(log, stream(arena._state.seed, Purpose.INSTANCE))
         arena._regroup()
         return arena
 
@@ -98,13 +99,13 @@ class Arena:
     def names(self) -> list[str]:
         """Those that take part now."""
         with self._lock:
-            return [self._record.names[arm] for arm in self._places]
+            return [self._state.names[arm] for arm in self._places]
 
     @property
     def votes(self) -> pd.DataFrame:
         """All so far, as a log for `counterplay.rank`: `winner`, `loser`, `tie` and `time`."""
         with self._lock:
-            names, (left, right, outcomes) = np.array(self._record.names), self._record.table().T
+            names, (left, right, outcomes) = np.array(self._state.names), self._state.table().T
         winners, losers = names[np.where(outcomes < 0, [right, left], [left, right])]
         columns = {"winner": winners, "loser": losers, "tie": outcomes == 0}
         return pd.DataFrame(columns | {"time": np.arange(len(left))})
@@ -116,14 +117,14 @@ class Arena:
         """
         n = checks.integer("n", n, 0, MAX_BATCH)
         with self._lock:
-            record, arms = self._record, list(self._places)
-            rng = np.random.default_rng([record.seed, record.asked])
-            pending = [(self._places[a], self._places[b]) for a, b in record.pending]
-            pairs = self._current().propose(n, pending, record.self_duels, rng)
+            state, arms = self._state, list(self._places)
+            rng = np.random.default_rng([state.seed, state.asked])
+            pending = [(self._places[a], self._places[b]) for a, b in state.pending]
+            pairs = self._current().propose(n, pending, state.self_duels, rng)
             pairs = [(arms[a], arms[b])[:: 1 if rng.random() < 0.5 else -1] for a, b in pairs]  # type: ignore[misc]
-            record.pending.extend((min(pair), max(pair)) for pair in pairs)
-            record.asked += n
-            return [(record.names[a], record.names[b]) for a, b in pairs]
+            state.pending.extend((min(pair), max(pair)) for pair in pairs)
+            state.asked += n
+            return [(state.names[a], state.names[b]) for a, b in pairs]
 
     def tell(self, a: str, b: str, winner: str | None) -> None:
         """Record a vote, whether or not it was asked for. `winner` is `a`, `b`, or None for a tie.
@@ -131,38 +132,36 @@ class Arena:
         A vote on a retired item is kept, and counts if the item is added again.
         """
         with self._lock:
-            record, left, right = self._record, self._number(a), self._number(b)
+            left, right = self._number(a), self._number(b)
             won = self._numbers.get(files.folded(winner)) if isinstance(winner, str) else None
             if winner is not None and won not in (left, right):
                 raise ValueError(
                     f"winner must be {checks.shown(a)}, {checks.shown(b)} or None for a tie, "
                     f"got {checks.shown(winner)}"
                 )
-            checks.at_most("the number of votes", len(record.votes) // 3 + 1, MAX_VOTES)
             outcome = 0 if winner is None else 1 if won == left else -1
-            record.votes.extend((left, right, outcome))
-            if (pair := (min(left, right), max(left, right))) in record.pending:
-                record.pending.remove(pair)
-            lineup, self._lineup = self._lineup, None  # in case the agent fails
-            if lineup and self._horizon() == self._told_horizon:
+            self._state.add_vote(left, right, outcome)
+            matchmaker, self._matchmaker = self._matchmaker, None  # in case the agent fails
+            if matchmaker and self._horizon() == self._told_horizon:
                 if left in self._places and right in self._places:
-                    lineup.learn(self._places[left], self._places[right], outcome)
-                self._lineup = lineup
+                    matchmaker.learn(self._places[left], self._places[right], outcome)
+                self._matchmaker = matchmaker
 
     def add(self, name: str) -> None:
         """Let a new item take part, or a retired one again."""
         if not (isinstance(name, str) and name.strip()):
             raise ValueError(f"a name must be text that is not empty, got {checks.shown(name)}")
         with self._lock:
-            record = self._record
+            state = self._state
             if (arm := self._numbers.get(files.folded(name))) in self._places:
-                raise ValueError(f"the arena already has {checks.shown(record.names[arm])}")
+                raise ValueError(f"the arena already has {checks.shown(state.names[arm])}")
             checks.at_most("the number of names", len(self._places) + 1, MAX_ARMS)
             if arm is None:
-                self._numbers[files.folded(name)] = len(record.names)
-                record.names.append(str(name))
+                self._numbers[files.folded(name)] = len(state.names)
+                state.names.append(str(name))
+                state.moves.append(0)
             else:
-                record.retired.remove(arm)
+                state.moves[arm] += 1
             self._regroup()
 
     def retire(self, name: str) -> None:
@@ -172,7 +171,7 @@ class Arena:
                 raise ValueError(f"{checks.shown(name)} is already retired")
             if len(self._places) == 2:
                 raise ValueError(f"an arena needs two names: add one before retiring {name!r}")
-            self._record.retired.append(arm)
+            self._state.moves[arm] += 1
             self._regroup()
 
     def best(self) -> Best:
@@ -182,13 +181,24 @@ class Arena:
         1 − `level` at most, for each set of names and while preferences stay the same.
         """
         with self._lock:
-            place, confident = self._current().best(self._record.level)
+            place, confident = self._current().best(self._state.level)
             return Best(self.names[place], confident)
 
     def save(self, path: FilePath) -> None:
-        """Write the names, the votes and the open questions as JSON, wholly or not at all."""
+        """Write the names, the votes and the open questions as JSON, wholly or not at all.
+
+        If the file holds a copy of this arena, the votes and names that others have saved there
+        are kept, and this arena takes them in. Any number of processes may share one file.
+
+        Raises:
+            ValueError: If the file is no arena, is damaged, has a newer format, or holds the votes
+                of an unrelated arena. It is left as it is.
+        """
         with self._lock:
-            self._record.save(path)
+            before = self._state
+            after = self._state = arena_files.save(before, path)
+            if (after.moves, len(after.votes)) != (before.moves, len(before.votes)):
+                self._reindex()
 
     @classmethod
     def load(cls, path: FilePath, agent: str | AgentFactory | None = None) -> Self:
@@ -198,61 +208,64 @@ class Arena:
             agent: Another agent for the same votes. A file never runs code, so one that is not
                 registered must be given again.
         """
-        record = Record.load(path)
+        state = arena_files.load(path)
         with files.blaming(str(path)):
-            if agent is None and (record.agent is None or not _is_plain(record.agent)):
+            if agent is None and (state.agent is None or not _is_plain(state.agent)):
                 raise ValueError(
-                    f"its agent, {record.agent or 'a factory'}, is not a registered name: "
+                    f"its agent, {state.agent or 'a factory'}, is not a registered name: "
                     "give it again, as Arena.load(path, agent=…)"
                 )
-            present = [name for arm, name in enumerate(record.names) if arm not in record.retired]
-            arena = cls(present, agent or str(record.agent), record.seed)
-        arena._record, record.agent = record, arena._spec.text
-        arena._numbers = {files.folded(name): arm for arm, name in enumerate(record.names)}
-        arena._regroup()
+            present = [state.names[arm] for arm in state.present()]
+            arena = cls(present, agent or str(state.agent), state.seed)
+        arena._state, state.agent = state, arena._spec.text
+        arena._reindex()
         return arena
 
     def __repr__(self) -> str:
-        return f"Arena(names={checks.shown(self.names)}, votes={len(self._record.votes) // 3})"
+        return f"Arena(names={checks.shown(self.names)}, votes={len(self._state.votes) // 3})"
 
     def _number(self, name: str) -> int:
         arm = self._numbers.get(files.folded(name)) if isinstance(name, str) else None
         if arm is None:
-            raise checks.unknown("name", name, self._record.names)
+            raise checks.unknown("name", name, self._state.names)
         return arm
+
+    def _reindex(self) -> None:
+        """After a file has brought other names or votes."""
+        self._numbers = {files.folded(name): arm for arm, name in enumerate(self._state.names)}
+        self._regroup()
 
     def _regroup(self) -> None:
         """After the names or the earlier votes have changed."""
-        record, retired = self._record, set(self._record.retired)
-        arms = (arm for arm in range(len(record.names)) if arm not in retired)
-        self._places, self._lineup = {arm: place for place, arm in enumerate(arms)}, None
-        for pair in [pair for pair in record.pending if retired.intersection(pair)]:
-            record.pending.remove(pair)
+        state, self._matchmaker = self._state, None
+        self._places = {arm: place for place, arm in enumerate(state.present())}
+        for pair in [pair for pair in state.pending if not self._places.keys() >= set(pair)]:
+            state.pending.remove(pair)
 
     def _horizon(self) -> int:
         return _FIRST_HORIZON * 10 ** (
-            len(str(len(self._record.votes) // 3 * 10 // _FIRST_HORIZON)) - 1
+            len(str(len(self._state.votes) // 3 * 10 // _FIRST_HORIZON)) - 1
         )
 
-    def _current(self) -> Lineup:
-        """The lineup, which is built anew from the votes when it is out of date."""
-        if self._lineup is None:
+    def _current(self) -> Matchmaker:
+        """The matchmaker, which is built anew from the votes when it is out of date."""
+        if self._matchmaker is None:
             if not (self._spec.is_registered or self._spec.is_users) or self._spec.is_model:
                 raise ValueError(f"agent must be an online learner, got {self._spec.label!r}")
             self._told_horizon, places = self._horizon(), self._places
             env = DuelingBanditEnv(arms=len(places), horizon=self._told_horizon)
-            agent = self._spec.build(env, self._record.seed)
+            agent = self._spec.build(env, self._state.seed)
             if not getattr(agent, "learns_from_any_pair", True):
                 raise ValueError(
                     f"agent {self._spec.label!r} learns only from the pair that it has just drawn, "
                     "and so cannot take late or unasked votes; use 'tracking-dts' or 'dts'"
                 )
-            lineup, votes = Lineup(agent, len(places)), iter(self._record.votes)
+            matchmaker, votes = Matchmaker(agent, len(places)), iter(self._state.votes)
             for left, right, outcome in zip(votes, votes, votes, strict=True):
                 if left in places and right in places:
-                    lineup.learn(places[left], places[right], outcome)
-            self._lineup = lineup
-        return self._lineup
+                    matchmaker.learn(places[left], places[right], outcome)
+            self._matchmaker = matchmaker
+        return self._matchmaker
 
 
 def _is_plain(agent: str) -> bool:

@@ -1,44 +1,65 @@
-"""An arena's record, from which all else follows, and its file."""
+"""An arena's names and votes, from which all else follows, and how two copies of them merge."""
 
-import json
+import os
+import uuid
+import warnings
 from array import array
-from collections import deque
-from dataclasses import dataclass, field
+from collections import Counter, deque
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.dueling.comparisons import Comparisons
-from counterplay.core.readers import files
-from counterplay.storage.files import write_atomically
-from counterplay.storage.paths import FilePath
+from counterplay.core.problems import MAX_ARMS
+from counterplay.core.readers.files import folded
 
-FORMAT = 1
 MAX_VOTES = 10_000_000
 MAX_PENDING = 1000  # older questions count as abandoned
-_KIND = "counterplay arena"
+STAMP_BYTES = 8
 
 
 @dataclass
-class Record:
+class ArenaState:
     """Arms are numbered by their places in `names`.
 
     Attributes:
-        names: All that there ever were, of which some are `retired`.
+        names: All that there ever were.
+        moves: How often each name has been retired or added again. It is retired if that is odd.
         votes: For each in turn the left arm, the right arm, and 1, 0 or −1 as the left fared.
+        stamps: Eight random bytes for each vote, which tell it from equal votes in any copy.
         pending: The pairs that were asked for and not yet answered.
         asked: How many were ever asked for.
+        identity: What all copies of one arena share.
     """
 
     agent: str | None
     seed: int
     level: float
     self_duels: bool
-    names: list[str]
-    retired: list[int] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    moves: list[int] = field(default_factory=list)
     votes: "array[int]" = field(default_factory=lambda: array("i"))
+    stamps: bytearray = field(default_factory=bytearray)
     pending: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=MAX_PENDING))
     asked: int = 0
+    identity: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def present(self) -> list[int]:
+        """The arms that are not retired."""
+        return [arm for arm, moves in enumerate(self.moves) if moves % 2 == 0]
+
+    def vote_ids(self) -> np.ndarray:
+        """`[vote]`: the stamps as numbers."""
+        return np.frombuffer(bytes(self.stamps), "<u8")
+
+    def add_vote(self, left: int, right: int, outcome: int) -> None:
+        """Add one vote, which answers one open question about its pair."""
+        checks.at_most("the number of votes", len(self.votes) // 3 + 1, MAX_VOTES)
+        self.votes.extend((left, right, outcome))
+        self.stamps += os.urandom(STAMP_BYTES)
+        if (pair := (min(left, right), max(left, right))) in self.pending:
+            self.pending.remove(pair)
 
     def table(self) -> np.ndarray:
         """`[vote, 3]`."""
@@ -54,52 +75,45 @@ class Record:
         rows = rows if log.times is None else rows[np.argsort(log.times[rows], kind="stable")]
         votes = np.column_stack([log.left, log.right, log.outcomes])[rows]
         self.votes.frombytes(votes.astype(np.intc).tobytes())
+        self.stamps += os.urandom(STAMP_BYTES * len(votes))
 
-    def save(self, path: FilePath) -> None:
-        """As JSON."""
-        content = {"kind": _KIND, "format": FORMAT, **vars(self)}
-        content |= {"votes": self.votes.tolist(), "pending": list(self.pending)}
-        text = json.dumps(content, separators=(",", ":"))
-        with files.blaming(str(file := files.path_of(path))):
-            write_atomically(file, text.encode())
+    def merged(self, saved: "ArenaState") -> "ArenaState":
+        """This state, with the names and votes of a saved copy. Neither of the two changes.
 
-    @classmethod
-    def load(cls, path: FilePath) -> "Record":
-        """Read what `save` wrote, and check all of it."""
-        with files.reading(path, [files.path_of(path).suffix.lower()]) as file:
-            try:
-                content = json.loads(file.read_bytes())
-            except (ValueError, RecursionError):
-                content = None
-            if not isinstance(content, dict) or content.pop("kind", None) != _KIND:
-                raise ValueError("not a whole file that Arena.save wrote")
-            if (version := content.pop("format", None)) != FORMAT:
-                raise ValueError(
-                    f"it has format {checks.shown(version)}, and this version reads format "
-                    f"{FORMAT}: upgrade counterplay"
-                )
-            try:
-                content["votes"] = array("i", content["votes"])
-                content["pending"] = deque(map(tuple, content["pending"]), MAX_PENDING)
-                return cls(**content)._checked()
-            except (KeyError, TypeError, OverflowError) as error:
-                raise ValueError(f"the file is damaged ({error})") from None
-
-    def _checked(self) -> "Record":
-        checks.integer("seed", self.seed), checks.integer("asked", self.asked)
-        checks.level(self.level), checks.flag("self_duels", self.self_duels)
-        votes, arms = self.table(), range(len(self.names))
-        numbers = [
-            *self.retired,
-            *(arm for first, second in self.pending for arm in (first, second)),
-        ]
-        if not (
-            isinstance(self.agent, str | None)
-            and all(isinstance(name, str) for name in self.names)
-            and len(set(self.names)) == len(self.names)
-            and all(isinstance(arm, int) and arm in arms for arm in numbers)
-            and np.isin(votes[:, :2], arms).all()
-            and (abs(votes[:, 2]) <= 1).all()
-        ):
-            raise ValueError("the file is damaged: its names, votes and questions do not agree")
-        return self
+        Each vote counts once, and those not yet saved come last. A name is as the copy that has
+        moved it more often has it.
+        """
+        names, keys = list(self.names), {folded(name): arm for arm, name in enumerate(self.names)}
+        for name in saved.names:
+            if keys.setdefault(folded(name), len(names)) == len(names):
+                names.append(name)
+        arms = [keys[folded(name)] for name in saved.names]
+        moves = self.moves + [0] * (len(names) - len(self.names))
+        for arm, count in zip(arms, saved.moves, strict=True):
+            moves[arm] = max(moves[arm], count)
+        state = replace(self, names=names, moves=moves, asked=max(self.asked, saved.asked))
+        if not 2 <= (count := len(state.present())) <= MAX_ARMS:
+            for arm in {arms[arm] for arm in saved.present()} ^ set(state.present()):
+                moves[arm] += 1
+            warnings.warn(
+                f"with the saved changes the arena would have {count:,} name(s), so it keeps the "
+                "saved ones: this arena's add and retire calls are undone, and no vote is lost",
+                RuntimeWarning,
+                stacklevel=4,
+            )
+        present = set(state.present())
+        state.pending = deque(filter(present.issuperset, self.pending), MAX_PENDING)
+        own_ids, saved_ids = self.vote_ids(), saved.vote_ids()
+        if np.array_equal(saved_ids, own_ids[: len(saved_ids)]):
+            return state
+        if (is_new := ~np.isin(saved_ids, own_ids)).any():
+            theirs, unsaved = saved.table(), ~np.isin(own_ids, saved_ids)
+            theirs[:, :2] = np.array(arms)[theirs[:, :2]]
+            votes = np.concatenate([theirs, self.table()[unsaved]])
+            checks.at_most("the number of votes", len(votes), MAX_VOTES)
+            state.votes = array("i", votes.astype(np.intc).tobytes())
+            state.stamps = saved.stamps + own_ids[unsaved].tobytes()
+            answers = Counter(map(tuple, np.sort(theirs[is_new, :2]).tolist()))
+            for pair in (Counter(state.pending) & answers).elements():
+                state.pending.remove(pair)
+        return state

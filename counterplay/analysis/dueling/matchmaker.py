@@ -18,7 +18,7 @@ _LOPSIDED = 2.33  # standard errors of a lead, which chance passes once in a hun
 _WITHOUT_UPSET = 3  # with more, batches cost less while nothing changes, and find changes later
 
 
-class Lineup:
+class Matchmaker:
     """The agent learns from real votes alone, so its state follows from their sequence.
 
     Attributes:
