@@ -30,6 +30,9 @@ counterplay reproduce --quick --out runs/quick          # all, at small sizes
 counterplay reproduce optimal-follower --out runs/studies
 ```
 
+A study that needs an extra (`sb3` or `mujoco`; `counterplay list` shows which) is skipped if that is
+not installed, and the terminal and the report name the extra. Asked for by name, it is refused.
+
 The command leaves a self-contained `report.html`, a folder of figures for each study, and
 `claims.json`, a list of `{"study", "claim", "verdict", "measured", "source", "group", "control"}`.
 The `source` is a theorem, figure or section [of the thesis or the lecture](papers.md), or

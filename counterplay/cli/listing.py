@@ -4,6 +4,7 @@ import click
 
 from counterplay import registry
 from counterplay.cli.printing import table
+from counterplay.registry import extras
 from counterplay.registry.rows import import_users
 
 
@@ -27,4 +28,8 @@ def list_names(modules: tuple[str, ...] = ()) -> None:
     ]
     table([("Agent", "Problem", ""), *agents])
     click.echo()
-    table([("Study", ""), *((row.name, row.title) for row in registry.studies())])
+    studies = [
+        (row.name, row.title + f" ({extras.named(row.extras)})" * bool(row.extras))
+        for row in registry.studies()
+    ]
+    table([("Study", ""), *studies])

@@ -16,6 +16,7 @@ from counterplay.cli.arguments import jobs_option
 def reproduce(names: tuple[str, ...], quick: bool, smoke: bool, n_jobs: int, out: str) -> None:
     """Run studies, by default all, and test the papers' claims. Run it again to resume."""
     from counterplay import studies
+    from counterplay.studies.records import unavailable
 
     for study in studies.reproduce(names, out, quick, n_jobs, smoke=smoke):
         caveat = " (smoke run: the verdicts mean nothing)" if study.smoke else ""
@@ -25,4 +26,6 @@ def reproduce(names: tuple[str, ...], quick: bool, smoke: bool, n_jobs: int, out
             click.echo(f"  {claim.verdict:<12}  {claim.claim} [{whose}]\n{'':<16}{claim.measured}")
             if claim.control:
                 click.echo(f"{'':<16}Control: {claim.control}")
+    for name, needs in () if names else unavailable().items():
+        click.echo(f"{name}: skipped. To run it, install counterplay with its {needs}.")
     click.echo(f"\nClaims: {Path(out) / 'claims.json'}\nReport: {Path(out) / 'report.html'}")

@@ -91,12 +91,12 @@ STUDIES = (
     StudyRow("robust-rewards", "design.robust_rewards",
              "Rewards that hold in other dynamics (Figure II.3)"),
     StudyRow("airl-tabular", "design.airl_tabular",
-             "AIRL and MaxEnt IRL in one environment and in several (appendix B.2)"),
+             "AIRL and MaxEnt IRL in one environment and in several (appendix B.2)", ("sb3",)),
     StudyRow("airl-poles", "design.airl_poles",
-             "A reward learned by AIRL and PPO, in unseen physics (Algorithms 8 and 9)"),
+             "A reward learned by AIRL and PPO, in unseen physics (Algorithms 8 and 9)", ("sb3",)),
     StudyRow("point-maze", "design.point_maze",
-             "A reward learned among designed walls, in unseen point mazes"),
+             "A reward learned among designed walls, in unseen point mazes", ("sb3",)),
     StudyRow("perturbed-physics", "design.physics",
-             "A reward learned in designed variants of a body, in unseen ones"),
+             "A reward learned in designed variants of a body, in unseen ones", ("sb3", "mujoco")),
 )
 # fmt: on

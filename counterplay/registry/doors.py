@@ -9,6 +9,7 @@ import gymnasium
 from pettingzoo.env_registry import exceptions, registration
 
 from counterplay.registry import added
+from counterplay.registry.extras import EXTRAS
 from counterplay.registry.ours import AGENTS, ENVIRONMENTS, STUDIES
 from counterplay.registry.rows import APIS, AgentRow, EnvRow, StudyRow
 
@@ -89,7 +90,12 @@ def register_environment(
 
 
 def register_study(
-    name: str, module: ModuleType | str, *, title: str, replace: bool = False
+    name: str,
+    module: ModuleType | str,
+    *,
+    title: str,
+    extras: Iterable[str] = (),
+    replace: bool = False,
 ) -> None:
     """Let `counterplay reproduce` run your study.
 
@@ -98,15 +104,20 @@ def register_study(
         module: A module or its name. Its `run(lab)` returns `Findings`, and its docstring, after
             the first paragraph, is the method.
         title: A line for the report and for `counterplay list`.
+        extras: The extras of counterplay that the study needs, such as `["sb3"]`. Without them
+            `reproduce` skips it, or refuses it if it is asked for by name.
         replace: As for `register_agent`.
     """
     _check_text("name", name, *_NAME)
     path = module.__name__ if isinstance(module, ModuleType) else module
     _check_text("module", path, *_MODULE)
     _check_text("title", title)
+    needed = tuple(extras) if isinstance(extras, Iterable) else (extras,)
+    if not all(isinstance(extra, str) and extra in EXTRAS for extra in needed):
+        raise ValueError(f"extras must be a list of any of {', '.join(EXTRAS)}, got {extras!r}")
     beside = ["runs", "claims.json", "report.html", *(row.name for row in STUDIES)]
     _check_free("study", name, added.is_open(StudyRow, name), name in beside, replace)
-    added.add(StudyRow(name, path, title, is_users=True))
+    added.add(StudyRow(name, path, title, needed, is_users=True))
 
 
 def _check_text(name: str, value: object, pattern: str = "(?s).*", form: str = "text") -> None:

@@ -54,6 +54,6 @@ STUDIES = (
     StudyRow("bernoulli-priors", "minimax.bernoulli_priors",
              "The worst Beta priors for Bernoulli bandits (Figure IV.3)"),
     StudyRow("learned-priors", "minimax.learned_priors",
-             "A learned minimax policy under six priors (Figure IV.5)"),
+             "A learned minimax policy under six priors (Figure IV.5)", ("sb3",)),
 )
 # fmt: on

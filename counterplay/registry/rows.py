@@ -114,11 +114,13 @@ class StudyRow(Row):
 
     Attributes:
         module: Below `counterplay.studies`. Its docstring is the method, and `run(lab)` the study.
+        extras: The extras of counterplay without which it cannot run, such as `"sb3"`.
     """
 
     name: str
     module: str
     title: str
+    extras: tuple[str, ...] = ()
 
     def load(self) -> ModuleType:
         """Import the study's module."""

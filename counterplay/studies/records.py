@@ -11,6 +11,7 @@ from typing import Any
 from counterplay import registry
 from counterplay.evaluation.reporting import Report, refuse_foreign_files
 from counterplay.evaluation.store import Store
+from counterplay.registry import extras
 from counterplay.storage.files import write_atomically
 from counterplay.studies.claims import UNRECORDED, Claim, grouped
 
@@ -75,6 +76,12 @@ def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:
     return found
 
 
+def unavailable() -> dict[str, str]:
+    """For each registered study that cannot run, the extras that it lacks, in words."""
+    lacking = {row.name: extras.missing(row.extras) for row in registry.studies()}
+    return {name: extras.named(each) for name, each in lacking.items() if each}
+
+
 def prepare(out: str | os.PathLike[str], names: Iterable[str]) -> None:
     """Refuse a folder in which the report or one of these studies would replace a user's file."""
     for folder in (Path(out, name) for name in names):
@@ -89,7 +96,10 @@ def write_report(out: str | os.PathLike[str]) -> bool:
     """Write `claims.json` and `report.html` for the studies in a folder, if there are any."""
     if found := load(out):
         claims = [{"study": s.name, **claim.fields()} for s, _ in found for claim in s.claims]
-        STUDIES.write(out, {"claims.json": _json(claims)}, studies=found, grouped=grouped)
+        made = {study.name for study, _ in found}
+        skipped = {name: needs for name, needs in unavailable().items() if name not in made}
+        files = {"claims.json": _json(claims)}
+        STUDIES.write(out, files, studies=found, skipped=skipped, grouped=grouped)
     return bool(found)
 
 

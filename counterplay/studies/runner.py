@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from counterplay.evaluation import plotting
 from counterplay.evaluation.parallel import job_count
 from counterplay.evaluation.store import Store
 from counterplay.studies.lab import Findings, Lab
-from counterplay.studies.records import Study, prepare, save, write_report
+from counterplay.studies.records import Study, prepare, save, unavailable, write_report
 
 
 def reproduce(
@@ -25,7 +26,9 @@ def reproduce(
 ) -> Iterator[Study]:
     """Run the named studies, or else all, and yield each once it is in `out` and in the report.
 
-    A name may be `module:name`, to import the module that registers it.
+    A name may be `module:name`, to import the module that registers it. With no names, a study
+    that needs a missing extra is skipped with a warning. Asked for by name, it raises `ValueError`
+    before any study runs.
 
     Args:
         smoke: Run all of each study's code at sizes too small for its verdicts to mean anything.
@@ -34,9 +37,15 @@ def reproduce(
     quick = quick or smoke
     names = [registry.without_module("study", name) for name in names]
     rows, n_jobs = {row.name: row for row in registry.studies()}, job_count(n_jobs)
-    names = [checks.choice("study", name, rows) for name in names] or list(rows)
-    prepare(out, names)
-    for name in names:
+    names, lacking = [checks.choice("study", name, rows) for name in names], unavailable()
+    for name in filter(lacking.__contains__, names):
+        raise ValueError(f"study {name!r} cannot run: install counterplay with its {lacking[name]}")
+    chosen = names or [name for name in rows if name not in lacking]
+    prepare(out, chosen)
+    if lacking and not names:
+        listed = ", ".join(f"{name} ({needs})" for name, needs in lacking.items())
+        warnings.warn(f"skipped, for lack of an extra: {listed}", RuntimeWarning, stacklevel=2)
+    for name in chosen:
         folder, started = Path(out, name), time.perf_counter()
         Store(folder).create()
         module = rows[name].load()

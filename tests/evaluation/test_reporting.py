@@ -110,7 +110,7 @@ def test_control_characters_are_spelt_out_in_spreadsheets_and_pages(tmp_path):
     table = [["Name"], *([name] for name in names)]
     study = studies.Study("mine", "Mine", [], "", False, 0, [], [], table)
     files = {"names.csv": pd.DataFrame({"\0": names})}
-    STUDIES.write(tmp_path, files, studies=[(study, [])], grouped=lambda claims: {})
+    STUDIES.write(tmp_path, files, studies=[(study, [])], skipped={}, grouped=lambda claims: {})
     spelt = [r"\x1b[2Ja", r"b\r=1", r"\u202ec", "'=d", "長\u3000城"]
     assert pd.read_csv(tmp_path / "names.csv").to_dict("list") == {r"\x00": spelt}
     assert r"<td>\x1b[2Ja</td>" in (tmp_path / "report.html").read_text("utf-8")

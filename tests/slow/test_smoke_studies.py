@@ -3,12 +3,14 @@
 import html
 import json
 import re
+import sys
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
 from counterplay import registry, studies
+from counterplay.agents import torch_support
 
 # Statements about an instance, a prior or a formula, which need no control.
 ABOUT_NO_ALGORITHM = (
@@ -19,7 +21,11 @@ ABOUT_NO_ALGORITHM = (
 
 @pytest.mark.filterwarnings("ignore:the chains have not mixed")
 @pytest.mark.parametrize("row", registry.STUDIES, ids=lambda row: row.name)
-def test_a_study_leaves_its_claims_figures_and_report(row, tmp_path):
+def test_a_study_leaves_its_claims_figures_and_report(row, tmp_path, monkeypatch):
+    if "sb3" not in row.extras:  # a study fails here if it uses an extra that it does not declare
+        monkeypatch.delattr(torch_support, "importlib")
+    if "mujoco" not in row.extras:
+        monkeypatch.setitem(sys.modules, "mujoco", None)
     (study,) = studies.reproduce([row.name], tmp_path, n_jobs=1, smoke=True)
 
     claims = json.loads((tmp_path / "claims.json").read_text())
