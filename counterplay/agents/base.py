@@ -54,7 +54,6 @@ class KernelAgent:
     """
 
     full_feedback = False
-    _bound_guess: Bound | None = None
 
     def __init__(self, problem: Problem, algorithm: Algorithm) -> None:
         self.problem, self.algorithm, self.t = problem, algorithm, 0
@@ -67,7 +66,7 @@ class KernelAgent:
     @algorithm.setter
     def algorithm(self, state: Algorithm) -> None:
         self._act, self._observe = Bound(state, "act"), Bound(state, "observe")
-        self._bound_guess = None
+        self._bound_guess: Bound | None = None
 
     def act(self, observation: object = None) -> Any:
         """The algorithm's action."""

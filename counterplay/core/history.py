@@ -1,9 +1,9 @@
-"""One episode's `Tally`, fed with checked input."""
+"""One episode's `TransitionTally`, fed with checked input."""
 
 from typing import SupportsFloat, SupportsIndex
 
 from counterplay.core import checks
-from counterplay.core.tally import Singles, Tally
+from counterplay.core.tally import Singles, TransitionTally
 
 
 class History:
@@ -11,7 +11,7 @@ class History:
 
     def __init__(self, states: int, actions: int, horizon: int, rewards: bool) -> None:
         self.states, self.actions, self.rewards = states, actions, rewards
-        self.tally = Tally.of(states, actions, horizon, rewards)
+        self.tally = TransitionTally.of(states, actions, horizon, rewards)
         self.clear()
 
     def clear(self) -> None:

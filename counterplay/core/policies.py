@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from counterplay.core.normalising import Statistics, statistics_of
+from counterplay.core.normalising import statistics_of
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -40,8 +40,6 @@ class Policy:
         vecnormalize: The `VecNormalize` whose statistics, frozen, the observations go through, or
             False for none. By default the one that the model was trained under.
     """
-
-    statistics: Statistics | None = None
 
     def __init__(
         self, source: PolicyLike, memory: object = None, vecnormalize: object = None

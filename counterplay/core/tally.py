@@ -15,7 +15,7 @@ Singles = NDArray[np.float32]
 MAX_FEATURES = 1_000_000
 
 
-class Tally(NamedTuple):
+class TransitionTally(NamedTuple):
     """The transition counts n of several episodes, and the features made from them.
 
     The features are the one-hot state, the share of the horizon T gone, a block for each (s, a),
@@ -35,7 +35,7 @@ class Tally(NamedTuple):
     @classmethod
     def of(
         cls, states: int, actions: int, horizon: int, rewards: bool, episodes: int = 1
-    ) -> "Tally":
+    ) -> "TransitionTally":
         """Empty counts. Call `arrive` with each episode's first state."""
         features = np.zeros((episodes, feature_count(states, actions, rewards)), np.float32)
         return cls(np.zeros((episodes, states, actions, states + 1 + rewards)), features, horizon)
@@ -71,7 +71,7 @@ class Tally(NamedTuple):
 
 
 def feature_count(states: int, actions: int, rewards: bool) -> int:
-    """The length of a `Tally`'s features."""
+    """The length of a `TransitionTally`'s features."""
     count = states + 1 + (states + 1) * actions * (states + 1 + rewards)
     checks.at_most(
         "the entries of transition counts", count, MAX_FEATURES, states=states, actions=actions

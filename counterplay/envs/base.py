@@ -188,7 +188,7 @@ class Env(Episodic[Instance], gymnasium.Env):
     @property
     def spec(self) -> EnvSpec | None:
         """How it was made. `max_episode_steps` is the horizon, which wrappers look for there."""
-        return self._spec or vars(self).get("spec")  # where version 0.1.0 pickled it
+        return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:

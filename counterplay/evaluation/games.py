@@ -16,7 +16,7 @@ from counterplay.evaluation.experiments import Experiment, Played
 from counterplay.evaluation.recipes import GAME_APIS, EnvLike, Wrappers
 from counterplay.play.episodes import Record, mean_record, metrics_of
 from counterplay.play.fallbacks import explaining_once
-from counterplay.play.matches import Game, Table, play_match
+from counterplay.play.matches import Game, SeatedAgents, play_match
 from counterplay.play.naming import Agents, AgentSpec, agent_specs
 from counterplay.play.seats import Seat
 from counterplay.wrappers.single_seat import SingleSeat
@@ -104,7 +104,7 @@ class GameExperiment(Experiment):
             return agent
 
         with self.opened() as game, explaining_once():
-            table = Table(game, build)
+            table = SeatedAgents(game, build)
             for episode in range(self.setting.episodes):
                 table.renew()
                 records.append(play_match(table, None if episode else seed, compiled))

@@ -24,17 +24,6 @@ class Limit(Protocol):
         """Whether the value is in it."""
 
 
-class Unlimited(NamedTuple):
-    """Anything."""
-
-    always: bool = True
-
-    @lean_kernel
-    def allows(self, value: Any) -> bool:
-        """Yes."""
-        return self.always
-
-
 class Index(NamedTuple):
     """An integer from 0 to `size` − 1."""
 

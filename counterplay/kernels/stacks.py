@@ -20,15 +20,12 @@ def one_world(stack: Any, copy: int) -> Any:
     """`copy_of`, for a caller in Python."""
     if isinstance(stack, tuple):
         return type(stack)(*(one_world(field, copy) for field in stack))
-    return stack[copy if len(stack) > 1 else 0] if isinstance(stack, np.ndarray) else stack
+    return stack[copy if len(stack) > 1 else 0]
 
 
 @generated(one_world)
 def copy_of(_: object, stack: types.Type, copy: types.Type) -> Any:
-    """One state, as views of the stack. A field of length one is shared by all copies.
-
-    So is a constant, which a stack that an earlier release pickled has for a newer field.
-    """
+    """One state, as views of the stack. A field of length one is shared by all copies."""
 
     def emit(
         context: BaseContext, builder: ir.IRBuilder, _: Signature, arguments: list[ir.Value]
@@ -37,8 +34,6 @@ def copy_of(_: object, stack: types.Type, copy: types.Type) -> Any:
             if isinstance(kind, types.BaseNamedTuple):
                 fields = map(take, kind, cgutils.unpack_tuple(builder, value))
                 return context.make_tuple(builder, _type_of_one(kind), list(fields))
-            if not isinstance(kind, types.Array):
-                return value
             length = builder.extract_value(
                 context.make_array(kind)(context, builder, value).shape, 0
             )
@@ -54,8 +49,6 @@ def copy_of(_: object, stack: types.Type, copy: types.Type) -> Any:
 def _type_of_one(stack: types.Type) -> types.Type:
     if isinstance(stack, types.BaseNamedTuple):
         return types.BaseTuple.from_types(list(map(_type_of_one, stack)), stack.instance_class)
-    if not isinstance(stack, types.Array):
-        return stack
     return stack.dtype if stack.ndim == 1 else stack.copy(ndim=stack.ndim - 1)
 
 

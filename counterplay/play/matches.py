@@ -15,7 +15,7 @@ from counterplay.play.problems import UNLIMITED, seat_problem_of, shown_to
 Game: TypeAlias = AECEnv | ParallelEnv
 
 
-class Table:
+class SeatedAgents:
     """The agents of a game. Each is built when its seat first needs it, in the episode under way.
 
     Attributes:
@@ -104,7 +104,7 @@ class Table:
         return self._problems[seat]
 
 
-def play_match(table: Table, seed: int | None, compiled: bool = True) -> Record:
+def play_match(table: SeatedAgents, seed: int | None, compiled: bool = True) -> Record:
     """Reset the game and play it out. The record has no curves, and its metrics each return."""
     table.reset(seed)
     game, compiled = table.game, compiled and table.use_compiled_loop()

@@ -20,7 +20,7 @@ class TwoSeats(NamedTuple):
 
     first: Algorithm
     second: Algorithm
-    lead: int = 0  # how many more rounds the second has observed
+    lead: int  # how many more rounds the second has observed
 
     @lean_kernel
     def act(self, t: int) -> tuple[int, int]:

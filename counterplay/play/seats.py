@@ -8,7 +8,7 @@ from pettingzoo import ParallelEnv
 from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.core.problems import Problem
-from counterplay.play.matches import Game, Table
+from counterplay.play.matches import Game, SeatedAgents
 from counterplay.play.problems import seat_problem_of
 
 
@@ -82,7 +82,7 @@ def play_seats(
         raise ValueError("agents must hold a separate agent for each seat, got one in two seats")
     wanted = checks.array("steps", [bare.horizon] if steps is None else steps, (None,))
     stops = sorted({checks.integer("each of steps", stop, 1, bare.horizon) for stop in wanted})
-    table, rows = Table(game, agents.__getitem__), []  # type: ignore[arg-type]
+    table, rows = SeatedAgents(game, agents.__getitem__), []  # type: ignore[arg-type]
     table.reset(seed)
     if compiled:
         table.use_compiled_loop()

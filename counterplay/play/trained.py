@@ -60,8 +60,6 @@ class TrainedAgent:
             observations go through. False for none. By default the one it was trained under.
     """
 
-    _rng: np.random.Generator | None = None
-
     def __init__(
         self,
         model: PolicyLike,
@@ -82,22 +80,13 @@ class TrainedAgent:
         if sees != observation_space and sees != _channels_first(observation_space):
             raise _misfit("observation_space", sees, observation_space)
         self._policy = Policy(model, vecnormalize=read_vecnormalize(vecnormalize))
-        if not checks.flag("deterministic", deterministic):
-            self._rng = stream(seed, Purpose.AGENT)
+        samples = not checks.flag("deterministic", deterministic)
+        self._rng = stream(seed, Purpose.AGENT) if samples else None
 
     @property
     def model(self) -> Any:
         """The trained model."""
         return self._policy.source
-
-    @model.setter
-    def model(self, model: PolicyLike) -> None:
-        self._policy = Policy(model)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "model" in state:  # as version 0.1.0 pickled it
-            state["_policy"] = Policy(state.pop("model"), state.pop("_memory"))
-        vars(self).update(state)
 
     def act(self, observation: object) -> Any:
         """The model's action. A recurrent model keeps its state."""

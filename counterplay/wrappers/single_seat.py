@@ -40,8 +40,6 @@ class SingleSeat(gymnasium.Env):
             Seats left out act at random. None is told a reward that its problem hides.
     """
 
-    _regret = 0.0  # the seat's, as far as it has been reported
-
     def __init__(
         self,
         game: pettingzoo.AECEnv | pettingzoo.ParallelEnv,
@@ -84,7 +82,7 @@ class SingleSeat(gymnasium.Env):
             if not isinstance(agent, str | AgentSpec)
         }
         self._actions: dict[str, object] = {}  # those whose outcome is still to be told
-        self._regret = 0.0
+        self._regret = 0.0  # the seat's, as far as it has been reported
         self._running = self._first = True
         if isinstance(self.game, pettingzoo.ParallelEnv):
             self._observations, infos = shown

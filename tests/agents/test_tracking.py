@@ -55,7 +55,7 @@ def test_a_slim_lead_hands_over_the_record_and_counts_once_it_is_confirmed():
 
     def duels(*results):
         for winner, loser in results:
-            agent.algorithm.unasked[:2] = winner, loser  # as if it had chosen them
+            agent.algorithm.last_pair[:2] = winner, loser  # as if it had chosen them
             agent.observe((winner, loser), None, 1)
         return agent.algorithm.beliefs.wins.tolist()
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import counterplay
 from counterplay import testing
-from counterplay.core.design.lattice import FORCES, Lattice, Plan
+from counterplay.core.design.lattice import FORCES, Lattice, LatticePolicy
 from counterplay.core.design.point_maze import CLEARANCE, GOALS, START, PointMaze, random_walls
 from counterplay.testing.episodes import EnvCase
 from counterplay.testing.vectors import vector_version_agrees
@@ -121,7 +121,7 @@ def test_in_the_open_the_planner_makes_the_shortest_tour():
     env = make(walls=[])
     env.reset(seed=0)
     observation = env.step((env.instance.start - env.world.position) / 0.1)[0]
-    plan, taken = Plan.to_goals(env.instance), 0
+    plan, taken = LatticePolicy.to_goals(env.instance), 0
     while observation[2:].sum() < 3:
         observation, taken = env.step(plan.predict(observation)[0])[0], taken + 1
     assert taken == min(map(steps, permutations(inside)))

@@ -21,7 +21,7 @@ from counterplay.agents.airl.interfaces import (
     listed,
     read_environments,
 )
-from counterplay.agents.airl.logs import Expert, read_expert
+from counterplay.agents.airl.logs import ExpertSteps, read_expert
 from counterplay.agents.airl.optimisers import read_optimiser
 from counterplay.agents.torch_support import draw_seed, seeded
 from counterplay.core import checks
@@ -49,7 +49,7 @@ class AirlFit(NamedTuple):
     losses: Floats
 
 
-class Settings(NamedTuple):
+class AirlSettings(NamedTuple):
     """The options of `airl`."""
 
     iterations: int = 40
@@ -61,7 +61,7 @@ class Settings(NamedTuple):
     centred: bool = False
 
     @classmethod
-    def of(cls, **options: Any) -> "Settings":
+    def of(cls, **options: Any) -> "AirlSettings":
         """Validate them."""
         checks.arguments("airl", options, cls._fields)
         iterations, learning_rate, penalty, updates, memory, averaged, centred = cls(**options)
@@ -130,7 +130,7 @@ def airl(
     discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
     optimiser = read_optimiser(optimiser, "new_policy")
     new_policy, folder = optimiser.new_policy, checkpoints.read_folder(checkpoint)
-    settings = Settings.of(
+    settings = AirlSettings.of(
         iterations=iterations,
         learning_rate=learning_rate,
         penalty=penalty,
@@ -167,7 +167,11 @@ class _Training:
     """Algorithm 9 under way."""
 
     def __init__(
-        self, sides: list["_Side"], discount: float, settings: Settings, rng: np.random.Generator
+        self,
+        sides: list["_Side"],
+        discount: float,
+        settings: AirlSettings,
+        rng: np.random.Generator,
     ) -> None:
         self.sides, self.discount, self.settings, self.rng = sides, discount, settings, rng
         self.losses: list[float] = []
@@ -222,7 +226,7 @@ class _Training:
 class _Side:
     """One environment: its policy, the expert's steps, and the policy's recent steps."""
 
-    def __init__(self, policy: TrainablePolicy, expert: Expert, memory: int) -> None:
+    def __init__(self, policy: TrainablePolicy, expert: ExpertSteps, memory: int) -> None:
         self.policy, self.expert = policy, expert
         self._totals = expert.weights.cumsum()
         self._recent: deque[Steps] = deque(maxlen=memory)
@@ -261,7 +265,7 @@ def _shuffled(count: int, rng: np.random.Generator) -> Integers:
 
 
 def _discriminators(
-    sides: list[_Side], examples: np.ndarray, discount: float, settings: Settings
+    sides: list[_Side], examples: np.ndarray, discount: float, settings: AirlSettings
 ) -> "Discriminators":
     from counterplay.agents.airl.discriminator import Discriminators
 

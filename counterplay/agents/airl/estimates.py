@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from counterplay.agents.airl.adversarial import AirlFit, Settings, airl
+from counterplay.agents.airl.adversarial import AirlFit, AirlSettings, airl
 from counterplay.agents.airl.design import Selection, select_environment
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
@@ -35,8 +35,6 @@ class Estimates:
         workers: Where the trainings run, and are kept.
     """
 
-    _workers = Workers.of(None)  # for a pickle of version 0.1.0
-
     def __init__(
         self,
         discount: float,
@@ -50,7 +48,7 @@ class Estimates:
         self._workers = Workers.of(workers)
         self._discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         self._optimiser = read_optimiser(optimiser, "new_policy")
-        self._settings = Settings.of(**settings)._asdict()
+        self._settings = AirlSettings.of(**settings)._asdict()
         self._seed = draw_seed(stream(seed, Purpose.TRAINING))
         self._shown: dict[Hashable, tuple[Environment, list[EpisodeLike]]] = {}
         self._fits: dict[tuple[Hashable, ...], AirlFit] = {}

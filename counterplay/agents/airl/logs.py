@@ -32,7 +32,7 @@ from counterplay.core.mdp import MDP
 _REPLAYED = 10_000  # steps, to see where a simulator terminates
 
 
-class Expert(NamedTuple):
+class ExpertSteps(NamedTuple):
     """The expert's steps in one environment.
 
     Attributes:
@@ -65,7 +65,7 @@ def read_expert(
     environment: Environment,
     discount: float,
     rng: np.random.Generator,
-) -> Expert:
+) -> ExpertSteps:
     """Validate one environment's episodes, or its counts `[s, a]`."""
     with closing(build(environment)) as env:
         model = environment if isinstance(environment, MDP) else None
@@ -101,7 +101,7 @@ def continued(lengths: Integers, ended: NDArray[np.bool_], limit: int, chances: 
     return found
 
 
-def _from_logs(logs: list[_Log], limit: int | None, rng: np.random.Generator) -> Expert:
+def _from_logs(logs: list[_Log], limit: int | None, rng: np.random.Generator) -> ExpertSteps:
     parts = [Steps(seen[:-1], taken[: len(seen) - 1], seen[1:]) for _, seen, taken, _ in logs]
     steps, lengths = Steps.join(parts), np.array([len(part.actions) for part in parts])
     ended, longest = np.array([log.terminated for log in logs], bool), int(lengths.max())
@@ -110,10 +110,10 @@ def _from_logs(logs: list[_Log], limit: int | None, rng: np.random.Generator) ->
     last = steps.take(lengths.cumsum()[ended] - 1)
     steps = Steps.join([steps, last._replace(observations=last.following)])
     weights = np.concatenate([np.ones(lengths.sum()), (whole - lengths)[ended]])
-    return Expert(steps, weights, int(lengths.sum()), whole, float(lengths.sum()))
+    return ExpertSteps(steps, weights, int(lengths.sum()), whole, float(lengths.sum()))
 
 
-def _from_counts(name: str, shown: np.ndarray, model: MDP, horizon: int) -> Expert:
+def _from_counts(name: str, shown: np.ndarray, model: MDP, horizon: int) -> ExpertSteps:
     """The steps of the policy that the counts show, which is uniform where they show none."""
     counts = checks.array(name, shown, (model.states, model.actions), 0, MAX_COUNT)
     if not (evidence := float(counts.sum())):
@@ -122,7 +122,7 @@ def _from_counts(name: str, shown: np.ndarray, model: MDP, horizon: int) -> Expe
     weights = step_chances(model, policy, np.full(horizon, evidence / horizon))
     states, actions = np.divmod(entries.row, model.actions)
     steps = Steps(states, actions, entries.col)
-    return Expert(steps, weights, len(weights), np.array([horizon]), evidence)
+    return ExpertSteps(steps, weights, len(weights), np.array([horizon]), evidence)
 
 
 def read_episode(name: str, episode: EpisodeLike, env: Env | SimulatorFamily) -> _Log:

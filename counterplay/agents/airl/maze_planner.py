@@ -18,7 +18,7 @@ from counterplay.agents.airl.interfaces import (
 from counterplay.agents.airl.simulation import build, default_horizon
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.design.lattice import FORCES, Lattice, Plan
+from counterplay.core.design.lattice import FORCES, Lattice, LatticePolicy
 from counterplay.core.design.point_maze import PointMaze
 
 _EPISODES = 32  # that a policy plays in a round
@@ -34,12 +34,12 @@ class MazePlanner:
         reward: RewardLike | None,
         discount: float,
         seed: int | None = None,
-    ) -> Plan:
+    ) -> LatticePolicy:
         """The best policy for a function of a batch of observations, or else for the goals."""
         maze, discount = _maze_of(environment), checks.discount(discount)
         lattice = Lattice(maze)
         paying = maze.worth if reward is None else read_reward("reward", reward)
-        return Plan(lattice, paying(lattice.observations), discount)
+        return LatticePolicy(lattice, paying(lattice.observations), discount)
 
     def visits(
         self, environment: Environment, rewards: list[Reward], discount: float, seed: int

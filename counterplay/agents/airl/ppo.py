@@ -43,8 +43,6 @@ class PPOOptimiser:
             it has seen. That helps unless some of them grow without bound.
     """
 
-    standardise = False  # in a pickle of version 0.1.0
-
     def __init__(
         self,
         train_steps: int = 20_000,

@@ -53,7 +53,7 @@ class Reduction(NamedTuple):
     drawn_at: Floats  # each arm's p at its latest draw, which is p itself unless rewards come late
     owed: Integers  # each arm's draws whose rewards have not come yet
     rng: KernelStream
-    rests: bool = False  # whether a gradient of zeros leaves the strategy as it is
+    rests: bool  # whether a gradient of zeros leaves the strategy as it is
 
     @lean_kernel
     def act(self, t: int) -> int:

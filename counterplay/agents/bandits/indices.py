@@ -23,7 +23,7 @@ from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, argmax
 
 
-class Rule(Protocol):
+class IndexRule(Protocol):
     """How an arm is valued. Its method is a kernel."""
 
     def arm_index(self, t: int, pulls: float, total: float, squares: float) -> float:
@@ -101,7 +101,7 @@ class Optimist(NamedTuple):
     round. So only the arms whose ranges reach the leader's need their present ones.
     """
 
-    rule: Rule
+    rule: IndexRule
     tallies: Floats  # [arm, 3]: its pulls, the sum of its rewards, and that of their squares
     lows: Floats  # [arm], its index when last worked out; NaN after a pull
     highs: Floats  # [arm], its index at the end of `span`; NaN until that is needed
@@ -109,7 +109,7 @@ class Optimist(NamedTuple):
     rng: KernelStream
 
     @classmethod
-    def of(cls, rule: Rule, arms: int, rng: KernelStream) -> "Optimist":
+    def of(cls, rule: IndexRule, arms: int, rng: KernelStream) -> "Optimist":
         """Before the first pull."""
         unknown = np.full(arms, np.nan)
         return cls(rule, np.zeros((arms, 3)), unknown, unknown.copy(), np.zeros(2, np.int64), rng)

@@ -32,7 +32,7 @@ class UcbAlgorithm(NamedTuple):
     widths: Floats  # 1 / √pulls
     indices: Floats  # scratch
     rng: KernelStream
-    lead: Floats = np.zeros(0)  # [6]; empty in the pickles of release 0.1.0
+    lead: Floats  # [6]
 
     @classmethod
     def of(cls, arms: int, alpha: float, rng: KernelStream) -> "UcbAlgorithm":
@@ -44,31 +44,30 @@ class UcbAlgorithm(NamedTuple):
     def act(self, t: int) -> int:
         """The arm with the highest index. Ties fall at random, infinite ones too."""
         lead, means, widths = self.lead, self.means, self.widths
-        if len(lead):
-            if not lead[_SINCE] <= t < lead[_UNTIL]:
-                until = t + 1 + t // 512
-                lead[_SINCE], lead[_UNTIL], lead[_RIVAL] = t, until, math.inf
-                lead[_LOW] = math.sqrt(self.alpha * math.log(t + 1))
-                lead[_HIGH] = math.sqrt(self.alpha * math.log(until))
-            leader = int(lead[_LEADER])
-            if means[leader] + lead[_LOW] * widths[leader] > lead[_RIVAL]:
-                return leader
-            best, top, rival = 0, -math.inf, -math.inf
-            for arm in range(len(means)):
-                index = means[arm] + lead[_HIGH] * widths[arm]
-                second = top if index > top else index
-                rival = second if second > rival else rival
-                best = arm if index > top else best
-                top = index if index > top else top
-            lead[_LEADER], lead[_RIVAL] = best, rival
-            if means[best] + lead[_LOW] * widths[best] > rival:
-                return best
+        if not lead[_SINCE] <= t < lead[_UNTIL]:
+            until = t + 1 + t // 512
+            lead[_SINCE], lead[_UNTIL], lead[_RIVAL] = t, until, math.inf
+            lead[_LOW] = math.sqrt(self.alpha * math.log(t + 1))
+            lead[_HIGH] = math.sqrt(self.alpha * math.log(until))
+        leader = int(lead[_LEADER])
+        if means[leader] + lead[_LOW] * widths[leader] > lead[_RIVAL]:
+            return leader
+        best, top, rival = 0, -math.inf, -math.inf
+        for arm in range(len(means)):
+            index = means[arm] + lead[_HIGH] * widths[arm]
+            second = top if index > top else index
+            rival = second if second > rival else rival
+            best = arm if index > top else best
+            top = index if index > top else top
+        lead[_LEADER], lead[_RIVAL] = best, rival
+        if means[best] + lead[_LOW] * widths[best] > rival:
+            return best
         return highest_index(self, math.sqrt(self.alpha * math.log(t + 1)))
 
     @lean_kernel
     def observe(self, t: int, arm: int, reward: float) -> None:
         """Refresh the arm's mean and width."""
-        if len(self.lead) and arm != self.lead[_LEADER]:
+        if arm != self.lead[_LEADER]:
             self.lead[_RIVAL] = math.inf
         self.pulls[arm] += 1
         self.sums[arm] += reward

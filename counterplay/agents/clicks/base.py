@@ -26,7 +26,7 @@ from counterplay.kernels.methods import Algorithm
 Outcome = tuple[float, float]  # the click, and the reward after it
 
 
-class Outcomes(NamedTuple):
+class ClickOutcomes(NamedTuple):
     """The outcomes of showing an arm."""
 
     highest: float = 1.0
@@ -102,8 +102,8 @@ class Mechanism(KernelAgent):
     def feedback_limit(self) -> Limit:
         """A click, 0 or 1, and a reward up to that."""
         if isinstance(self.problem, SlateProblem):
-            return SlateOutcomes(self.problem.slots, Outcomes())
-        return Outcomes()
+            return SlateOutcomes(self.problem.slots, ClickOutcomes())
+        return ClickOutcomes()
 
     def _keeper(self, rule: Any) -> object:
         """The part of an algorithm that has its `rng`."""

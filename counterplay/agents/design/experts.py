@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from counterplay.agents.cooperative.followers import Responder
 from counterplay.core.checks import Integers
 from counterplay.core.cooperative.followers import Follower
-from counterplay.core.design.lattice import Plan
+from counterplay.core.design.lattice import LatticePolicy
 from counterplay.core.design.point_maze import PointMaze
 from counterplay.core.design.problems import ExpertProblem
 from counterplay.core.design.simulators import DemonstratorProblem, PointMazeProblem
@@ -64,7 +64,7 @@ class GoalPlanner:
     """An oracle that knows the walls of a point maze, and plans its way to the goals."""
 
     def __init__(self, problem: PointMazeProblem, seed: int | None, instance: PointMaze) -> None:
-        self.plan = Plan.to_goals(instance)
+        self.plan = LatticePolicy.to_goals(instance)
 
     def act(self, observation: ArrayLike) -> np.ndarray:
         """The force."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.agents.airl import Estimates, Workers
-from counterplay.agents.airl.adversarial import Settings
+from counterplay.agents.airl.adversarial import AirlSettings
 from counterplay.agents.airl.cloning import clone
 from counterplay.agents.airl.interfaces import EpisodeLike, Optimiser, Reward, listed
 from counterplay.agents.airl.logs import read_episode
@@ -175,4 +175,4 @@ class EdAirl(AirlMe):
         return designs[self.estimates.select([*map(self.family.simulator, designs)]).choice]
 
 
-_OPTIONS = ["optimiser", *Settings._fields, "n_jobs", "scheduler", "checkpoint", "progress"]
+_OPTIONS = ["optimiser", *AirlSettings._fields, "n_jobs", "scheduler", "checkpoint", "progress"]

@@ -30,7 +30,7 @@ import numpy as np
 from counterplay.agents.dueling.base import DuelAgent, Pair
 from counterplay.agents.dueling.intervals import Starts, keep, latest_violation
 from counterplay.agents.dueling.replays import Replays, longest_scheduled
-from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard, best_record
+from counterplay.agents.dueling.scoreboard import Scoreboard, best_record
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
@@ -62,7 +62,7 @@ class AnacondaAlgorithm(NamedTuple):
     wins: Floats  # [a, b], how often a beat b in this episode
     weighted_wins: Floats  # [a, b], Σ |𝒜_t|² o_t(a, b) over the rounds that drew (a, b)
     rng: KernelStream
-    records: Floats = NO_RECORDS  # see `Scoreboard`
+    records: Floats  # see `Scoreboard`
 
     @classmethod
     def of(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay.agents.base import KernelAgent
-from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard
+from counterplay.agents.dueling.scoreboard import Scoreboard
 from counterplay.agents.recommenders import OwnGuess, Recommender, Silent
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
@@ -130,7 +130,7 @@ class UniformDuels(NamedTuple):
 
     wins: Floats
     rng: KernelStream
-    records: Floats = NO_RECORDS  # see `Scoreboard`
+    records: Floats  # see `Scoreboard`
 
     @lean_kernel
     def act(self, t: int) -> Pair:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.agents.dueling.base import Pair, evidence_against
-from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard
+from counterplay.agents.dueling.scoreboard import Scoreboard
 from counterplay.core.checks import Floats
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, argmax, beta, uniform
@@ -24,7 +24,7 @@ class Beliefs(NamedTuple):
     chances: Floats  # the probability that θ[a, b] > 1/2
     evidence: Floats  # see `evidence_against`
     scores: Floats  # [a], scratch
-    records: Floats = NO_RECORDS  # see `Scoreboard`
+    records: Floats  # see `Scoreboard`
 
     @classmethod
     def uniform(cls, arms: int) -> "Beliefs":
@@ -56,12 +56,13 @@ def record(beliefs: Beliefs, winner: int, loser: int, change: int) -> None:
 
 
 @lean_kernel
-def take_over(beliefs: Beliefs, heir: int, arm: int) -> None:
-    """Give `heir` the record of `arm` against every other, and forget the duels of the two."""
+def take_over(beliefs: Beliefs, successor: int, arm: int) -> None:
+    """Copy the record of `arm` against every other to `successor`, and forget their own duels."""
     wins, chances, evidence = beliefs.wins, beliefs.chances, beliefs.evidence
     for other in range(len(wins)):
-        if other != heir:  # against `arm` it gets the prior, which is that arm's own entry
-            for target, source in (((heir, other), (arm, other)), ((other, heir), (other, arm))):
+        if other != successor:  # against `arm` it gets the prior, which is that arm's own entry
+            row, column = ((successor, other), (arm, other)), ((other, successor), (other, arm))
+            for target, source in (row, column):
                 Scoreboard(wins, beliefs.records).add(*target, wins[source] - wins[target])
                 chances[target], evidence[target] = chances[source], evidence[source]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.agents.dueling.base import DuelAgent, Pair, evidence_against
-from counterplay.agents.dueling.scoreboard import NO_RECORDS, Scoreboard
+from counterplay.agents.dueling.scoreboard import Scoreboard
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.dueling.problems import DuelProblem
@@ -31,7 +31,7 @@ class RucbAlgorithm(NamedTuple):
     favourite: Integers  # [1], the paper's set B: one arm, or −1
     scores: Floats  # [a], scratch
     rng: KernelStream
-    records: Floats = NO_RECORDS  # see `Scoreboard`
+    records: Floats  # see `Scoreboard`
 
     @lean_kernel
     def act(self, t: int) -> Pair:

@@ -12,8 +12,6 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, below, restore, saved
 
-NO_RECORDS = np.zeros((0, 2))
-
 
 class Scoreboard(NamedTuple):
     """A tally of wins that finds its `leader` without reading every pair.

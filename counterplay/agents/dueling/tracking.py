@@ -13,7 +13,7 @@ A settled DTS duels its winner against itself, and so would never see a change. 
 - *Handovers.* A long streak with a slim lead is the mark of drift, which leaves the other arms
   nearly as they were. So on weaker evidence the underdog takes over the favourite's record, and
   only the two start afresh. That counts as a change once the underdog's lead confirms it.
-  Close rivals feign drift, so each handover that is not confirmed makes the next one harder.
+  Nearly tied arms can cause false handovers, so each unconfirmed one makes the next one harder.
 
 It carries no guarantee. Its constants were set on other seeds than those of the study `tracking`.
 """
@@ -34,6 +34,8 @@ from counterplay.core.streams import agent_stream
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, argmax, below, uniform
 
+_ALPHA = 0.36  # of DTS
+_WEIGHT = 4.5  # of a change that it has met, against the one that it assumes
 _SURPRISE = 0.01  # a win starts a streak if the winner was less likely than this to be the better
 _MARGIN = 3  # on the log-odds, beyond the log of the number of streaks that others began
 _SLIM = 0.25  # a lead below this share of a streak's duels suggests drift
@@ -52,23 +54,37 @@ class TrackingAlgorithm(NamedTuple):
     streak: Integers  # [4], the underdog, the favourite, and the wins of each; no wins if none
     restarts: Integers  # [2], how many there were, and the round of the latest
     rng: KernelStream
-    # [underdog, favourite, 2], the wins in the other streaks. Empty in the pickles of release 0.1.0
-    waiting: NDArray[np.int32] = np.zeros((0, 0, 2), np.int32)
-    # [3], its latest choice, and the streaks that other pairs began. Empty in those pickles too
-    unasked: Integers = np.zeros(0, np.int64)
-    # [arm], its recent share of wins as the underdog. Those pickles have none, and so no handovers
-    form: Floats = np.zeros(0)
-    heir: Integers = np.zeros(0, np.int64)  # [3], see `judge_streak`
-    hunch: float = 0.0  # the threshold for a handover
-    alpha: float = 0.51  # of DTS
-    weight: float = 1.0  # of a change that it has met, against the one that it assumes
+    waiting: NDArray[np.int32]  # [underdog, favourite, 2], the wins in the other streaks
+    last_pair: Integers  # [3], its latest choice, and the number of streaks that other pairs began
+    form: Floats  # [arm], its recent share of wins as the underdog
+    pending_handover: Integers  # [3], see `judge_streak`
+    handover_threshold: float
+
+    @classmethod
+    def of(
+        cls, arms: int, horizon: int, vigilance: float, rng: KernelStream
+    ) -> "TrackingAlgorithm":
+        """Before the first duel."""
+        return cls(
+            vigilance=vigilance * 0.5 * math.sqrt(arms),
+            patience=horizon / 10,
+            threshold=max(math.log(horizon), 8) / 2,
+            beliefs=Beliefs.uniform(arms),
+            streak=np.zeros(4, np.int64),
+            restarts=np.zeros(2, np.int64),
+            rng=rng,
+            waiting=np.zeros((arms, arms, 2), np.int32),
+            last_pair=np.zeros(3, np.int64),
+            form=np.full(arms, 0.5),
+            pending_handover=np.array([-1, -1, 0]),
+            handover_threshold=max(math.log(horizon) / 4 - 1.5, 1.2),
+        )
 
     @lean_kernel
     def act(self, t: int) -> Pair:
         """Choose, and remember the choice."""
         first, second = self.choose(t)
-        if len(self.unasked):
-            self.unasked[0], self.unasked[1] = first, second
+        self.last_pair[0], self.last_pair[1] = first, second
         return first, second
 
     @lean_kernel
@@ -76,14 +92,14 @@ class TrackingAlgorithm(NamedTuple):
         """Go on with a streak, or probe, or choose as DTS does."""
         if self.streak[2]:
             return self.streak[0], self.streak[1]
-        level = self.alpha * math.log(t - self.restarts[1] + 1)
+        level = _ALPHA * math.log(t - self.restarts[1] + 1)
         first, second = double_sample(self.beliefs, level, self.rng)
         if first != second:
             return first, second
-        hazard = (self.weight * self.restarts[0] + 1) / (t + self.patience)
+        hazard = (_WEIGHT * self.restarts[0] + 1) / (t + self.patience)
         draw = uniform(self.rng) / (self.vigilance * math.sqrt(hazard))
         if draw >= 1:
-            return first, self.rival(first) if len(self.form) and draw < 1 + _RIVALRY else first
+            return first, self.rival(first) if draw < 1 + _RIVALRY else first
         # If some arm seems to beat the winner, it is that arm's losses that may be out of date.
         if uniform(self.rng) < 0.5:
             first = argmax(self.rng, self.beliefs.chances[:, first])
@@ -104,47 +120,45 @@ class TrackingAlgorithm(NamedTuple):
         if winner == loser:
             return
         surprise = self.beliefs.chances[winner, loser] < _SURPRISE
-        if len(self.waiting) and not _is_between(streak, pair):
+        if not _is_between(streak, pair):
             _change_streak(streak, self.waiting, winner, loser, surprise)
-        if len(self.form):
-            underdog = winner if self.beliefs.chances[winner, loser] < 0.5 else loser
-            self.form[underdog] += _MEMORY * ((underdog == winner) - self.form[underdog])
+        underdog = winner if self.beliefs.chances[winner, loser] < 0.5 else loser
+        self.form[underdog] += _MEMORY * ((underdog == winner) - self.form[underdog])
         if not streak[2] and surprise:
             streak[0], streak[1], streak[2] = winner, loser, 1
-            if len(self.unasked):
-                self.unasked[2] += pair != (self.unasked[0], self.unasked[1])
+            self.last_pair[2] += pair != (self.last_pair[0], self.last_pair[1])
         elif _is_between(streak, pair):
             streak[2 if winner == streak[0] else 3] += 1
             self.judge_streak(t)
         else:
             record(self.beliefs, winner, loser, 1)
-        if len(self.form) and (winner, loser) == (self.heir[0], self.heir[1]):
-            level = _CONFIRMED * self.threshold + math.log(1 + self.unasked[2])
+        pending = self.pending_handover
+        if (winner, loser) == (pending[0], pending[1]):
+            level = _CONFIRMED * self.threshold + math.log(1 + self.last_pair[2])
             if 2 * self.beliefs.evidence[loser, winner] >= level:
                 self.restarts[0] += 1
-                self.heir[0], self.heir[2] = -1, self.heir[2] - 1
+                pending[0], pending[2] = -1, pending[2] - 1
 
     @lean_kernel
     def judge_streak(self, t: int) -> None:
         """End it if the underdog has lost its lead, or has lead enough for a change.
 
-        `heir` holds the two arms of a handover that awaits confirmation, or −1, and then the
-        number of handovers that were never confirmed.
+        `pending_handover` holds the two arms of a handover that awaits confirmation, or −1, and
+        then the number of handovers that were never confirmed.
         """
-        streak = self.streak
+        streak, pending = self.streak, self.pending_handover
         lead, duels = streak[2] - streak[3], streak[2] + streak[3]
-        tries = math.log(1 + self.unasked[2]) if len(self.unasked) else 0.0
+        tries = math.log(1 + self.last_pair[2])
         changed = lead * lead >= 2 * max(self.threshold, tries + _MARGIN) * duels
-        is_slim = len(self.form) > 0 and lead < _SLIM * duels
-        if is_slim and (changed or lead * lead >= 2 * (self.hunch + tries + self.heir[2]) * duels):
+        suggested = lead * lead >= 2 * (self.handover_threshold + tries + pending[2]) * duels
+        if lead < _SLIM * duels and (changed or suggested):
             take_over(self.beliefs, streak[0], streak[1])
-            self.heir[0], self.heir[1], self.restarts[1] = streak[0], streak[1], t
-            self.heir[2] += 1
+            pending[0], pending[1], self.restarts[1] = streak[0], streak[1], t
+            pending[2] += 1
         elif changed:
             _forget(self.beliefs, self.waiting)
             self.restarts[0], self.restarts[1] = self.restarts[0] + 1, t
-            if len(self.heir):
-                self.heir[0] = -1
+            pending[0] = -1
         elif lead:
             return
         _close(streak, self.beliefs)
@@ -180,8 +194,7 @@ def _forget(beliefs: Beliefs, waiting: NDArray[np.int32]) -> None:
     for arm in range(len(beliefs.wins)):
         for other in range(len(beliefs.wins)):
             beliefs.chances[arm, other], beliefs.evidence[arm, other] = 0.5, -1
-            if len(waiting):
-                waiting[arm, other, 0] = waiting[arm, other, 1] = 0
+            waiting[arm, other, 0] = waiting[arm, other, 1] = 0
 
 
 @lean_kernel
@@ -203,21 +216,9 @@ class TrackingDts(DuelAgent):
     def __init__(
         self, problem: DuelProblem, seed: int | None = None, *, vigilance: float = 1.0
     ) -> None:
-        algorithm = TrackingAlgorithm(
-            vigilance=checks.positive("vigilance", vigilance) * 0.5 * math.sqrt(problem.arms),
-            patience=problem.horizon / 10,
-            threshold=max(math.log(problem.horizon), 8) / 2,
-            beliefs=Beliefs.uniform(problem.arms),
-            streak=np.zeros(4, np.int64),
-            restarts=np.zeros(2, np.int64),
-            rng=agent_stream(seed),
-            waiting=np.zeros((problem.arms, problem.arms, 2), np.int32),
-            unasked=np.zeros(3, np.int64),
-            form=np.full(problem.arms, 0.5),
-            heir=np.array([-1, -1, 0]),
-            hunch=max(math.log(problem.horizon) / 4 - 1.5, 1.2),
-            alpha=0.36,
-            weight=4.5,
+        vigilance = checks.positive("vigilance", vigilance)
+        algorithm = TrackingAlgorithm.of(
+            problem.arms, problem.horizon, vigilance, agent_stream(seed)
         )
         super().__init__(problem, algorithm)
 

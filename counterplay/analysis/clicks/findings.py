@@ -49,7 +49,7 @@ class Profile:
 
     @property
     def restless(self) -> int:
-        """The vendor whose deviation that is."""
+        """The vendor who gains most by deviating."""
         return int(np.argmax([deviation.gain for deviation in self.deviations]))
 
 

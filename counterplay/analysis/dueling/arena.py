@@ -16,7 +16,7 @@ from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import files
 from counterplay.core.readers.formats import ColumnNames, read_log
 from counterplay.core.readers.frames import TableLike
-from counterplay.core.readers.selection import Moment, Selection
+from counterplay.core.readers.selection import Moment, RowFilter
 from counterplay.core.streams import MAX_SEED, Purpose, stream
 from counterplay.envs.dueling.bandit import DuelingBanditEnv
 from counterplay.play.naming import AgentSpec
@@ -89,7 +89,7 @@ class Arena:
             columns, names, since, until: See `core.read_preferences`.
             options: Those of `Arena`.
         """
-        log = read_log(source, Selection(names, since, until), columns)
+        log = read_log(source, RowFilter(names, since, until), columns)
         arena = cls(log.names, **options)
         arena._state.extend(log, stream(arena._state.seed, Purpose.INSTANCE))
         arena._regroup()

@@ -12,7 +12,7 @@ from counterplay.core.dueling import reversals
 from counterplay.core.readers.formats import ColumnNames, read_log
 from counterplay.core.readers.frames import TableLike
 from counterplay.core.readers.logs import lacks_times
-from counterplay.core.readers.selection import Moment, Selection
+from counterplay.core.readers.selection import Moment, RowFilter
 
 
 def winner_changes(
@@ -36,7 +36,7 @@ def winner_changes(
         with no zone. Without a time column, a time is the number of earlier comparisons.
     """
     level = checks.level(level)
-    log = read_log(source, Selection(names, since, until), columns)
+    log = read_log(source, RowFilter(names, since, until), columns)
     if log.times is None:
         if log.counts is not None:
             raise lacks_times("changes in a log with counts")

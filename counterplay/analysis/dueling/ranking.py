@@ -16,7 +16,7 @@ from counterplay.core.dueling.preferences import Preferences, bradley_terry
 from counterplay.core.dueling.standings import Standings
 from counterplay.core.dueling.utilities import made_finite
 from counterplay.core.readers.formats import ColumnNames, Evidence, opened
-from counterplay.core.readers.selection import Moment, Selection
+from counterplay.core.readers.selection import Moment, RowFilter
 from counterplay.storage.paths import FilePath
 
 _LISTED = 6
@@ -45,7 +45,7 @@ def rank(
     Warns:
         RuntimeWarning: Of significant cycles, and of groups that never met.
     """
-    level, kept = checks.level(level), Selection(names, since, until)
+    level, kept = checks.level(level), RowFilter(names, since, until)
     if out is not None:
         from counterplay.analysis.dueling import report
 

@@ -15,7 +15,7 @@ from counterplay.play import play
 from counterplay.play.naming import AgentLike, make_agent
 
 
-class WorstCase(NamedTuple):
+class RegretsByMDP(NamedTuple):
     """An agent's regret in each MDP of a set.
 
     Attributes:
@@ -34,7 +34,7 @@ class WorstCase(NamedTuple):
 
 def worst_case(
     agent: AgentLike, env: gymnasium.Env, episodes: int = 500, seed: int = 0
-) -> WorstCase:
+) -> RegretsByMDP:
     """Measure an agent in every MDP of a `FiniteMDPSet-v0`, which may be wrapped.
 
     Args:
@@ -65,6 +65,6 @@ def worst_case(
                 player = make_agent(agent, env, number)
             runs[member, episode] = play(env, player, observation, steps=end).regret[-1]
         regrets, errors = runs.mean(axis=1), runs.std(axis=1, ddof=1) / np.sqrt(episodes)
-    return WorstCase(
+    return RegretsByMDP(
         regrets, errors, float(regrets.max()), np.eye(1, count, int(regrets.argmax()))[0], minimax
     )

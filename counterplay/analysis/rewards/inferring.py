@@ -10,13 +10,18 @@ from numpy.typing import ArrayLike
 from counterplay.analysis.rewards import notes, pictures, report
 from counterplay.analysis.rewards.findings import Inference
 from counterplay.analysis.rewards.logs import LogsLike, read_logs
-from counterplay.analysis.rewards.methods import METHODS, Estimate
-from counterplay.analysis.rewards.models import Model, ModelLike, model_for, read_transitions
+from counterplay.analysis.rewards.methods import METHODS, InferredReward
+from counterplay.analysis.rewards.models import (
+    InferenceModel,
+    ModelLike,
+    model_for,
+    read_transitions,
+)
 from counterplay.analysis.rewards.validation import HeldOut, cloned, held_out
 from counterplay.core import MixingWarning, checks
 from counterplay.core.checks import Floats
 from counterplay.core.irl.likelihood import MAX_DISCOUNT
-from counterplay.core.readers.steps import Steps
+from counterplay.core.readers.steps import LoggedSteps
 from counterplay.core.streams import Purpose, stream
 from counterplay.storage.paths import FilePath
 
@@ -67,7 +72,7 @@ def infer(
     if out is not None:
         report.INFERENCE.prepare(out)
 
-    def fit(shown: Steps) -> tuple[Model, Estimate]:
+    def fit(shown: LoggedSteps) -> tuple[InferenceModel, InferredReward]:
         model = model_for(shown, given, discount)
         return model, chosen.estimate(model, seed, _padded(options, states, model.mdp.states))
 
@@ -128,7 +133,7 @@ def _padded(options: Mapping[str, Any], states: int, size: int) -> Mapping[str, 
     return {**options, "features": padded}
 
 
-def _held_out_steps(steps: Steps, share: float, seed: int) -> np.ndarray:
+def _held_out_steps(steps: LoggedSteps, share: float, seed: int) -> np.ndarray:
     count = int(steps.episodes[-1]) + 1
     tested = stream(seed, Purpose.TRAINING).permutation(count) < min(
         round(share * count), count - 1
@@ -141,7 +146,7 @@ def _interval(samples: Floats, level: float) -> tuple[Floats, Floats]:
     return low, high
 
 
-def _coverage(steps: Steps, estimated: bool) -> dict[str, float]:
+def _coverage(steps: LoggedSteps, estimated: bool) -> dict[str, float]:
     found: dict[str, float] = {
         "episodes": int(steps.episodes[-1]) + 1,
         "steps": len(steps.states),

@@ -15,7 +15,7 @@ from scipy import sparse
 from counterplay.core.checks import shown
 from counterplay.core.readers import arrays, files, frames, steps, texts
 from counterplay.core.readers.frames import Frame, PandasFrame
-from counterplay.core.readers.steps import Steps
+from counterplay.core.readers.steps import LoggedSteps
 from counterplay.storage.paths import FilePath
 
 _DATASET_ID = re.compile(r"[\w/-]+-v\d+")
@@ -49,7 +49,7 @@ def is_archive(source: object) -> bool:
 
 def read_logs(
     source: LogsLike, columns: Mapping[str, str] | None, known: sparse.csr_array | None
-) -> Steps:
+) -> LoggedSteps:
     """Read demonstrations, and hold them against the transitions if they are `known`."""
     named = frames.named_columns(columns, steps.SPELLINGS)
     if isinstance(source, str) and _DATASET_ID.fullmatch(source) and not os.path.isfile(source):

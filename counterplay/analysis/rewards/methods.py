@@ -7,14 +7,14 @@ import numpy as np
 from scipy import optimize
 
 from counterplay.agents.airl import AirlFit, airl
-from counterplay.analysis.rewards.models import Model
+from counterplay.analysis.rewards.models import InferenceModel
 from counterplay.core import MaxEntFit, Posterior, checks, maxent_irl, sample_rewards, soft_policy
 from counterplay.core.checks import Floats
 from counterplay.core.irl.causal import CausalLikelihood
 from counterplay.core.irl.experts import MAX_STATES
 
 
-class Estimate(NamedTuple):
+class InferredReward(NamedTuple):
     """What a method finds.
 
     Attributes:
@@ -33,11 +33,11 @@ class Estimate(NamedTuple):
 class Method(NamedTuple):
     """A function of a model, a seed and options, and the names of those options."""
 
-    estimate: Callable[[Model, int, Mapping[str, Any]], Estimate]
+    estimate: Callable[[InferenceModel, int, Mapping[str, Any]], InferredReward]
     options: tuple[str, ...]
 
 
-def _bayesian(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
+def _bayesian(model: InferenceModel, seed: int, options: Mapping[str, Any]) -> InferredReward:
     mdp, options = model.mdp, {"expert": "soft", **options}
     if options["expert"] == "soft" and mdp.states > MAX_STATES:
         raise ValueError(
@@ -46,7 +46,7 @@ def _bayesian(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
         )
     found = sample_rewards([(mdp.transitions, model.counts)], mdp.discount, seed=seed, **options)
     scale = found.beta if options.get("beta") is None else 1
-    return Estimate(
+    return InferredReward(
         (found.rewards.T * scale).T,
         None if found.weights is None else (found.weights.T * scale).T,
         found.policy(mdp.transitions),
@@ -55,10 +55,10 @@ def _bayesian(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
     )
 
 
-def _maxent(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
+def _maxent(model: InferenceModel, seed: int, options: Mapping[str, Any]) -> InferredReward:
     mdp, options = model.mdp, {"iterations": 5000, **options}
     found = maxent_irl([(mdp.transitions, model.counts)], mdp.discount, causal=True, **options)
-    return Estimate(
+    return InferredReward(
         found.rewards[None],
         None if options.get("features") is None else found.parameters[None],
         soft_policy(mdp.transitions, found.rewards, mdp.discount),
@@ -67,7 +67,7 @@ def _maxent(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
     )
 
 
-def _airl(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
+def _airl(model: InferenceModel, seed: int, options: Mapping[str, Any]) -> InferredReward:
     """The mean of the rounds' rewards, which circle the equilibrium, at its likeliest scale."""
     mdp, total = model.mdp, np.zeros(model.mdp.states)
 
@@ -81,7 +81,9 @@ def _airl(model: Model, seed: int, options: Mapping[str, Any]) -> Estimate:
     best = optimize.minimize_scalar(lambda size: -likelihood(np.exp(size) * mean), bounds=(-4, 4))
     rewards = np.exp(best.x) * mean
     policy = soft_policy(mdp.transitions, rewards, mdp.discount)
-    return Estimate(rewards[None], None, policy, {"loss": float(found.losses[-10:].mean())}, found)
+    return InferredReward(
+        rewards[None], None, policy, {"loss": float(found.losses[-10:].mean())}, found
+    )
 
 
 _SAMPLER = "expert", "features", "reward_on", "prior", "beta", "beta_mean", "samples", "warm_up"

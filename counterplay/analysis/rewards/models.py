@@ -15,7 +15,7 @@ from counterplay.analysis.rewards.logs import LogsLike, is_archive
 from counterplay.core.checks import Floats, Integers, shown
 from counterplay.core.mdp import MDP
 from counterplay.core.readers import arrays, files
-from counterplay.core.readers.steps import UNKNOWN, Steps
+from counterplay.core.readers.steps import UNKNOWN, LoggedSteps
 from counterplay.core.transitions import TransitionsLike, transition_matrix
 from counterplay.storage.paths import FilePath
 
@@ -30,7 +30,7 @@ class Given(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class InferenceModel:
     """What a method is given. States after those of the logs stand for outcomes that are unknown.
 
     Attributes:
@@ -101,7 +101,7 @@ def _from_environment(env: gymnasium.Env) -> Given:
     return Given(model.transitions, grid)
 
 
-def model_for(steps: Steps, given: Given | None, discount: float) -> Model:
+def model_for(steps: LoggedSteps, given: Given | None, discount: float) -> InferenceModel:
     """The model of some steps, in which a state is absorbing if episodes terminate in it."""
     counts = steps.counts().astype(float)
     ends = np.unique(steps.following[steps.terminated & (steps.following != UNKNOWN)])
@@ -121,10 +121,10 @@ def model_for(steps: Steps, given: Given | None, discount: float) -> Model:
         staying = _leading_to(np.arange(size).repeat(actions), size)
         matrix = matrix.multiply(~is_closed[:, None]) + staying.multiply(is_closed[:, None])
         mdp = MDP(matrix, np.zeros(size), discount, start)
-    return Model(mdp, np.pad(counts, ((0, size - len(counts)), (0, 0))), closed)
+    return InferenceModel(mdp, np.pad(counts, ((0, size - len(counts)), (0, 0))), closed)
 
 
-def nameless_endings(steps: Steps) -> np.ndarray:
+def nameless_endings(steps: LoggedSteps) -> np.ndarray:
     """`[step]`, whether an episode terminated there and no state of its own says how.
 
     A log with no marks of termination is taken to end in one if it is not the longest, and the
@@ -138,7 +138,7 @@ def nameless_endings(steps: Steps) -> np.ndarray:
     return unknown & is_last & (lengths[steps.episodes] < lengths.max())
 
 
-def _estimated(steps: Steps, counts: Floats) -> sparse.csr_array:
+def _estimated(steps: LoggedSteps, counts: Floats) -> sparse.csr_array:
     """The share of each outcome, with more states that no action leaves.
 
     An action whose outcome was never seen leads to the first. It gets a reward of its own, so that

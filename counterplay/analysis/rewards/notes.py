@@ -5,29 +5,31 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from counterplay.analysis.rewards.models import Model, nameless_endings
+from counterplay.analysis.rewards.models import InferenceModel, nameless_endings
 from counterplay.core.checks import Integers
-from counterplay.core.readers.steps import UNKNOWN, Steps
+from counterplay.core.readers.steps import UNKNOWN, LoggedSteps
 
 _MAX_RANKED = 2000  # states: the rank needs a dense matrix
 _FEW = 10  # steps in a state
 _LISTED = 12
 
 
-def touched(steps: Steps) -> np.ndarray:
+def touched(steps: LoggedSteps) -> np.ndarray:
     """`[s]`, whether the expert was ever in a state."""
     reached = np.bincount(steps.following + 1, minlength=steps.shape[0] + 1)[1:]
     return (reached + steps.counts().sum(axis=1)) > 0
 
 
-def unseen_pairs(steps: Steps) -> tuple[int, int]:
+def unseen_pairs(steps: LoggedSteps) -> tuple[int, int]:
     """How many actions have no known outcome in the states acted in, and how many there are."""
     visited = int(steps.counts().any(axis=1).sum()) * steps.shape[1]
     known = steps.take((steps.following != UNKNOWN) | nameless_endings(steps))
     return visited - int(np.count_nonzero(known.counts())), visited
 
 
-def notes(steps: Steps, model: Model, estimated: bool, has_features: bool) -> Iterator[str]:
+def notes(
+    steps: LoggedSteps, model: InferenceModel, estimated: bool, has_features: bool
+) -> Iterator[str]:
     """From what holds for any logs to what holds for these."""
     yield (
         "Behaviour does not show a constant added to every reward, and a larger reward looks the "
@@ -77,7 +79,7 @@ def notes(steps: Steps, model: Model, estimated: bool, has_features: bool) -> It
         yield f"Columns that were not used: {', '.join(steps.unused)}."
 
 
-def _directions_fixed(model: Model) -> int:
+def _directions_fixed(model: InferenceModel) -> int:
     """The rank of the map from values to the advantages of actions, in the states acted in.
 
     Bellman's equation ties values to rewards one to one, so as many differences are identified.
@@ -89,7 +91,7 @@ def _directions_fixed(model: Model) -> int:
     return int(np.linalg.matrix_rank((differences.T @ differences).toarray(), hermitian=True))
 
 
-def _listed(steps: Steps, states: Integers) -> str:
+def _listed(steps: LoggedSteps, states: Integers) -> str:
     names = ", ".join(steps.state_names[state] for state in states[:_LISTED])
     more = f" and {len(states) - _LISTED:,} more" * (len(states) > _LISTED)
     return f"the state{'s' * (len(states) > 1)} {names}{more}"

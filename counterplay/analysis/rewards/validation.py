@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.readers.steps import Steps
+from counterplay.core.readers.steps import LoggedSteps
 
 _PSEUDO_COUNTS = np.geomspace(1e-2, 1e4, 25)
 
@@ -41,7 +41,7 @@ def cloned(counts: Integers, guess: Floats | None = None) -> Floats:
     return (counts + extra * guess) / (visits + extra)
 
 
-def held_out(policy: Floats, trained_on: Steps, tested_on: Steps) -> HeldOut:
+def held_out(policy: Floats, trained_on: LoggedSteps, tested_on: LoggedSteps) -> HeldOut:
     """Score a policy, and the clone of the steps that it was fitted to."""
     fitted, cloning = (
         np.log(each.clip(1e-300))[tested_on.states, tested_on.actions]

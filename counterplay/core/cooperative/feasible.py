@@ -26,7 +26,7 @@ _OPTIONS = {
 }
 
 
-class Response:
+class ObservedPolicy:
     """An optimal policy, `actions[s]`, observed under some transitions.
 
     Attributes:
@@ -57,11 +57,11 @@ class FeasibleRewards:
     def __init__(self, states: int, discount: float) -> None:
         self.states = checks.integer("states", states, 1)
         self.discount = checks.discount(discount, MAX_TIE_DISCOUNT)
-        self._responses: list[Response] = []
+        self._responses: list[ObservedPolicy] = []
 
     def add(self, transitions: TransitionsLike, actions: ArrayLike) -> None:
         """Require that `actions[s]` be optimal under `transitions`, dense or sparse."""
-        response = Response(transitions, actions)
+        response = ObservedPolicy(transitions, actions)
         if response.chain.shape[0] != self.states:
             raise ValueError(
                 f"transitions must have {self.states} states, got {response.chain.shape[0]}"
@@ -140,7 +140,10 @@ def max_margin_reward(
     It maximises Σₛ min_b (Q(s, π(s)) − Q(s, b)) / γ − `penalty` · ‖R‖₁. The minimum leaves out
     the actions whose transitions are those of π(s), or it would always be zero.
     """
-    response, discount = Response(transitions, actions), checks.discount(discount, MAX_TIE_DISCOUNT)
+    response, discount = (
+        ObservedPolicy(transitions, actions),
+        checks.discount(discount, MAX_TIE_DISCOUNT),
+    )
     states, rows = response.chain.shape[0], len(response.states)
     identity = sparse.eye_array(states)
     owners = sparse.csr_array((np.ones(rows), (np.arange(rows), response.states)), (rows, states))

@@ -83,7 +83,7 @@ class Lattice:
         return (found | self._found_at[nodes]) * len(_POINTS) + nodes
 
 
-class Plan:
+class LatticePolicy:
     """The best policy on a lattice for a reward `[s]`, with Stable-Baselines3's `predict`."""
 
     takes_batches = True
@@ -92,7 +92,7 @@ class Plan:
         self.lattice, self.values = lattice, lattice.values(rewards, discount)
 
     @classmethod
-    def to_goals(cls, maze: PointMaze, discount: float = DISCOUNT) -> "Plan":
+    def to_goals(cls, maze: PointMaze, discount: float = DISCOUNT) -> "LatticePolicy":
         """The expert's: for what the goals pay."""
         lattice = Lattice(maze)
         return cls(lattice, maze.worth(lattice.observations), discount)

@@ -100,7 +100,7 @@ class ChoiceTask(Task):
     family: ChoiceFamily | ListFamily
     rho_test: float
     reward_range: tuple[float, float] | None
-    own_tests: sparse.csr_array | None = None
+    own_tests: sparse.csr_array | None
 
     def __init__(
         self,

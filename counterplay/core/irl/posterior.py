@@ -120,8 +120,6 @@ class RewardSampler:
     Arguments as for `sample_rewards`. It never warns: ask each `Posterior` whether it has mixed.
     """
 
-    model = RewardModel()
-
     def __init__(
         self,
         discount: float,

@@ -47,7 +47,7 @@ class StandardNormal:
 PriorLike: TypeAlias = str | ArrayLike | Distribution
 
 
-class Point(NamedTuple):
+class RewardPoint(NamedTuple):
     """Rewards `[s, chain]` and β `[chain]`, with the derivative of each by its own coordinate."""
 
     rewards: Floats
@@ -80,7 +80,7 @@ class Prior:
         """The distribution, if it puts mass on exactly 0."""
         return self.distribution if isinstance(self.distribution, SparsePrior) else None
 
-    def point(self, coordinates: Floats) -> Point:
+    def point(self, coordinates: Floats) -> RewardPoint:
         """The point at `coordinates[s + 1, chain]`, whose last row is that of β."""
         coordinates = coordinates.clip(-_EDGE, _EDGE)
         own, last = coordinates[:-1], coordinates[-1]
@@ -97,11 +97,11 @@ class Prior:
                 rewards = self.distribution.ppf(ndtr(own).T).T
                 slopes = density / np.maximum(self.distribution.pdf(rewards.T).T, 1e-100)
         if self.beta is not None:
-            return Point(rewards, 0 * last + self.beta, slopes, 0 * last)
+            return RewardPoint(rewards, 0 * last + self.beta, slopes, 0 * last)
         beta, slope = _exponential(last)
-        return Point(rewards, self.beta_mean * beta, slopes, self.beta_mean * slope)
+        return RewardPoint(rewards, self.beta_mean * beta, slopes, self.beta_mean * slope)
 
-    def pull_back(self, point: Point, gradient: Floats) -> Floats:
+    def pull_back(self, point: RewardPoint, gradient: Floats) -> Floats:
         """Turn a derivative by βR into one by the coordinates."""
         along = (gradient * point.rewards).sum(axis=0)
         own = point.beta * point.reward_slopes * (gradient - along if self.on_simplex else gradient)

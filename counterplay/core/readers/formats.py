@@ -15,7 +15,7 @@ from counterplay.core.dueling.comparisons import Comparisons, Tally
 from counterplay.core.dueling.preferences import Preferences
 from counterplay.core.readers import files, frames, logs, matrices, preflib, roles, times
 from counterplay.core.readers.frames import Frame, PandasFrame, TableLike
-from counterplay.core.readers.selection import Moment, Selection
+from counterplay.core.readers.selection import Moment, RowFilter
 from counterplay.core.readers.texts import TextFrame
 from counterplay.core.readers.wins import from_wins
 
@@ -66,7 +66,7 @@ def read_preferences(
         ValueError: Naming the file, the line and the cause.
     """
     checks.choice("unseen", unseen, UNSEEN)
-    with opened(path, Selection(names, since, until), columns, unranked) as found:
+    with opened(path, RowFilter(names, since, until), columns, unranked) as found:
         if isinstance(found, Preferences):
             return found
         tally = found if isinstance(found, Tally) else found.tally()
@@ -98,7 +98,7 @@ def read_phases(
     if not automatic:
         phases = checks.integer("phases", phases, 1, MAX_PHASES)
     checks.choice("unseen", unseen, UNSEEN)
-    with opened(path, Selection(names, since, until), columns, timed=True) as log:
+    with opened(path, RowFilter(names, since, until), columns, timed=True) as log:
         if not isinstance(log, Comparisons):
             raise ValueError(f"phases need a log with a time column and {roles.EXPECTED}")
         if log.times is None:
@@ -123,7 +123,7 @@ def read_phases(
         return parts, sizes / sizes.sum()
 
 
-def read_log(source: TableLike, kept: Selection, columns: ColumnNames | None) -> Comparisons:
+def read_log(source: TableLike, kept: RowFilter, columns: ColumnNames | None) -> Comparisons:
     """A log, with its times if it has any."""
     with opened(source, kept, columns, timed=True) as log:
         if not isinstance(log, Comparisons):
@@ -134,7 +134,7 @@ def read_log(source: TableLike, kept: Selection, columns: ColumnNames | None) ->
 @contextmanager
 def opened(
     source: TableLike,
-    kept: Selection,
+    kept: RowFilter,
     columns: ColumnNames | None = None,
     unranked: str = "skip",
     timed: bool = False,
@@ -166,7 +166,7 @@ def opened(
             yield _from_frame(frames.read_parquet(file), named, kept, timed)
 
 
-def _layout(frame: Frame, named: Mapping[str, str]) -> roles.Layout | None:
+def _layout(frame: Frame, named: Mapping[str, str]) -> roles.TableLayout | None:
     """That of a log. A table of wins may start `winner,A,B` too."""
     found = roles.layout(frame.header, named)
     is_matrix = found and not named and matrices.is_labelled(frame.header, frame.first_rows())
@@ -174,7 +174,7 @@ def _layout(frame: Frame, named: Mapping[str, str]) -> roles.Layout | None:
 
 
 def _from_frame(
-    data: "pd.DataFrame", named: Mapping[str, str], kept: Selection, timed: bool
+    data: "pd.DataFrame", named: Mapping[str, str], kept: RowFilter, timed: bool
 ) -> Evidence:
     frame = PandasFrame(data)
     if layout := _layout(frame, named):
@@ -184,7 +184,7 @@ def _from_frame(
     return _without_rows(matrix, named, kept)
 
 
-def _from_text(file: Path, named: Mapping[str, str], kept: Selection, timed: bool) -> Evidence:
+def _from_text(file: Path, named: Mapping[str, str], kept: RowFilter, timed: bool) -> Evidence:
     frame = TextFrame(file, lambda header: roles.layout(header, named) is not None)
     if layout := _layout(frame, named):
         return logs.read_log(frame, layout, named, kept, timed)
@@ -199,7 +199,7 @@ def _from_text(file: Path, named: Mapping[str, str], kept: Selection, timed: boo
 
 
 def _without_rows(
-    found: Ballots | Tally | Preferences, named: Mapping[str, str], kept: Selection
+    found: Ballots | Tally | Preferences, named: Mapping[str, str], kept: RowFilter
 ) -> Evidence:
     """Select from what is not a log."""
     if named or kept.timed:

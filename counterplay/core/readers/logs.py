@@ -18,14 +18,14 @@ from counterplay.core.readers import files, frames, outcomes, roles, times
 from counterplay.core.readers.frames import Column, Frame, PandasFrame
 from counterplay.core.readers.numbers import number
 from counterplay.core.readers.outcomes import LEFT, OPEN, RIGHT, TIE
-from counterplay.core.readers.roles import EXPECTED, TIME_COLUMNS, Layout
-from counterplay.core.readers.selection import Selection
+from counterplay.core.readers.roles import EXPECTED, TIME_COLUMNS, TableLayout
+from counterplay.core.readers.selection import RowFilter
 
 _CLOCK = re.compile(r"\d\d?:\d\d")
 
 
 def read_log(
-    frame: Frame, layout: Layout, named: Mapping[str, str], kept: Selection, timed: bool
+    frame: Frame, layout: TableLayout, named: Mapping[str, str], kept: RowFilter, timed: bool
 ) -> Comparisons:
     """The comparisons that are `kept`, with their times if the log has any and they are `timed`.
 
@@ -70,18 +70,18 @@ def read_log(
     counted = (log.left != log.right) & (log.outcomes != OPEN)
     counted &= True if log.counts is None else log.counts > 0
     if not counted.any():
-        selected = " among the names and times that are kept" * (kept != Selection())
+        selected = " among the names and times that are kept" * (kept != RowFilter())
         raise ValueError(f"there are no comparisons between two different arms{selected}")
     return log if counted.all() else log.take(counted)
 
 
 def from_records(
     records: Iterable[Mapping[str, object]], place: Callable[[int], str], named: Mapping[str, str]
-) -> tuple[Frame, Layout]:
+) -> tuple[Frame, TableLayout]:
     """A table of JSON objects, each of which may have a layout of its own."""
     import pandas as pd
 
-    layouts: dict[tuple[str, ...], Layout] = {}
+    layouts: dict[tuple[str, ...], TableLayout] = {}
     rows: list[dict[str, object]] = []
     for record in records:
         if (keys := tuple(record)) not in layouts:
@@ -114,7 +114,7 @@ def from_records(
     if "count" in spelt:
         table.loc[["count" not in row for row in rows], "count"] = 1
     sides = next((found.sides for found in layouts.values() if "left" in found.positions), ("", ""))
-    return PandasFrame(table.set_axis([*spelt.values(), *doubts], axis=1), place), Layout(
+    return PandasFrame(table.set_axis([*spelt.values(), *doubts], axis=1), place), TableLayout(
         {role: at for at, role in enumerate(spelt)},
         sides,
         list(enumerate(doubts.values(), len(spelt))),
@@ -130,7 +130,7 @@ def lacks_times(needers: str) -> ValueError:
 
 
 def _in_the_first_words(
-    row: dict[str, object], keys: tuple[str, ...], layouts: Mapping[tuple[str, ...], Layout]
+    row: dict[str, object], keys: tuple[str, ...], layouts: Mapping[tuple[str, ...], TableLayout]
 ) -> None:
     """Where the winner is given by this record's word for a side, use the first record's."""
     first = next(each for each, found in layouts.items() if "left" in found.positions)
@@ -142,7 +142,7 @@ def _in_the_first_words(
 
 
 def _outcomes(
-    frame: Frame, columns: Mapping[str, Column], layout: Layout, names: list[str]
+    frame: Frame, columns: Mapping[str, Column], layout: TableLayout, names: list[str]
 ) -> outcomes.Outcomes:
     """A mark of a tie counts first, then a winner, and then scores."""
     size = len(next(iter(columns.values())).codes)

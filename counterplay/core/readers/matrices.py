@@ -17,7 +17,6 @@ from counterplay.core.problems import MAX_ARMS
 from counterplay.core.readers import arrays, files, roles, tables
 from counterplay.core.readers.files import Row, fault
 from counterplay.core.readers.numbers import MISSING, number, reader
-from counterplay.core.readers.wins import from_wins
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,20 +75,6 @@ def from_frame(data: "pd.DataFrame") -> Preferences | Tally | None:
     names = header or labels
     places = [f"row {shown(name)}" for name in names or range(len(matrix))]
     return _meaning(matrix, names, places)
-
-
-def from_npy(file: Path) -> Preferences:
-    """`read_npy`, as probabilities."""
-    return _as_preferences(read_npy(file))
-
-
-def from_table(lines: list[str]) -> Preferences:
-    """`read_table`, as probabilities."""
-    return _as_preferences(read_table(lines))
-
-
-def _as_preferences(found: Preferences | Tally) -> Preferences:
-    return found if isinstance(found, Preferences) else from_wins(found.names, found.wins, "error")
 
 
 def _meaning(matrix: Floats, names: list[str] | None, places: list[str]) -> Preferences | Tally:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from counterplay.core.checks import Floats, shown
+from counterplay.core.checks import shown
 from counterplay.core.dueling.ballots import Ballot, Ballots
 from counterplay.core.readers.files import check_arms, fault
 
@@ -45,12 +45,6 @@ def read_ballots(lines: list[str], suffix: str, unranked: str) -> Ballots:
                 "the file is truncated or was edited",
             )
     return found
-
-
-def tally(lines: list[str], complete: bool, unranked: str) -> tuple[list[str], Floats]:
-    """The alternatives' names, and how many voters put each above each other."""
-    found = read_ballots(lines, ".toc" if complete else ".toi", unranked).tally()
-    return list(found.names), found.wins
 
 
 def _in_the_present_layout(lines: list[str]) -> list[tuple[int, str]]:

@@ -61,7 +61,7 @@ ROLES = (
 )
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """How to read a table.
 
     Attributes:
@@ -93,7 +93,7 @@ def named_columns(columns: Mapping[str, str | None] | None) -> dict[str, str]:
     }
 
 
-def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
+def layout(header: Sequence[str], named: Mapping[str, str]) -> TableLayout | None:
     """None unless the header has two arms and an outcome, and every column that the user named."""
     keys = [key(name) for name in header]
     given = {role: name for role, name in named.items() if name}
@@ -158,7 +158,7 @@ def layout(header: Sequence[str], named: Mapping[str, str]) -> Layout | None:
     maybe |= dict.fromkeys((*_OTHERS["tie"], *_TIE_COUNTS), "tie")
     unread = (at for name, at in free.items() if name in maybe and at not in found.values())
     doubts = [*passed_over, *((at, maybe[keys[at]]) for at in unread)]
-    return Layout(found, sides, [(at, role) for at, role in doubts if role not in named])
+    return TableLayout(found, sides, [(at, role) for at, role in doubts if role not in named])
 
 
 def is_one_hot(name: str) -> bool:

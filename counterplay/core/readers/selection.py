@@ -19,7 +19,7 @@ Moment: TypeAlias = str | float | date
 
 
 @dataclass(frozen=True)
-class Selection:
+class RowFilter:
     """None keeps everything. Both ends are included: `until="2020"` keeps all of that year."""
 
     names: Iterable[str] | None = None

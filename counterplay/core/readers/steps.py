@@ -38,7 +38,7 @@ _GROUPED = re.compile(r"\d{1,3}[.,]\d{3}")  # one, or a thousand
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class LoggedSteps:
     """Steps in the order of their episodes, and then of time. Each array has an entry a step.
 
     Attributes:
@@ -65,7 +65,7 @@ class Steps:
         """The numbers of states and of actions."""
         return len(self.state_names), len(self.action_names)
 
-    def take(self, chosen: NDArray[np.bool_]) -> "Steps":
+    def take(self, chosen: NDArray[np.bool_]) -> "LoggedSteps":
         """Some of the steps."""
         arrays = "episodes", "states", "actions", "following", "terminated"
         return replace(self, **{name: getattr(self, name)[chosen] for name in arrays})
@@ -81,7 +81,9 @@ def fits(header: list[str], named: Mapping[str, str]) -> bool:
     return frames.locate(header, SPELLINGS, named).keys() >= {*NEEDED, *named}
 
 
-def read_steps(frame: Frame, named: Mapping[str, str], known: sparse.csr_array | None) -> Steps:
+def read_steps(
+    frame: Frame, named: Mapping[str, str], known: sparse.csr_array | None
+) -> LoggedSteps:
     """Validate a log, and hold it against the transitions `(S·A, S)` if they are `known`.
 
     Without them, states and actions may be names. An episode's last row may lack an action.
@@ -129,7 +131,9 @@ def read_steps(frame: Frame, named: Mapping[str, str], known: sparse.csr_array |
             warnings.warn(f"the column {shown(name)} is not used: a row is one step", stacklevel=2)
     episodes = np.append(0, np.diff(episodes[order]) > 0).cumsum(dtype=np.int32)
     arrays = states[order], actions[order], following[order], ended[order]
-    return Steps(episodes, *arrays, "terminated" in columns, state_names, action_names, unused)
+    return LoggedSteps(
+        episodes, *arrays, "terminated" in columns, state_names, action_names, unused
+    )
 
 
 def _whole(text: str) -> float:

@@ -42,11 +42,6 @@ def read(texts: Sequence[str], place: Place) -> tuple[Floats, bool]:
     return _dates(texts, place), True
 
 
-def parse(times: list[tuple[int, str]]) -> Floats:
-    """`read` for pairs of a line number and a text."""
-    return read([text for _, text in times], lambda at: f"line {times[at][0]}")[0]
-
-
 def span(name: str, moment: object, dated: bool) -> tuple[float, float]:
     """The first and the last time that a user's year, month, day, instant or number stands for."""
     import pandas as pd

@@ -63,7 +63,7 @@ class ChosenRewards(NamedTuple):
     totals: Floats  # [arm], what it would have paid so far
     ledger: Floats  # [2], what the learner was paid, and the largest total
     rng: KernelStream
-    paid: Floats = np.zeros(0)  # [arm], in the latest round; empty in the pickles of release 0.1.0
+    paid: Floats  # [arm], in the latest round
 
     @classmethod
     def of(cls, adversary: Adversary, rng: KernelStream) -> "ChosenRewards":
@@ -99,8 +99,7 @@ class ChosenRewards(NamedTuple):
                 paid = 1.0 if uniform(self.rng) < paid else 0.0
             reward = paid if other == arm else reward
             self.totals[other] += paid
-            if len(self.paid):
-                self.paid[other] = paid
+            self.paid[other] = paid
             best = max(best, self.totals[other])
         regret = best - self.ledger[1] - reward
         self.ledger[0], self.ledger[1] = self.ledger[0] + reward, best
@@ -194,8 +193,7 @@ class RepeatedGame(NamedTuple):
     gains: Floats  # [player, action], what always playing it would have gained so far
     regrets: Floats  # [player], the largest of those gains
     latest: Floats  # [player], the latest payoffs
-    # [player, action], what each would have paid then. Empty in the pickles of release 0.1.0
-    instead: Floats = np.zeros((0, 0))
+    instead: Floats  # [player, action], what each would have paid then
 
     @classmethod
     def of(cls, game: NormalForm) -> "RepeatedGame":
@@ -224,8 +222,7 @@ class RepeatedGame(NamedTuple):
             first = joint - actions[player] * stride
             for other in range(self.actions[player]):
                 instead = self.payoffs[player, np.uintp(first + other * stride)]
-                if len(self.instead):
-                    self.instead[player, other] = instead
+                self.instead[player, other] = instead
                 gain = self.gains[player, other] + (instead - paid)
                 self.gains[player, other], best = gain, max(best, gain)
             rise += best - self.regrets[player]

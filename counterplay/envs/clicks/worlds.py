@@ -42,7 +42,6 @@ class ClickSource(Source[Catalogue]):
 
     shuffles_by_default = False
     shuffled: Catalogue | None = None  # the arms, if only their order is drawn
-    names: tuple[str, ...] | None = None
 
     def __init__(
         self,

@@ -46,8 +46,7 @@ class CommitmentEnv(Env[Game]):
     trajectory: Trajectory | None
     _commitment: Integers
     _path: StatePath
-
-    _scored: tuple[Floats, float] | None = None
+    _scored: tuple[Floats, float] | None
 
     def __init__(
         self,

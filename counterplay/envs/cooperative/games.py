@@ -1,7 +1,6 @@
 """The two-agent game in PettingZoo: in turns, with a commitment, or as a plain Markov game."""
 
 import math
-from functools import cached_property
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -153,10 +152,6 @@ class StackelbergTurns(TurnGame[Game]):
             "regret_follower": responses.regret,
         }
 
-    @cached_property
-    def _responses(self) -> Responses:  # set by `_start`, except in a pickle of version 0.1.0
-        return Responses(self.instance.follower_mdp)
-
     def _start(self) -> None:
         self._responses = Responses(self.instance.follower_mdp)
         self._drive = _Drive(self.instance, self._noise, keep_history=True)
@@ -232,10 +227,6 @@ class MarkovGame(SimultaneousGame[Game]):
             ("leader_loss", "regret_leader", "regret_follower"), shortfall.regret
         )
         return shared | {"discounted_return": shortfall.earned}
-
-    @cached_property
-    def _shortfall(self) -> _Shortfall:  # set by `_start`, except in a pickle of version 0.1.0
-        return _Shortfall(self.instance, self.horizon)
 
     def _start(self) -> None:
         self._shortfall = _Shortfall(self.instance, self.horizon)

@@ -1,7 +1,6 @@
 """The designer and the expert as two players in PettingZoo."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,9 +42,9 @@ class DesignTurns(TurnGame[Task]):
     source: TaskSource
     learner_seat = "designer"
     headline = "test_loss"
-    _regret = 0.0  # the sum of the fixed estimator's losses
-    _loss: float | None = None  # its latest
-    _scored: float | None = None  # the loss of the estimate scored since then
+    _regret: float  # the sum of the fixed estimator's losses
+    _loss: float | None  # its latest
+    _scored: float | None  # the loss of the estimate scored since then
 
     def __init__(self, *, horizon: int = 10, render_mode: str | None = None, **task: Any) -> None:
         super().__init__(self.source_type(**task), horizon, render_mode)
@@ -94,10 +93,6 @@ class DesignTurns(TurnGame[Task]):
             "regret_designer": self._regret,
             "regret_expert": self._responses.regret,
         }
-
-    @cached_property
-    def _responses(self) -> Responses:  # set by `_start`, except in a pickle of version 0.1.0
-        return Responses(self.instance.mdp)
 
     def _start(self) -> None:
         self._rounds = Rounds(self.instance, self.problem, self._noise)

@@ -105,7 +105,7 @@ class AdversaryDuels(TurnGame[Menu]):
     source: MenuSource
     learner_seat = "learner"
     headline = "regret_learner"
-    _total = 0.0  # the learner's regret so far
+    _total: float  # the learner's regret so far
     _duel: tuple[int, int, int]  # the latest outcome, and its pair
 
     def __init__(

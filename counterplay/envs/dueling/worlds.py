@@ -25,7 +25,7 @@ class PhasedDuels(NamedTuple):
     latest: Integers  # [2], the winner and the loser of the latest duel
     wins: Floats  # [a, b], how often a beat b; empty unless the observation shows it
     rng: KernelStream
-    regret: int = _CONDORCET  # an index into `REGRETS`. Only weak and strong regret need it
+    regret: int  # an index into `REGRETS`. Only weak and strong regret need it
 
     @classmethod
     def of(cls, matrices: Floats, ends: Integers, regret: str, rng: KernelStream) -> "PhasedDuels":
@@ -81,7 +81,6 @@ class DriftingDuels(NamedTuple):
     period: float
     regret: int  # an index into `REGRETS`
     now: Floats  # [arm], the utilities of the latest round
-    totals: Floats  # unused, but in the worlds that release 0.1.0 pickled
     latest: Integers  # as in `PhasedDuels`
     rng: KernelStream
 
@@ -93,7 +92,6 @@ class DriftingDuels(NamedTuple):
             period=drift.period,
             regret=REGRETS.index(regret),
             now=drift.utilities[0].copy(),
-            totals=np.zeros(0),
             latest=np.zeros(2, np.int64),
             rng=rng,
         )

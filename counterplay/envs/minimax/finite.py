@@ -152,7 +152,6 @@ class NatureGame(TurnGame[MDP]):
     learner_seat = "agent"
     headline = "regret_agent"
     _member = -1  # the MDP that nature has drawn
-    _regret = 0.0
 
     def __init__(self, *, horizon: int = 5, render_mode: str | None = None, **models: Any) -> None:
         for name in ("prior", "instance_seed"):

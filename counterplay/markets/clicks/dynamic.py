@@ -12,7 +12,7 @@ from counterplay.envs.canvas import Frame
 from counterplay.envs.clicks.worlds import ShufflingSource, pixels
 from counterplay.kernels.draws import uniform
 from counterplay.markets.clicks.envs import ClickMarket
-from counterplay.markets.clicks.market import Run
+from counterplay.markets.clicks.market import MechanismRun
 
 PERIODS = 100
 
@@ -40,7 +40,7 @@ class ClickDynamic(ClickMarket):
     """
 
     source_type = ShufflingSource
-    run: Run | None = None  # from the first step on
+    run: MechanismRun | None = None  # from the first step on
     deadline = float("inf")  # past this `time.time()`, a step is broken off
 
     def __init__(self, *, horizon: int = 50_000, periods: int | None = None, **options: Any):

@@ -88,7 +88,6 @@ class ClickMarket(_Epochs, SimultaneousGame[Catalogue]):
     """
 
     headline = "regret_platform"
-    _regret = 0.0
 
     def __init__(
         self,

@@ -44,7 +44,7 @@ class Epochs(Protocol):
         """One vendor's clicks in it."""
 
 
-class Run:
+class MechanismRun:
     """A mechanism at work on a click-bandit, which is played some rounds at a time."""
 
     def __init__(self, env: ClickBanditEnv, agent: Agent, observation: Floats, compiled: bool):
@@ -131,13 +131,13 @@ class Market:
             rates if rates.ndim else rates + 0 * means
         ).click_rates.copy()
 
-    def open(self, rates: ArrayLike, seed: int) -> Run:
+    def open(self, rates: ArrayLike, seed: int) -> MechanismRun:
         """Start the mechanism afresh. One seed gives each arm the same chance events."""
         observation = self._env.restart(self.catalogue.with_rates(rates), seed)
         if self._trained:
             self._trained.reset()
         agent = self._trained or self.spec.build(self._env, seed)
-        return Run(self._env, agent, observation, self.compiled)
+        return MechanismRun(self._env, agent, observation, self.compiled)
 
     def epoch(self, rates: ArrayLike, seed: int) -> Epoch:
         """Run T rounds at the given click rates."""

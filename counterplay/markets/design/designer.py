@@ -12,7 +12,7 @@ from counterplay.core.design.simulators import SimulatorDesignProblem
 from counterplay.core.policies import Model, Policy
 from counterplay.envs.base import Env, Step
 from counterplay.envs.canvas import Frame
-from counterplay.markets.design.rounds import Rounds
+from counterplay.markets.design.rounds import SimulatorRounds
 from counterplay.markets.design.sources import PhysicsTasks, PointMazeTasks, SimulatorTasks
 from counterplay.markets.design.tasks import DIRECTIONS, SimulatorTask
 
@@ -73,7 +73,9 @@ class SimulatorDesignEnv(Env[SimulatorTask]):
         return self._rounds.metrics()
 
     def _start(self) -> Floats:
-        self._rounds = Rounds(self.instance, self.problem, self._noise, self.source.estimator)
+        self._rounds = SimulatorRounds(
+            self.instance, self.problem, self._noise, self.source.estimator
+        )
         return self._rounds.observation()
 
     def _render(self) -> Frame:

@@ -15,7 +15,7 @@ from counterplay.agents.airl import PPOOptimiser, Workers
 from counterplay.agents.airl.simulation import build
 from counterplay.agents.airl.weights import portable
 from counterplay.core import checks
-from counterplay.core.design.lattice import Plan
+from counterplay.core.design.lattice import LatticePolicy
 from counterplay.core.policies import PolicyLike, is_model
 from counterplay.envs.design.point_maze import MazeSimulator
 from counterplay.envs.design.variants import MAX_VARIANTS, Factory
@@ -59,9 +59,9 @@ class PlannedExperts(Experts):
         super().__init__()
         self.discount = discount
 
-    def policy(self, environment: Any) -> Plan:
+    def policy(self, environment: Any) -> LatticePolicy:
         """A plan is made in milliseconds, and so is not kept."""
-        return Plan.to_goals(environment.maze, self.discount)
+        return LatticePolicy.to_goals(environment.maze, self.discount)
 
 
 class TrainedExperts(Experts):

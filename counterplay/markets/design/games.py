@@ -15,7 +15,7 @@ from counterplay.core.policies import Model
 from counterplay.core.problems import MAX_HORIZON
 from counterplay.envs.canvas import Frame
 from counterplay.envs.multiagent import TurnGame
-from counterplay.markets.design.rounds import Rounds
+from counterplay.markets.design.rounds import SimulatorRounds
 from counterplay.markets.design.sources import PhysicsTasks, PointMazeTasks, SimulatorTasks
 from counterplay.markets.design.tasks import DIRECTIONS, SimulatorTask
 
@@ -81,7 +81,9 @@ class SimulatorDesignTurns(TurnGame[SimulatorTask]):
         return self._rounds.metrics() | {"regret_designer": self._regret}
 
     def _start(self) -> None:
-        self._rounds = Rounds(self.instance, self.problem, self._noise, self.source.estimator)
+        self._rounds = SimulatorRounds(
+            self.instance, self.problem, self._noise, self.source.estimator
+        )
         self._regret = 0.0
 
     def _turn(self, agent: str, action: Any) -> tuple[dict[str, float], str]:

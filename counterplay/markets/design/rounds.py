@@ -17,7 +17,7 @@ from counterplay.kernels.draws import KernelStream, below
 from counterplay.markets.design.tasks import Round, SimulatorTask
 
 
-class Rounds:
+class SimulatorRounds:
     """Records the expert's demonstrations in one design after another, and scores them.
 
     Args:

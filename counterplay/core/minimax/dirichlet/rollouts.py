@@ -14,12 +14,12 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.minimax.dirichlet.network import Layers, logits
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, Draws
 from counterplay.core.streams import kernel_stream
-from counterplay.core.tally import Singles, Tally
+from counterplay.core.tally import Singles, TransitionTally
 from counterplay.kernels.compiling import Bound, kernel, lean_kernel
 from counterplay.kernels.draws import KernelStream, categorical, uniform
 
 
-class Rollouts(NamedTuple):
+class EpisodeBatch(NamedTuple):
     """Episodes that advance in step. Those of one MDP are neighbours.
 
     Attributes:
@@ -39,7 +39,7 @@ class Rollouts(NamedTuple):
     coins: bool
     entropy: float
     rng: KernelStream
-    tally: Tally
+    tally: TransitionTally
     states: Integers
     costs: Floats
     direct: Floats
@@ -91,7 +91,7 @@ class Rollouts(NamedTuple):
         return (self.direct + self.scores * later[..., None]) / episodes
 
 
-_record, _arrive = Tally.record, Tally.arrive
+_record, _arrive = TransitionTally.record, TransitionTally.arrive
 
 
 def roll_out(
@@ -103,7 +103,7 @@ def roll_out(
     rng: np.random.Generator,
     seen: Singles | None = None,
     entropy: float = 0.0,
-) -> Rollouts:
+) -> EpisodeBatch:
     """Play `repeats` episodes in each MDP, with one pass through the network a time step.
 
     Args:
@@ -112,11 +112,11 @@ def roll_out(
         entropy: The weight of an entropy bonus in the slopes. It leaves the regrets as they are.
     """
     episodes, coins = len(draws.transitions) * repeats, prior.reward_betas is not None
-    tally = Tally.of(prior.states, prior.actions, horizon, coins, episodes)
+    tally = TransitionTally.of(prior.states, prior.actions, horizon, coins, episodes)
     states = rng.choice(prior.states, episodes, p=prior.start)
     tally.features[range(episodes), states] = 1
     model = draws.transitions, draws.rewards
-    rollouts = Rollouts(
+    rollouts = EpisodeBatch(
         *model,
         optimal_gaps(*model, prior.discount, horizon),
         prior.discount,
