@@ -30,7 +30,7 @@ counterplay reproduce --quick --out runs/quick          # all, at small sizes
 counterplay reproduce optimal-follower --out runs/studies
 ```
 
-A study that needs an extra (`sb3` or `mujoco`; `counterplay list` shows which) is skipped if that is
+A study that needs an extra (`sb3` or `mujoco`, as `counterplay list` shows) is skipped if that is
 not installed, and the terminal and the report name the extra. Asked for by name, it is refused.
 
 The command leaves a self-contained `report.html`, a folder of figures for each study, and
