@@ -29,6 +29,11 @@ metric_option = click.option(
 timeout_option = click.option(
     "--timeout", type=float, metavar="SECONDS", help="Stop a run that takes longer."
 )
+trust_option = click.option(
+    "--trust-labels",
+    is_flag=True,
+    help="Resume labelled code without checking it, for an agent that cannot repeat itself.",
+)
 columns_option = click.option(
     "--column",
     "columns",
@@ -54,6 +59,7 @@ _EVALUATION_OPTIONS = (
     click.option("--episodes", default=1, help="Episodes to average in each run."),
     timeout_option,
     scheduler_option,
+    trust_option,
     click.option(
         "--compiled/--stepped", default=True, help="Which loop to use. Results are the same."
     ),

@@ -12,6 +12,7 @@ from counterplay.cli.arguments import (
     labelled_agent,
     literal,
     settings_option,
+    trust_option,
 )
 from counterplay.cli.printing import printable, table
 
@@ -41,6 +42,7 @@ _MAX_ROWS = 20
 @click.option("--budget", type=float, metavar="SECONDS", help="Stop then. Run it again to resume.")
 @click.option("--seed", default=0)
 @jobs_option
+@trust_option
 @click.option("--out", metavar="DIR", help="A folder for the report.")
 def audit(
     mechanism: str, settings: tuple[str, ...], starts: tuple[str, ...], **options: Any

@@ -17,7 +17,7 @@ from counterplay.cli.printing import conclude
     required=True,
     metavar="[LABEL=]AGENT",
     help="A name such as 'dts(window=2000)', 'package.module:factory', 'model.zip' or "
-    "'sb3:PPO(train_steps=50000)'. Your own code resumes only under a label. Repeatable.",
+    "'sb3:PPO(train_steps=50000)'. Repeatable.",
 )
 @evaluation_options
 def run(

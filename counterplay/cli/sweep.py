@@ -14,6 +14,7 @@ from counterplay.cli.arguments import (
     out_option,
     scheduler_option,
     timeout_option,
+    trust_option,
 )
 from counterplay.cli.printing import conclude
 
@@ -29,6 +30,7 @@ from counterplay.cli.printing import conclude
 @jobs_option
 @timeout_option
 @scheduler_option
+@trust_option
 @out_option
 def sweep(file: str | None, agents: tuple[str, ...], seeds: str | None, **options: Any) -> None:
     """Run the sweep in a TOML file, or else the standard benchmark. Run it again to resume."""

@@ -20,6 +20,10 @@ class Frozen:
                     part.flags.writeable = False
         self.__dict__.update(attributes)
 
+    def contents_for_key(self) -> object:
+        """What stored work knows it by: its public attributes."""
+        return {name: value for name, value in sorted(vars(self).items()) if name[0] != "_"}
+
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} cannot be changed: build a new one")
 

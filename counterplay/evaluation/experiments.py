@@ -1,6 +1,7 @@
 """A setting that can be made and played, here or in a worker."""
 
 import copy
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
@@ -11,19 +12,27 @@ from typing import Any, NamedTuple, Self
 import gymnasium
 from pettingzoo.env_registry.exceptions import PettingZooRegistryError
 
-from counterplay import registry
 from counterplay.agents.base import Agent
 from counterplay.core import checks
+from counterplay.core.readers.frames import is_frame
 from counterplay.core.streams import agent_seed
-from counterplay.evaluation.contents import Contents, file_path, literal, with_paths
-from counterplay.evaluation.provenance import named_code
+from counterplay.evaluation.identities import (
+    Identity,
+    entry_point_key,
+    named_code_key,
+    registered_factory,
+)
 from counterplay.evaluation.recipes import EnvLike, Wrappers, find_environment, find_wrappers
-from counterplay.evaluation.settings import Setting, digest, fresh_token, readable
+from counterplay.evaluation.settings import Setting, readable
 from counterplay.play import Record, play_episodes
 from counterplay.play.episodes import episode_seed, metrics_of
 from counterplay.play.naming import AgentSpec, agent_specs
 from counterplay.play.problems import problem_of
+from counterplay.storage.definitions import digest
+from counterplay.storage.keys import Key, Revision, as_numbers, check_files, file_path, read_files
+from counterplay.storage.secrets import MASK, is_secret, masked, secrets_in
 
+_MAX_LITERAL = 10_000  # characters of one argument that a report spells out
 _UNMADE = AttributeError, ImportError, TypeError, gymnasium.error.Error, PettingZooRegistryError
 
 
@@ -39,7 +48,7 @@ class Experiment:
     """A recipe for a Gymnasium environment, with the key under which its runs are stored.
 
     Attributes:
-        code: The code from outside that the environment is, or that its arguments are or name.
+        has_code: Whether the environment is not ours, or has wrappers or arguments that are code.
     """
 
     apis: tuple[str, ...] = ("gymnasium",)
@@ -52,13 +61,26 @@ class Experiment:
         wrappers: Wrappers | None = None,
     ) -> None:
         if not isinstance(arguments, Mapping | None):
-            raise ValueError(f"env_kwargs must be a dict, got {checks.shown(arguments)}")
+            raise ValueError(f"env_kwargs must be a dict, got {checks.shown(masked(arguments))}")
         label, env_id = _labelled(env_id)
         self.recipe, self.wrappers = find_environment(env_id, self.apis), find_wrappers(wrappers)
         self.arguments = {name: file_path(v) or v for name, v in (arguments or {}).items()}
-        self._contents = Contents()
         self._carried: dict[str, bytes] = {}
-        self.setting = self._describe(label, checks.integer("episodes", episodes, 1))
+        key, self._is_labelled = Key(), label is not None
+        self.setting = self._describe(key, label, checks.integer("episodes", episodes, 1))
+        self._files, self._modules, self.has_code = (
+            key.files,
+            frozenset(key.modules),
+            bool(key.code),
+        )
+
+    def identity(self, trust_labels: bool) -> Identity:
+        """With `trust_labels`, a labelled environment's runs count whatever its code is now."""
+        is_trusted = trust_labels and self._is_labelled and bool(self._modules)
+        given = [self.arguments, *(each.make for each in (self.recipe, *self.wrappers))]
+        secrets = secrets_in([given, getattr(self.recipe.spec, "kwargs", None)])
+        revision = Revision("", self.setting.revision, is_trusted)
+        return Identity(revision, self._modules, frozenset(secrets))
 
     def entries(self, agents: Any) -> list[Any]:
         """What a run can be played by: here each agent, with its files as they now are."""
@@ -70,7 +92,7 @@ class Experiment:
             env.reset(seed=seed)
             for spec in specs:
                 spec.check(env)
-            if self.code or self.wrappers:
+            if self.has_code:
                 return []
             usual = ["regret", "recommendation_regret"] + ["return"] * (
                 not problem_of(env).has_regret
@@ -92,7 +114,7 @@ class Experiment:
     def with_files(self) -> Self:
         """A copy that carries the files among its arguments, for a worker with another disk."""
         packed = copy.copy(self)
-        packed._carried = self._contents.read_files()
+        packed._carried = read_files(self._files)
         return packed
 
     @contextmanager
@@ -101,8 +123,8 @@ class Experiment:
         with tempfile.TemporaryDirectory() if self._carried else nullcontext("") as folder:
             with closing(self._make(folder)) as env:
                 yield env
-            if self.code and not self._carried:
-                self._contents.check_files()
+            if self.has_code and not self._carried:
+                check_files(self._files)
 
     def make(self) -> Any:
         """Make the environment."""
@@ -115,14 +137,14 @@ class Experiment:
             paths[path] = Path(folder, f"{number}{Path(path).suffix}")
             paths[path].write_bytes(content)
         try:
-            env = self.recipe.make(**{k: with_paths(v, paths) for k, v in self.arguments.items()})
+            env = self.recipe.make(**{k: _with_paths(v, paths) for k, v in self.arguments.items()})
             for wrapper in self.wrappers:
                 env = wrapper.make(env)
         except _UNMADE as error:
-            given = f" with {checks.shown(self.arguments)}" if self.arguments else ""
+            given = f" with {checks.shown(masked(self.arguments))}" if self.arguments else ""
             raise ValueError(f"{self.setting.env_id} cannot be made{given}: {error}") from error
         if not self._carried:
-            self._contents.check_files()
+            check_files(self._files)
         self._check_kind(env)
         return env
 
@@ -132,50 +154,68 @@ class Experiment:
                 f"{self.setting.env_id} must give a Gymnasium environment, got {checks.shown(env)}"
             )
 
-    def _describe(self, label: str | None, episodes: int) -> Setting:
-        recipe, contents = self.recipe, self._contents
-        held, literals, notes = {}, {}, {}
+    def _describe(self, key: Key, label: str | None, episodes: int) -> Setting:
+        """The setting's key holds the data, and its revision the code."""
+        recipe, held, literals, notes = self.recipe, {}, {}, {}
         for name, value in sorted(self.arguments.items()):
-            held[name] = contents.of(value)
+            held[name] = key.of(value)
+            if is_secret(name, value):
+                literals[name] = MASK
+                continue
             if path := file_path(value):
-                notes[name] = f"a file with SHA-256 {contents.files[path]}"
-            if (text := literal(value)) is not None:
+                notes[name] = f"a file with SHA-256 {key.files[path]}"
+            if (text := _literal(value)) is not None:
                 literals[name] = text
             else:
                 notes[name] = f"a {type(value).__name__} with checksum {digest(held[name])}"
-        callables = [
-            contents.of(each.make) for each in (recipe, *self.wrappers) if each.code is None
-        ]
-        if recipe.code:
-            spec = recipe.make.args[-1]  # type: ignore[attr-defined]
-            callables.append(contents.of([spec.kwargs, getattr(spec, "max_episode_steps", None)]))
-        self.code = [*(recipe.code or ()), *contents.code, *named_code(self.arguments)]
-        name, version = readable(label or recipe.name), metadata.version("counterplay")
-        versions = [code.version for code in self.code]
-        key = digest(
-            [name, recipe.api, version, held, callables, episodes, *filter(None, versions)]
-        )
+        makers = [key.of(each.make) for each in (recipe, *self.wrappers) if each.spec is None]
+        if (spec := recipe.spec) and not recipe.is_ours:
+            wrapped = [
+                [each.entry_point, each.kwargs] for each in getattr(spec, "additional_wrappers", ())
+            ]
+            terms = [spec.kwargs, getattr(spec, "max_episode_steps", None), wrapped]
+            makers += [entry_point_key(key, spec.entry_point), key.of(terms)]
+        named = named_code_key(key, self.arguments)
+        name, version = readable(masked(label or recipe.name)), metadata.version("counterplay")
         return Setting(
             name,
             version,
-            key,
+            digest([name, recipe.api, version, held, makers, episodes]),
             literals,
             notes,
             episodes,
             recipe.api,
             [wrapper.name for wrapper in self.wrappers],
-            revision=fresh_token() if None in versions and label is None else "",
+            revision=digest([key.code, named]),
             is_named=label is None and all(each.is_named for each in (recipe, *self.wrappers)),
         )
 
 
 def seed_for(spec: AgentSpec, seed: int) -> int:
     """The seed of an agent in a run. Ours spawn their own streams, and others may not."""
-    return agent_seed(seed) if spec.is_users or _is_users_name(spec) else seed
+    return agent_seed(seed) if spec.is_users or registered_factory(spec) else seed
 
 
-def _is_users_name(spec: AgentSpec) -> bool:
-    return any(row.is_users and row.name == spec.target for row in registry.agents())
+def _with_paths(value: object, paths: Mapping[str, Path]) -> object:
+    """The value, with other paths in place of those that it holds."""
+    if isinstance(value, str | os.PathLike):
+        return paths.get(os.path.expanduser(value), value)
+    if type(value) in (list, tuple) and paths:
+        return type(value)(_with_paths(item, paths) for item in value)  # type: ignore[attr-defined, call-arg]
+    return value
+
+
+def _literal(value: object) -> str | None:
+    """The value as `--set` takes it, if it can be written down."""
+    if isinstance(value, str | os.PathLike):
+        return file_path(value) or masked(os.fspath(value))
+    if value is None:
+        return "None"
+    array = None if is_frame(value) else as_numbers(value)
+    if array is not None and array.size <= _MAX_LITERAL:
+        text = repr(array.tolist())
+        return text if len(text) <= _MAX_LITERAL else None
+    return None
 
 
 def _labelled(given: EnvLike) -> tuple[str | None, Any]:

@@ -14,8 +14,8 @@ from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.evaluation.experiments import Experiment, Played
 from counterplay.evaluation.recipes import GAME_APIS, EnvLike, Wrappers
+from counterplay.parallel.notices import notifying_once
 from counterplay.play.episodes import Record, mean_record, metrics_of
-from counterplay.play.fallbacks import explaining_once
 from counterplay.play.matches import Game, SeatedAgents, play_match
 from counterplay.play.naming import Agents, AgentSpec, agent_specs
 from counterplay.play.seats import Seat
@@ -83,7 +83,7 @@ class GameExperiment(Experiment):
                 except ValueError as error:
                     raise ValueError(f"seat {name!r}: {error}") from error
             returns = [f"return_{name}" for name in seats]
-            return [] if self.code or self.wrappers else [*returns, *metrics_of(game)]
+            return [] if self.has_code else [*returns, *metrics_of(game)]
 
     def play(self, spec: Lineup, seed: int, compiled: bool) -> Played:
         """Play one match. A seat's agent has the same seed whoever sits in the others."""
@@ -103,7 +103,7 @@ class GameExperiment(Experiment):
             roles[str(seat)], built[str(seat)] = own.role(agent, view), agent
             return agent
 
-        with self.opened() as game, explaining_once():
+        with self.opened() as game, notifying_once():
             table = SeatedAgents(game, build)
             for episode in range(self.setting.episodes):
                 table.renew()

@@ -33,7 +33,7 @@ def with_options(agent: str, options: Mapping[str, Any]) -> str:
     """The string of an agent with further options."""
     spec = AgentSpec.of(agent)
     if twice := sorted(spec.options.keys() & options.keys()):
-        raise ValueError(f"{twice[0]} is in the grid, and in agent {agent!r} too")
+        raise ValueError(f"{twice[0]} is in the grid, and in agent {spec.label!r} too")
     added = spelt(options)
     if spec.options:
         return f"{agent.rstrip().removesuffix(')').rstrip(', ')}, {added})" if added else agent

@@ -14,7 +14,6 @@ from pettingzoo.env_registry import registration
 
 from counterplay import registry
 from counterplay.core import checks
-from counterplay.evaluation.provenance import Code, registered_code
 from counterplay.play.naming import AgentSpec
 from counterplay.registry.rows import cannot_import
 
@@ -35,15 +34,20 @@ class Recipe(NamedTuple):
     """Something to call, and its name.
 
     Attributes:
-        code: The code behind a registered ID. None for a callable, which is its own.
+        spec: The registration of an ID. None for a callable.
         is_named: Whether a command line can give it by that name.
     """
 
     name: str
     make: Factory
     api: str = ""
-    code: list[Code] | None = None
+    spec: Any = None
     is_named: bool = True
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is an ID of this package."""
+        return any((row.id, row.api) == (self.name, self.api) for row in registry.ENVIRONMENTS)
 
 
 def find_environment(given: object, apis: tuple[str, ...]) -> Recipe:
@@ -61,8 +65,7 @@ def find_environment(given: object, apis: tuple[str, ...]) -> Recipe:
     for api in apis:
         if spec := _registered(name, api):
             make = gymnasium.make if api == "gymnasium" else partial(pettingzoo.make, api)
-            code = _code_behind(spec, api)
-            return Recipe(spec.id, partial(make, spec), api, code)
+            return Recipe(spec.id, partial(make, spec), api, spec)
     if ":" in given and callable(
         factory := getattr(sys.modules[given.rpartition(":")[0]], name, 0)
     ):
@@ -85,12 +88,12 @@ def _wrapper(text: str) -> Recipe:
     spec = AgentSpec.of(text)
     if ":" in (path := spec.target):
         try:
-            return Recipe(text, partial(pkgutil.resolve_name(path), **spec.options))
+            return Recipe(spec.label, partial(pkgutil.resolve_name(path), **spec.options))
         except Exception as error:  # importing runs the user's code, which may raise anything
             raise cannot_import("wrapper", path, error) from error
     homes = {name: home for home in _SPARE_WRAPPERS for name in pkgutil.resolve_name(home).__all__}
     home = homes[checks.choice("wrapper", path, homes)]
-    return Recipe(text, partial(pkgutil.resolve_name(f"{home}:{path}"), **spec.options))
+    return Recipe(spec.label, partial(pkgutil.resolve_name(f"{home}:{path}"), **spec.options))
 
 
 def _of_callable(factory: Factory) -> Recipe:
@@ -109,14 +112,6 @@ def _registered(name: str, api: str) -> Any:
     theirs = [each for each in known if each.rpartition("/")[2] == name]
     found = [each for each in (*ours, name, *theirs * (len(theirs) == 1)) if each in known]
     return known[found[0]] if found else None
-
-
-def _code_behind(spec: Any, api: str) -> list[Code]:
-    """None for an ID of ours."""
-    row = next((r for r in registry.environments() if (r.id, r.api) == (spec.id, api)), None)
-    if (row and not row.is_users) or spec.entry_point is None:
-        return []
-    return [registered_code(spec.entry_point)]
 
 
 def _unknown(given: str, name: str, apis: tuple[str, ...]) -> ValueError:

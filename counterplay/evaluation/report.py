@@ -15,10 +15,11 @@ from counterplay.evaluation.game_results import GameResults, results_type
 from counterplay.evaluation.metrics import Metric
 from counterplay.evaluation.reporting import Report
 from counterplay.evaluation.results import Outcomes, Results
-from counterplay.evaluation.settings import digest, readable
+from counterplay.evaluation.settings import readable
 from counterplay.evaluation.store import Failure, Run, Store, revisions
 from counterplay.evaluation.tables import number
 from counterplay.evaluation.trends import trends
+from counterplay.storage.definitions import digest
 
 EVALUATION = Report(
     "counterplay report",

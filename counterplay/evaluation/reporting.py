@@ -39,7 +39,7 @@ class Report:
 
     def prepare(self, out: FilePath) -> None:
         """Make the folder, or refuse it. Call this before the work that is to be reported."""
-        if not self.shows_runs and any(Store(out).runs.glob("*.npz")):
+        if not self.shows_runs and Store(out).runs.names():
             raise ValueError(
                 f"out={os.fspath(out)!r} holds an evaluation, whose report would be lost"
             )

@@ -1,19 +1,6 @@
-"""A setting as it is stored, and the hashes that tell when two things are the same."""
+"""A setting as it is stored."""
 
-import hashlib
-import json
-import uuid
 from dataclasses import dataclass, field
-
-
-def digest(value: object) -> str:
-    """A short hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
-
-
-def fresh_token() -> str:
-    """A revision that matches no stored run."""
-    return uuid.uuid4().hex
 
 
 def readable(text: str) -> str:
@@ -28,12 +15,12 @@ class Setting:
     Attributes:
         env_id: The ID, or else the factory's `module:name`, or the label that it was given.
         key: A hash of the ID, the package version, and the contents of the arguments.
-        literals: The arguments that can be written down, as `--set` takes them.
+        literals: The arguments that can be written down, as `--set` takes them, without secrets.
         notes: The checksum of each file, and a description of each other argument.
         episodes: How many a run averages.
         api: `"gymnasium"`, `"aec"` or `"parallel"`, or `"game"` where a factory decides.
         wrappers: Their names, innermost first.
-        revision: A token, where the setting has code whose edits no key would show.
+        revision: What the users' code in it stood for, if it has any.
         is_named: Whether a command line can name the environment and its wrappers.
     """
 

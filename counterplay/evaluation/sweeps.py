@@ -10,10 +10,13 @@ from typing import Any
 from counterplay import registry
 from counterplay.core import checks
 from counterplay.evaluation import grids
+from counterplay.evaluation.comparisons import Comparison
 from counterplay.evaluation.experiments import Experiment
 from counterplay.evaluation.games import GameExperiment
-from counterplay.evaluation.runner import Comparison, compare
+from counterplay.evaluation.runner import compare
+from counterplay.parallel.pool import Pool
 from counterplay.play.naming import Agents, agent_specs, listed
+from counterplay.storage.secrets import masked
 
 STANDARD = Path(__file__).with_name("standard.toml")
 MAX_SETTINGS = grids.MAX_POINTS
@@ -34,6 +37,7 @@ def sweep(
     progress: bool | None = None,
     metric: str | None = None,
     timeout: float | None = None,
+    trust_labels: bool = False,
 ) -> list[Any]:
     """Run a sweep, by default the standard benchmark, and return the results of each setting.
 
@@ -41,7 +45,7 @@ def sweep(
         agents: Your own, to run beside the file's in every environment. Named as for `evaluate`.
         only: IDs. Other settings are left out.
         seeds, metric: In place of the file's.
-        out, n_jobs, scheduler, progress, timeout: As for `evaluate`.
+        out, n_jobs, scheduler, progress, timeout, trust_labels: As for `evaluate`.
     """
     added, entries = listed(agents), _entries(Path(file))
     given = {"seeds": seeds if seeds is None or isinstance(seeds, int) else _kept(seeds)}
@@ -57,21 +61,23 @@ def sweep(
             continue
         try:
             for arguments in _settings(entry, Path(file).parent):
-                comparison = _comparison(entry | given, arguments, added)
+                comparison = _comparison(entry | given, arguments, added, trust_labels)
                 if (
                     comparisons.setdefault(comparison.experiment.setting.key, comparison)
                     != comparison
                 ):
-                    raise ValueError(f"the setting {checks.shown(arguments)} appears twice")
+                    raise ValueError(f"the setting {checks.shown(masked(arguments))} appears twice")
         except ValueError as error:
             raise ValueError(f"{file}, [[run]] {number} ({name}): {error}") from None
     if added and all(isinstance(each.experiment, GameExperiment) for each in comparisons.values()):
         raise ValueError(f"{file} has only games, whose agents must be given their seats there")
-    chosen = list(comparisons.values())
-    return compare(chosen, out, n_jobs, progress=progress, scheduler=scheduler, timeout=timeout)
+    pool = Pool(n_jobs, scheduler, timeout)
+    return compare(list(comparisons.values()), out, pool, progress=progress)
 
 
-def _comparison(entry: dict[str, Any], arguments: dict[str, Any], added: list[Any]) -> Comparison:
+def _comparison(
+    entry: dict[str, Any], arguments: dict[str, Any], added: list[Any], trust_labels: bool
+) -> Comparison:
     """A table of `grid` holds the options of the agent that it is named after."""
     recipe = entry["env"], arguments, entry.get("episodes", 1), entry.get("wrappers")
     options = {name: table for name, table in entry["grid"].items() if isinstance(table, dict)}
@@ -98,7 +104,9 @@ def _comparison(entry: dict[str, Any], arguments: dict[str, Any], added: list[An
         field = [*expanded(entry.get("agents", [])), *added]
     for name in options.keys() - used:
         raise ValueError(f"grid.{name} is a table of options, but no agent has that name")
-    return Comparison(experiment, field, entry.get("seeds", 10), entry.get("metric"))
+    return Comparison(
+        experiment, field, entry.get("seeds", 10), entry.get("metric"), trust_labels=trust_labels
+    )
 
 
 def _entries(file: Path) -> list[dict[str, Any]]:

@@ -11,11 +11,13 @@ import pandas as pd
 from counterplay.core import checks
 from counterplay.core.streams import TUNING_SEEDS
 from counterplay.evaluation import grids
+from counterplay.evaluation.comparisons import Comparison
 from counterplay.evaluation.experiments import Experiment
 from counterplay.evaluation.metrics import Metric
 from counterplay.evaluation.recipes import EnvLike, Wrappers
 from counterplay.evaluation.results import Results
-from counterplay.evaluation.runner import Comparison, compare
+from counterplay.evaluation.runner import compare
+from counterplay.parallel.pool import Pool
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ def tune(
     scheduler: str | None = None,
     timeout: float | None = None,
     progress: bool | None = None,
+    trust_labels: bool = False,
 ) -> Tuning:
     """Try every combination of an agent's options. Other arguments are as for `evaluate`.
 
@@ -68,9 +71,10 @@ def tune(
         )
     candidates = {grids.with_options(agent, point): point for point in grids.points(grid)}
     experiment = Experiment(env_id, env_kwargs, episodes, wrappers)
-    comparison = Comparison(experiment, list(candidates), seeds, metric, TUNING_SEEDS)
+    labelled = [{text: text} for text in candidates]
+    comparison = Comparison(experiment, labelled, seeds, metric, TUNING_SEEDS, trust_labels)
     folder = None if out is None else Path(out, "tuning")
-    [results] = compare([comparison], folder, n_jobs, True, progress, True, scheduler, timeout)
+    [results] = compare([comparison], folder, Pool(n_jobs, scheduler, timeout), progress=progress)
     table, found = results.summary(), results.measure()[0]
     whole = table[table["runs"] == len(comparison.seeds)]
     if whole.empty:
@@ -78,5 +82,5 @@ def tune(
         raise ValueError(f"no candidate finished all its runs: {cause}")
     if found.better is None:
         raise ValueError(Metric(found.name).note)
-    best = whole["agent"].iloc[0]
+    best = dict(zip(comparison.entries, candidates, strict=True))[whole["agent"].iloc[0]]
     return Tuning(best, candidates[best], table, results)

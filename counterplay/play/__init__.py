@@ -2,7 +2,7 @@
 
 from counterplay.play.counting import CountingAgent
 from counterplay.play.episodes import Record, checkpoints, play, play_episodes
-from counterplay.play.fallbacks import SteppedLoopWarning
+from counterplay.play.loops import SteppedLoopWarning
 from counterplay.play.naming import make_agent
 from counterplay.play.seats import Seat, play_seats
 from counterplay.play.trained import Sampled, TrainedAgent

@@ -11,7 +11,7 @@ from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from counterplay.agents.base import Agent
 from counterplay.core.checks import Floats, Integers
-from counterplay.play.fallbacks import explaining_once
+from counterplay.parallel.notices import notifying_once
 from counterplay.play.loops import CompiledLoop, Loop, open_loop
 from counterplay.play.problems import UNLIMITED, problem_of, states_problem, time_limit
 
@@ -145,7 +145,7 @@ def play_episodes(
                 agent = anew(episode)
             yield play(env, agent, observation, compiled=compiled)
 
-    with explaining_once():
+    with notifying_once():
         return mean_record(records(agent, observation))
 
 

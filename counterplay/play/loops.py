@@ -19,10 +19,14 @@ from counterplay.kernels.fingerprints import is_ours
 from counterplay.kernels.interpreting import INTERPRETED
 from counterplay.kernels.limits import Limit, of_one_type
 from counterplay.kernels.methods import Algorithm, World
-from counterplay.play.fallbacks import explain
+from counterplay.parallel.notices import notify
 from counterplay.play.problems import has_full_feedback, shown_to
 
 _BRIEF = 0.01  # seconds
+
+
+class SteppedLoopWarning(RuntimeWarning):
+    """An agent has kernels, but is played by the far slower Gymnasium loop."""
 
 
 class Loop(Protocol):
@@ -208,7 +212,8 @@ def compiled_loop(
             return CompiledLoop(env, together(*with_kernels), present)
         except CompilationError as error:
             reason = str(error)
-    explain({f"{type(agent).__name__} takes the stepped loop: {reason}" for agent in with_kernels})
+    names = {type(agent).__name__ for agent in with_kernels}
+    notify((f"{name} takes the stepped loop: {reason}", SteppedLoopWarning) for name in names)
     return None
 
 

@@ -22,6 +22,7 @@ from counterplay.play.problems import has_full_feedback, offers_full_feedback, p
 from counterplay.play.seats import Seat
 from counterplay.play.trained import PLAY_OPTIONS, Sampled, TrainedAgent
 from counterplay.registry.rows import cannot_import, import_users
+from counterplay.storage.secrets import masked
 
 AgentLike = str | os.PathLike | AgentFactory | Model | Sampled
 Agents = AgentLike | Mapping[str, AgentLike] | Iterable[AgentLike | Mapping[str, AgentLike]]
@@ -32,30 +33,35 @@ class AgentSpec:
     """An agent as the user named it.
 
     Attributes:
-        label: Its name in the results.
+        label: Its name in the results. It shows no secret, such as the value of `api_key`.
         target: A name without arguments, a factory or a trained model. For a saved model it is
             `sb3:` and the algorithm, if that was named.
         options: The arguments that followed the name. A saved model's `Path` is under `load`.
         text: The whole string, if it was one.
-        named: Whether the user chose the label, and so vouches that it stands for one agent.
+        named: Whether the user chose the label.
         contents: The bytes of `files`, each under the option that names it, once they are carried.
     """
 
     label: str
     target: Any
-    options: Mapping[str, Any] = field(default_factory=dict)
-    text: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    text: str | None = field(default=None, repr=False)
     named: bool = False
     contents: Mapping[str, bytes] | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, agent: AgentLike, label: str | None = None) -> "AgentSpec":
-        """Parse one agent. Arguments are read as literals and never evaluated."""
-        named = label is not None
+    def of(cls, agent: AgentLike, label: str | None = None, imports: bool = True) -> "AgentSpec":
+        """Parse one agent. Arguments are read as literals and never evaluated.
+
+        Args:
+            imports: Whether the module of `module:name` is imported, to see if it registers that.
+        """
+        named, label = label is not None, masked(label)
         if isinstance(agent, str | os.PathLike):
             text = os.fsdecode(agent)
             name, options = parse(text) if isinstance(agent, str) else (SB3, {"load": text})
-            spec = cls(label or text, _registered_by_module(name), options, text=text, named=named)
+            name = _registered_by_module(name) if imports else name
+            spec = cls(label or masked(text), name, options, text=text, named=named)
             return replace(spec, options=options | spec._paths())  # refuses a missing file
         if isinstance(agent, Sampled):
             label = label or f"{type(agent.model).__name__}(deterministic=False)"
@@ -66,6 +72,11 @@ class AgentSpec:
                 f"with predict() or its path, got {checks.shown(agent)}"
             )
         return cls(label or getattr(agent, "__name__", type(agent).__name__), agent, named=named)
+
+    @property
+    def definition(self) -> str | None:
+        """`text` as it may be written down, without secrets."""
+        return masked(self.text)
 
     @property
     def is_users(self) -> bool:

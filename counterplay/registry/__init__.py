@@ -6,6 +6,7 @@ are our own rows, and the functions of those names add the users'.
 
 import pkgutil
 
+from counterplay.parallel import calls
 from counterplay.registry import added, plugins
 from counterplay.registry.doors import register_agent, register_environment, register_study
 from counterplay.registry.ours import AGENTS, ENVIRONMENTS, FAMILIES, STUDIES
@@ -81,4 +82,5 @@ def register() -> None:
     """Register our environments with Gymnasium or PettingZoo, and load the installed plug-ins."""
     for row in ENVIRONMENTS:
         row.publish()
+    calls.SNAPSHOTS.append(added.snapshot)
     plugins.load()

@@ -1,14 +1,15 @@
 """The rows that users have added: in this process, or in the one that a worker works for."""
 
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
-from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
+import cloudpickle
 
-IMPORTED = time.time()  # when this package was
+from counterplay.registry.rows import AgentRow, EnvRow, StudyRow
 
 SomeRow = TypeVar("SomeRow", AgentRow, EnvRow, StudyRow)
 
@@ -46,3 +47,13 @@ def lent(agents: Iterable[AgentRow] = ()) -> Iterator[None]:
         yield
     finally:
         _lent.reset(token)
+
+
+def snapshot() -> Callable[[], AbstractContextManager[None]]:
+    """The users' agents, to be `lent` to a worker. Each is pickled, and loaded only if needed."""
+    agents = []
+    for row in rows(AgentRow):
+        with suppress(Exception):  # the runs of one that cannot be pickled stay in this process
+            packed = cloudpickle.dumps(entry) if callable(entry := row.entry_point) else entry
+            agents.append(replace(row, entry_point=packed))
+    return partial(lent, agents)

@@ -15,9 +15,14 @@ from numpy.typing import ArrayLike
 
 from counterplay.storage.files import write_atomically
 
+_ZIP = b"PK\x03\x04"  # how an archive begins
+
 
 class FormatError(ValueError):
     """An archive is whole, but of a format that this version does not read."""
+
+    def __str__(self) -> str:
+        return f"has format {self.args[0]}, which needs a newer counterplay"
 
 
 def write_archive(
@@ -42,5 +47,15 @@ def read_archive(path: Path, version: int) -> tuple[dict[str, Any], dict[str, np
     except Exception as error:  # damage shows as any of a dozen errors, from zipfile, NumPy or JSON
         raise ValueError(str(error)) from error
     if found not in range(1, version + 1):
-        raise FormatError(f"has format {found}, which needs a newer counterplay")
+        raise FormatError(found)
     return header, arrays
+
+
+def is_broken_archive(path: Path) -> bool:
+    """Whether a file began as an archive and is damaged, and so is not some other file."""
+    content = path.read_bytes()
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return archive.testzip() is not None
+    except Exception:  # damage shows as any of a dozen errors
+        return _ZIP.startswith(content[: len(_ZIP)]) or not content.strip(b"\0")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import EllipsisType
 from typing import NamedTuple, TypeVar
@@ -10,9 +11,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from counterplay.core.checks import Floats
-from counterplay.evaluation.parallel import parallel_map
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.runner import evaluate
+from counterplay.parallel.pool import Pool
 from counterplay.play.naming import Agents
 from counterplay.studies.claims import Claim
 
@@ -86,7 +87,8 @@ class Lab:
         self, function: Callable[..., Value], jobs: Iterable[tuple[object, ...]]
     ) -> list[Value]:
         """`function(*job)` for each job, in order."""
-        return parallel_map(function, jobs, self.n_jobs, self.folder.name, self.progress)
+        calls = [partial(function, *job) for job in jobs]
+        return Pool(self.n_jobs).gather(calls, self.folder.name, self.progress)
 
 
 def curves(results: Results, agent: str, name: str = "regret") -> Floats:

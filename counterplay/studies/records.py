@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,8 @@ from counterplay import registry
 from counterplay.evaluation.reporting import Report, refuse_foreign_files
 from counterplay.evaluation.store import Store
 from counterplay.registry import extras
+from counterplay.storage.archives import FormatError
+from counterplay.storage.checkpoints import read_or_warn
 from counterplay.storage.files import write_atomically
 from counterplay.studies.claims import UNRECORDED, Claim, grouped
 
@@ -59,21 +60,9 @@ def save(study: Study, pictures: Iterable[bytes], folder: Path) -> None:
 
 def load(out: str | os.PathLike[str]) -> list[tuple[Study, list[bytes]]]:
     """The studies in a folder, each with its pictures: in the registry's order, then any others."""
-    found = []
     known = [Path(out, row.name, "study.json") for row in registry.studies()]
-    for path in dict.fromkeys([*known, *sorted(Path(out).glob("*/study.json"))]):
-        if path.exists():
-            try:
-                fields = json.loads(path.read_bytes())
-                if fields.pop("format") not in range(1, FORMAT + 1):
-                    raise ValueError("it needs a newer counterplay")
-                study = Study(**fields | {"claims": list(map(_claim, fields["claims"]))})
-                names = (f"figure-{n + 1}.png" for n in range(len(study.captions)))
-                found.append((study, [path.with_name(name).read_bytes() for name in names]))
-            except (AttributeError, KeyError, OSError, TypeError, ValueError) as error:
-                message = f"{path} cannot be read ({error}); it is left out"
-                warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return found
+    paths = dict.fromkeys([*known, *sorted(Path(out).glob("*/study.json"))])
+    return list(filter(None, (read_or_warn(path, _read) for path in paths)))
 
 
 def unavailable() -> dict[str, str]:
@@ -85,7 +74,7 @@ def unavailable() -> dict[str, str]:
 def prepare(out: str | os.PathLike[str], names: Iterable[str]) -> None:
     """Refuse a folder in which the report or one of these studies would replace a user's file."""
     for folder in (Path(out, name) for name in names):
-        if not Store(folder).runs.is_dir():  # which every study makes first
+        if not Store(folder).runs.folder.is_dir():  # which every study makes first
             figures = [] if (folder / "study.json").exists() else folder.glob("figure-*.png")
             openings = {path.name: "(?!)" for path in figures}  # a pattern that nothing matches
             refuse_foreign_files(folder, openings | {"study.json": '(?s).*"captions":'})
@@ -101,6 +90,15 @@ def write_report(out: str | os.PathLike[str]) -> bool:
         files = {"claims.json": _json(claims)}
         STUDIES.write(out, files, studies=found, skipped=skipped, grouped=grouped)
     return bool(found)
+
+
+def _read(path: Path) -> tuple[Study, list[bytes]]:
+    fields = json.loads(path.read_bytes())
+    if (found := fields.pop("format")) not in range(1, FORMAT + 1):
+        raise FormatError(found)
+    study = Study(**fields | {"claims": list(map(_claim, fields["claims"]))})
+    names = (f"figure-{n + 1}.png" for n in range(len(study.captions)))
+    return study, [path.with_name(name).read_bytes() for name in names]
 
 
 def _claim(stored: Any) -> Claim:

@@ -9,8 +9,8 @@ from pathlib import Path
 from counterplay import registry
 from counterplay.core import checks
 from counterplay.evaluation import plotting
-from counterplay.evaluation.parallel import job_count
 from counterplay.evaluation.store import Store
+from counterplay.parallel.pool import Pool
 from counterplay.studies.lab import Findings, Lab
 from counterplay.studies.records import Study, prepare, save, unavailable, write_report
 
@@ -36,7 +36,7 @@ def reproduce(
     """
     quick = quick or smoke
     names = [registry.without_module("study", name) for name in names]
-    rows, n_jobs = {row.name: row for row in registry.studies()}, job_count(n_jobs)
+    rows, n_jobs = {row.name: row for row in registry.studies()}, Pool(n_jobs).n_jobs
     names, lacking = [checks.choice("study", name, rows) for name in names], unavailable()
     for name in filter(lacking.__contains__, names):
         raise ValueError(f"study {name!r} cannot run: install counterplay with its {lacking[name]}")
@@ -47,7 +47,7 @@ def reproduce(
         warnings.warn(f"skipped, for lack of an extra: {listed}", RuntimeWarning, stacklevel=2)
     for name in chosen:
         folder, started = Path(out, name), time.perf_counter()
-        Store(folder).create()
+        Store(folder).runs.create("out")
         module = rows[name].load()
         if not callable(getattr(module, "run", None)):
             raise ValueError(f"study {name!r} needs a function run(lab) in {module.__name__}")

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 
 import gymnasium
 
 from counterplay import registry
 from counterplay.core import checks
-from counterplay.evaluation.parallel import parallel_map
 from counterplay.kernels.cache import CACHE_FOLDER
+from counterplay.parallel.pool import Pool
 from counterplay.play import play
 from counterplay.play.naming import AgentSpec
 from counterplay.testing.agents import AgentCase, agent_cases
@@ -46,7 +47,7 @@ def warm_cache(
         *(case for case in envs if not named or str(case) in used),
         *(named or players),
     ]
-    reasons = parallel_map(_warm, [(case,) for case in jobs], n_jobs, "Compiling", progress)
+    reasons = Pool(n_jobs).gather([partial(_warm, case) for case in jobs], "Compiling", progress)
     return dict(zip(map(str, jobs), reasons, strict=True))
 
 

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -205,18 +206,30 @@ def test_a_checkpoint_is_not_used_after_an_edit_or_when_damaged(tmp_path, monkey
     first = train()
     (path,) = tmp_path.iterdir()
     path.write_bytes(path.read_bytes()[:500])
-    with pytest.warns(UserWarning, match="is trained again"):
+    with pytest.warns(RuntimeWarning, match="is damaged.*done again"):
         assert (train() == first).all()
     assert (train(lambda seen: seen[:, 0]) != train(lambda seen: seen[:, 1])).any()
     monkeypatch.setitem(globals(), "GRAVITY", [3])
     assert (train() != first).any()
 
 
+def test_a_checkpoint_is_not_used_after_a_file_that_the_reward_reads_has_changed(tmp_path):
+    def reward(seen):
+        return seen[:, int(Path(folder, "column").read_text())]
+
+    folder, trained = str(tmp_path), []
+    for column in "0", "1":
+        (tmp_path / "column").write_text(column)
+        model = PPO.train(edited, reward, 0.9, 0, checkpoint=tmp_path / "kept")
+        trained.append(model.policy.parameters_to_vector())
+    assert (trained[0] != trained[1]).any()
+
+
 USERS = """
 import sys
 from pathlib import Path
 import gymnasium
-from counterplay.agents.airl.keys import file_for
+from counterplay.agents.airl.checkpoints import file_for
 import helper
 
 class Mine(gymnasium.Wrapper):

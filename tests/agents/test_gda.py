@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -134,6 +135,15 @@ def test_the_agent_keeps_a_checkpoint_for_each_seed(tmp_path):
     agent = f"minimax-gda(steps=2, hidden=[4], checkpoints={str(tmp_path)!r})"
     counterplay.evaluate("Chain-v0", agent, 2, {"horizon": 5}, episodes=2, n_jobs=1)
     assert [len(load_policy(file).curve) for file in tmp_path.iterdir()] == [2, 2]
+
+
+def test_a_damaged_checkpoint_is_kept_aside_and_trained_again(tmp_path):
+    train = partial(train_minimax, DirichletPrior(), 5, 0, steps=2, **SMALL)
+    whole = train(checkpoint=(file := tmp_path / "run.npz"))
+    file.write_bytes(cut := file.read_bytes()[:300])
+    with pytest.warns(RuntimeWarning, match="is damaged.*done again"):
+        assert np.array_equal(train(checkpoint=file).weights, whole.weights)
+    assert [kept.read_bytes() for kept in tmp_path.glob("*.unreadable")] == [cut]
 
 
 def test_other_files_are_refused_and_left_alone(tmp_path):

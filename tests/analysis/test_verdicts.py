@@ -2,6 +2,7 @@
 
 import html
 import itertools
+import os
 import re
 from functools import partial
 
@@ -165,18 +166,33 @@ def test_stored_epochs_never_stand_in_for_other_ones(tmp_path, monkeypatch):
         return audit(mechanism, SHORT | changes, starts=[1], out=tmp_path).finding.loss.mean
 
     assert len({gain(), gain("ucb"), gain(penalty=1), gain(slots=1, horizon=200)}) == 4
-    first = gain(Capped)
+    first = gain({"mine": Capped})
     monkeypatch.setattr(Capped, "is_over", lambda self, arm: self.clicks[arm] > 120)
-    with pytest.warns(RuntimeWarning, match="no longer plays as it did"):
-        assert gain(Capped) != first
-    with pytest.warns(RuntimeWarning, match="give it a label|none was added"):
+    assert gain({"mine": Capped}) != first
+    with pytest.warns(RuntimeWarning, match="none was added"):
         audit(lambda problem, seed: Capped(problem, seed), SHORT, budget=1e-3, out=tmp_path)
+
+
+@pytest.mark.slow
+def test_epochs_are_replayed_unless_their_label_is_trusted(tmp_path, monkeypatch):
+    def loss(**options):
+        return audit({"mine": Capped}, SHORT, starts=[1], out=tmp_path, **options).finding.loss.mean
+
+    monkeypatch.setattr(Capped, "is_over", lambda _, arm: _.clicks[arm] > int(os.environ["CAP"]))
+    monkeypatch.setenv("CAP", "60")
+    first, files = loss(), set(tmp_path.glob("epochs/*"))
+    monkeypatch.setenv("CAP", "120")
+    assert loss(trust_labels=True) == first
+    with pytest.warns(RuntimeWarning, match="no longer plays as it did"):
+        second = loss()
+    assert first != second == loss()
+    assert files < set(tmp_path.glob("epochs/*"))
 
 
 def test_a_damaged_file_is_played_again(tmp_path):
     first = audit("ucb-s", SHORT, starts=[1], out=tmp_path)
     next((tmp_path / "epochs").iterdir()).write_bytes(b"x")
-    with pytest.warns(RuntimeWarning, match="played again"):
+    with pytest.warns(RuntimeWarning, match="is damaged.*done again"):
         assert audit("ucb-s", SHORT, starts=[1], out=tmp_path).summary().equals(first.summary())
 
 

@@ -43,15 +43,18 @@ def test_a_file_edited_during_a_run_is_not_stored_under_the_old_key(tmp_path, no
     (votes := tmp_path / "votes.csv").write_text(VOTES)
 
     def editing(problem, seed):
-        votes.write_text(VOTES + "b,a\n" * 9)
+        if not (tmp_path / "edited").exists():
+            (tmp_path / "edited").touch()
+            votes.write_text(VOTES + "b,a\n" * 9)
         return RandomAgent(problem, seed)
 
     setting = {"preferences": votes, "horizon": 20}
     with pytest.warns(RuntimeWarning, match="votes.csv has changed"):
         assert len(evaluate(DUEL, {"mine": editing}, 3, setting, tmp_path).runs) == 1
     votes.write_text(VOTES)
-    resumed = evaluate(DUEL, {"mine": RandomAgent}, 3, setting, tmp_path)
-    assert resumed.final.equals(evaluate(DUEL, {"mine": RandomAgent}, 3, setting).final)
+    resumed = evaluate(DUEL, {"mine": editing}, 3, setting, tmp_path)
+    assert resumed.resumed == 1
+    assert resumed.final.equals(evaluate(DUEL, {"mine": editing}, 3, setting).final)
 
 
 def test_a_mechanism_named_by_its_module_never_resumes_after_an_edit(
@@ -80,7 +83,7 @@ def test_a_label_that_returns_to_its_first_agent_reports_that_one(tmp_path, no_r
     first = evaluate(DUEL, {"mine": "dts"}, 3, SMALL, tmp_path).final
     evaluate(DUEL, {"mine": "random"}, [2, 3], SMALL, tmp_path)
     assert evaluate(DUEL, {"mine": "dts"}, 2, SMALL, tmp_path).resumed == 2
-    assert load_results(tmp_path)[0].final.equals(first[:2])
+    assert load_results(tmp_path)[0].final.equals(first)
 
 
 @pytest.mark.parametrize("name", ["summary.csv", "report.html"])

@@ -80,15 +80,6 @@ def test_an_array_is_keyed_by_its_contents(tmp_path):
     assert resumed(array) == 0
 
 
-def test_the_users_code_resumes_only_under_a_label(tmp_path):
-    def regret(agent):
-        results = evaluate(DUEL, agent, 1, {"preferences": MATRIX, "horizon": 8}, tmp_path)
-        return results.final["regret"].item()
-
-    assert [regret(stubborn(0)), regret(stubborn(1))] == [0, 2]
-    assert [regret({"v1": stubborn(0)}), regret({"v1": stubborn(1)})] == [0, 0]
-
-
 def test_a_label_given_to_another_agent_drops_the_old_runs(tmp_path):
     evaluate(DUEL, {"mine": "dts"}, 3, SMALL, tmp_path)
     assert evaluate(DUEL, {"mine": "rucb"}, 1, SMALL, tmp_path).resumed == 0
@@ -110,7 +101,9 @@ def test_a_raising_agent_loses_only_its_own_run(tmp_path):
         "mine": [0, 2],
     }
     assert "in act" in results.failures[0].traceback
-    assert evaluate(DUEL, {"mine": stubborn(0), "dts": "dts"}, 3, SMALL, tmp_path).resumed == 5
+    with pytest.warns(RuntimeWarning, match="'mine' failed in 1 run"):
+        again = evaluate(DUEL, {"mine": stubborn(0, [1]), "dts": "dts"}, 3, SMALL, tmp_path)
+    assert again.resumed == 5
 
 
 def test_a_damaged_file_is_run_again(tmp_path):
@@ -120,6 +113,7 @@ def test_a_damaged_file_is_run_again(tmp_path):
     with pytest.warns(RuntimeWarning, match="is damaged"):
         assert evaluate(DUEL, "dts", 2, SMALL, tmp_path).resumed == 1
     assert len(load_results(tmp_path)[0].runs) == 2
+    assert [len(kept.read_bytes()) for kept in tmp_path.glob("runs/*.unreadable")] == [200]
 
 
 def write_by_hand(file, version):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import dask
@@ -10,6 +11,7 @@ import distributed
 import pytest
 
 import counterplay
+from counterplay.agents.baselines import RandomAgent
 from counterplay.evaluation.report import load_results
 
 pytestmark = pytest.mark.slow
@@ -82,20 +84,36 @@ def test_serial_parallel_and_dask_runs_agree_though_a_worker_dies(cluster, home)
     assert all(serial.equals(curves) for curves in found)
 
 
-def test_a_cluster_that_never_gets_a_worker_is_named(monkeypatch):
-    monkeypatch.setattr("counterplay.evaluation.workers.PATIENCE", 0.2)
-    with (
-        distributed.LocalCluster(n_workers=0, scheduler_port=0, **LOCAL) as empty,
-        pytest.raises(ValueError, match=r"127\.0\.0\.1.*no worker for 0\.2 s"),
-    ):
-        counterplay.evaluate(ID, "random", 1, scheduler=empty.scheduler_address)
+def test_a_cluster_is_sent_single_files_and_names_a_package_that_it_lacks(cluster, home):
+    where = {"scheduler": cluster.scheduler_address}
+    (home / "lean_agents.py").write_text("from mortal_agents import slow")
+    assert len(counterplay.evaluate(ID, "lean_agents:slow", 1, SETTING, **where).runs) == 1
+    (home / "needy_agents.py").write_text("from unsent_package import slow")
+    (home / "unsent_package").mkdir()
+    (home / "unsent_package/__init__.py").write_text(AGENTS)
+    with pytest.raises(ValueError, match=r"cannot import needy_agents.*unsent_package"):
+        counterplay.evaluate(ID, "needy_agents:slow", 1, **where)
 
 
-def test_a_module_that_the_cluster_cannot_import_is_named(cluster, home):
-    (home / "needy_agents.py").write_text("from unsent_helper import slow")
-    (home / "unsent_helper.py").write_text(AGENTS)
-    with pytest.raises(ValueError, match=r"cannot import needy_agents.*unsent_helper"):
-        counterplay.evaluate(ID, "needy_agents:slow", 1, scheduler=cluster.scheduler_address)
+@pytest.mark.parametrize("is_registered", [False, True])
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_an_agent_that_cannot_be_pickled_is_played_here(
+    cluster, monkeypatch, on_dask, is_registered
+):
+    lock = threading.Lock()
+
+    def locked(problem, seed):
+        with lock:
+            return RandomAgent(problem, seed)
+
+    monkeypatch.setattr("counterplay.registry.added._added", {})
+    counterplay.register_agent("locked", locked, kind="any")
+    job = ID, ["dts", "locked" if is_registered else locked], 2, {"horizon": 20}
+    where = {"scheduler": cluster.scheduler_address} if on_dask else {"n_jobs": 2}
+    with pytest.warns(RuntimeWarning, match="stays in this process.*_thread.lock"):
+        pooled = counterplay.evaluate(*job, **where).final
+    assert len(pooled) == 4
+    assert pooled.equals(counterplay.evaluate(*job).final)
 
 
 @pytest.mark.parametrize("on_dask", [False, True])

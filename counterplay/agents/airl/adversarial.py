@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from counterplay.agents.airl import checkpoints, keys
+from counterplay.agents.airl import checkpoints
 from counterplay.agents.airl.interfaces import (
     MAX_DISCOUNT,
     Demonstrations,
@@ -150,9 +150,9 @@ def airl(
             sides.append(_Side(policy, expert, settings.memory))
         training, path = _Training(sides, discount, settings, rng), None
         if folder:
-            signatures = [keys.signature(environment) for environment in environments]
+            signatures = [checkpoints.signature(environment) for environment in environments]
             parts = signatures, [side.expert for side in sides], discount, settings, optimiser
-            path = keys.file_for(folder, "airl", *parts, rng.bit_generator.state)
+            path = checkpoints.file_for(folder, "airl", *parts, rng.bit_generator.state)
         rounds = checkpoints.rounds(training, settings.iterations, path, "AIRL", progress)
         for _ in cleanup.enter_context(closing(rounds)):
             training.round()

@@ -4,22 +4,28 @@ A checkpoint is an archive of arrays and JSON. It holds no pickle.
 """
 
 import json
-import multiprocessing
+import os
 import time
-import warnings
 from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
-from counterplay.agents.progress import bar
+from counterplay.agents.airl.interfaces import Environment
+from counterplay.agents.airl.rollouts import random_actions, roll_out
+from counterplay.agents.airl.simulation import build, time_limit
 from counterplay.core import checks
-from counterplay.storage.archives import read_archive, write_archive
+from counterplay.core.mdp import MDP
+from counterplay.parallel.progress import bar
+from counterplay.storage.checkpoints import Checkpoints
+from counterplay.storage.keys import key_of
 from counterplay.storage.paths import FilePath
 
 FORMAT = 1
 INTERVAL = 20.0  # seconds between the checkpoints of one training
+_PROBED = 200  # steps
 
 State = dict[str, Any]  # dicts and lists of arrays, tensors, numbers and text
 
@@ -38,11 +44,36 @@ def read_folder(folder: FilePath | None, name: str = "checkpoint") -> Path | Non
     """Validate a folder for checkpoints, and make it."""
     if folder is None:
         return None
-    try:
-        (path := Path(folder).expanduser().absolute()).mkdir(parents=True, exist_ok=True)
-    except (OSError, TypeError) as error:
-        raise ValueError(f"{name} must be a folder, got {checks.shown(folder)}: {error}") from None
-    return path
+    if not isinstance(folder, str | os.PathLike):
+        raise ValueError(f"{name} must be a folder, got {checks.shown(folder)}")
+    return Checkpoints(Path(folder).expanduser().absolute(), FORMAT).create(name).folder
+
+
+def file_for(folder: Path, name: str, *parts: object) -> Path:
+    """The file of the training that these parts decide."""
+    return folder / f"{name}-{key_of(*parts)}.npz"
+
+
+def signature(environment: Environment, *rewards: object) -> object:
+    """A part for `file_for`: a simulator and reward functions, with a short run of them.
+
+    The run shows changes that their code does not, such as in a file that they read.
+    """
+    if isinstance(environment, MDP):
+        parts, seen = (
+            [environment.transitions, environment.start],
+            np.arange(len(environment.start)),
+        )
+    else:
+        with closing(build(environment)) as env:
+            steps = min(time_limit(env) or _PROBED, _PROBED)
+            run = roll_out([env], random_actions(env.action_space, 0), steps, [0])
+        parts, seen = [environment, run], run.observations[:, 0]
+    # A reward of ours is known by its weights.
+    probed = [
+        each(seen) for each in rewards if callable(each) and not hasattr(each, "contents_for_key")
+    ]
+    return parts, rewards, probed
 
 
 def save(path: Path, state: State) -> None:
@@ -53,19 +84,17 @@ def save(path: Path, state: State) -> None:
         arrays[name := str(len(arrays))] = np.asarray(value)
         return {"array": name}
 
-    write_archive(path, FORMAT, {"state": json.dumps(state, default=set_aside)}, arrays)
+    header = {"state": json.dumps(state, default=set_aside)}
+    Checkpoints(path.parent, FORMAT).save(path.name, header, arrays)
 
 
 def load(path: Path | None) -> State | None:
     """The stored state, if there is one and it is whole."""
-    if path is None or not path.exists():
-        return None
-    try:
-        header, arrays = read_archive(path, FORMAT)
+
+    def parse(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> State:
         return json.loads(header["state"], object_hook=lambda x: arrays.get(x.get("array", ""), x))
-    except (ValueError, KeyError) as error:
-        warnings.warn(f"{path} is trained again, since it cannot be read: {error}", stacklevel=2)
-        return None
+
+    return Checkpoints(path.parent, FORMAT).resume(path.name, parse) if path else None
 
 
 def rounds(
@@ -78,7 +107,7 @@ def rounds(
         done = stored["rounds"]
     if done == count:
         return
-    with bar(range(done, count), title, count, "round", shows(progress), done) as shown:
+    with bar(range(done, count), title, count, "round", progress, done) as shown:
         shown.leave = bool(progress)
         for number in shown:
             yield number
@@ -87,8 +116,3 @@ def rounds(
             if path and is_due and (state := training.state(finished)) is not None:
                 save(path, {"rounds": number + 1, "training": state})
                 saved_at = time.monotonic()
-
-
-def shows(progress: bool | None) -> bool | None:
-    """Workers share their terminal, so by default they draw no bars."""
-    return False if progress is None and multiprocessing.parent_process() else progress

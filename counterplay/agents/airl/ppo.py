@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from counterplay.agents.airl import checkpoints, keys
+from counterplay.agents.airl import checkpoints
 from counterplay.agents.airl.interfaces import (
     MAX_STEPS,
     Environment,
@@ -91,8 +91,8 @@ class PPOOptimiser:
         weights, path = start and getattr(start, "policy", start).state_dict(), None
         if folder := checkpoints.read_folder(checkpoint):
             begun = weights and [tensor.numpy() for tensor in weights.values()]
-            parts = keys.signature(environment), reward, discount, own_seed, self, begun
-            path = keys.file_for(folder, "ppo", *parts)
+            parts = checkpoints.signature(environment, reward), discount, own_seed, self, begun
+            path = checkpoints.file_for(folder, "ppo", *parts)
         with self._untrained(environment, checks.discount(discount), own_seed) as policy:
             if weights:
                 weights.pop("log_std", None)

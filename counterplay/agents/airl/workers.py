@@ -1,22 +1,21 @@
 """Where trainings run: in this process, in a pool of processes, or on a Dask cluster."""
 
 import pickle
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
 import gymnasium
-import joblib
 
-from counterplay.agents.airl.checkpoints import load, read_folder, save, shows
+from counterplay.agents.airl.checkpoints import file_for, load, read_folder, save, signature
 from counterplay.agents.airl.interfaces import Environment
-from counterplay.agents.airl.keys import file_for, signature
-from counterplay.agents.processes import Parcel, dask_client, job_count, processes
-from counterplay.agents.progress import bar
 from counterplay.core import checks
+from counterplay.parallel.calls import IN_WORKER
+from counterplay.parallel.pool import Pool
+from counterplay.parallel.progress import bar
 from counterplay.storage.paths import FilePath
 
 Value = TypeVar("Value")
@@ -39,11 +38,10 @@ class Workers:
         checkpoint: FilePath | None = None,
         progress: bool | None = None,
     ) -> None:
-        if not isinstance(scheduler, str | None):
-            raise ValueError(f"scheduler must be an address, got {checks.shown(scheduler)}")
-        self.n_jobs, self.scheduler = job_count(n_jobs), scheduler
+        self._pool = Pool(n_jobs, scheduler)
+        self.n_jobs, self.scheduler = self._pool.n_jobs, scheduler
         self.progress = None if progress is None else checks.flag("progress", progress)
-        self.checkpoint, self._era = read_folder(checkpoint), uuid.uuid4().hex
+        self.checkpoint = read_folder(checkpoint)
 
     @classmethod
     def of(cls, workers: "Workers | None") -> "Workers":
@@ -52,9 +50,12 @@ class Workers:
             raise ValueError(f"workers must be a Workers, got {checks.shown(workers)}")
         return workers or cls(progress=False)
 
-    def file(self, name: str, environment: Environment, *parts: object) -> Path | None:
-        """The checkpoint of the work in an environment that these parts decide."""
-        return self.checkpoint and file_for(self.checkpoint, name, signature(environment), *parts)
+    def file(
+        self, name: str, environment: Environment, rewards: Sequence[object], terms: object
+    ) -> Path | None:
+        """The checkpoint of the work that an environment, its rewards and other terms decide."""
+        folder = self.checkpoint
+        return folder and file_for(folder, name, signature(environment, *rewards), terms)
 
     def run_or_load(
         self, title: str, calls: Sequence[Callable[[], Any]], files: Sequence[Path | None]
@@ -71,31 +72,13 @@ class Workers:
 
     def run(self, title: str, calls: Sequence[Callable[[], Value]]) -> Iterator[Value]:
         """The result of each call, in order."""
-        is_here = self.scheduler is None and (self.n_jobs == 1 or len(calls) < 2)
-        results = (call() for call in calls) if is_here else self._elsewhere(calls)
-        with bar(
-            results, title, len(calls), "training", len(calls) > 1 and shows(self.progress)
-        ) as shown:
+        if self.n_jobs != 1 or self.scheduler:
+            registered = _registrations()
+            calls = [partial(_with_registered, call, registered) for call in calls]
+        progress = len(calls) > 1 and self.progress
+        with bar(self._pool.map(calls), title, len(calls), "training", progress) as shown:
             shown.leave = bool(self.progress)
             yield from shown
-
-    def _elsewhere(self, calls: Sequence[Callable[[], Value]]) -> Iterator[Value]:
-        registered = _registrations()
-        parcels = [_packed(call, registered) for call in calls]
-        if self.scheduler is None:
-            pool = processes(self.n_jobs, self._era, return_as="generator", batch_size=1)
-            yield from pool(map(joblib.delayed(pickle.loads), parcels))
-        elif parcels:
-            with dask_client(self.scheduler) as client:
-                for future in client.map(pickle.loads, parcels, pure=False):
-                    yield future.result()
-
-
-def _packed(call: Callable[[], object], registered: list[bytes]) -> bytes:
-    try:
-        return cloudpickle.dumps(Parcel(_unpack, call, registered))
-    except (pickle.PicklingError, TypeError) as error:
-        raise ValueError(f"a training cannot be sent to a worker: {error}") from None
 
 
 def _registrations() -> list[bytes]:
@@ -108,8 +91,8 @@ def _registrations() -> list[bytes]:
     return packed
 
 
-def _unpack(call: Callable[[], Value], registered: list[bytes]) -> Value:
-    for packed in registered:
+def _with_registered(call: Callable[[], Value], registered: list[bytes]) -> Value:
+    for packed in registered if IN_WORKER.get() else ():
         with suppress(ImportError):  # it matters only if it is made, and Gymnasium then says so
             spec = pickle.loads(packed)
             gymnasium.registry[spec.id] = spec

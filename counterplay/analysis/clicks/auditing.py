@@ -1,6 +1,5 @@
 """What a platform would ask of a mechanism before it lets vendors loose on it."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
@@ -10,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from counterplay import registry
-from counterplay.agents.processes import job_count
 from counterplay.analysis.clicks.auditor import Auditor
 from counterplay.analysis.clicks.findings import Audit
 from counterplay.analysis.clicks.ledger import Ledger
@@ -22,12 +20,13 @@ from counterplay.core import checks
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import VendorProblem
 from counterplay.core.readers.frames import TableLike
-from counterplay.evaluation.contents import Contents
-from counterplay.evaluation.provenance import agent_code, registered_code
-from counterplay.evaluation.settings import digest
+from counterplay.evaluation.identities import agent_identity
 from counterplay.markets.clicks.adapting import Policies, seated
 from counterplay.markets.clicks.market import Market
+from counterplay.parallel.pool import Pool
 from counterplay.play.naming import AgentLike, Agents, AgentSpec, agent_specs
+from counterplay.storage.definitions import digest
+from counterplay.storage.keys import Key, Revision
 from counterplay.storage.paths import FilePath
 
 # How vendors move from one epoch to the next, and for how many epochs by default.
@@ -55,6 +54,7 @@ def audit(
     out: FilePath | None = None,
     n_jobs: int = 1,
     progress: bool | None = None,
+    trust_labels: bool = False,
 ) -> Audit:
     """Let vendors try to game a mechanism, and give a verdict.
 
@@ -75,6 +75,7 @@ def audit(
         searched: The most vendors whose rates are searched in full.
         budget: The seconds after which it returns what it has.
         out: A folder for the report, and for the epochs from which another call resumes.
+        trust_labels: Reuse the stored epochs of a labelled mechanism without checking the code.
         n_jobs, progress: As for `evaluate`. Unless `progress` is False, the cost is stated first.
     """
     rule = Rule(
@@ -82,7 +83,8 @@ def audit(
         checks.number("tolerance", tolerance, 0, 1),
         checks.integer("searched", searched, 2),
     )
-    seed, n_jobs = checks.integer("seed", seed), job_count(n_jobs)
+    seed, pool = checks.integer("seed", seed), Pool(n_jobs)
+    trust_labels = checks.flag("trust_labels", trust_labels)
     budget = None if budget is None else checks.positive("budget", budget)
     progress = None if progress is None else checks.flag("progress", progress)
     direct = {"catalogue": catalogue, "columns": columns, "slots": slots, "clicks": clicks}
@@ -103,17 +105,15 @@ def audit(
         AUDIT.prepare(out)
 
     def trials(market: Market) -> Trials:
-        return Trials(market, policies, _ledger(market, policies, out, budget), seed, n_jobs)
+        return Trials(market, policies, _ledger(market, policies, out, trust_labels), seed, pool)
 
     usual_name = "ucb-s-cascade" if market.clicks == "cascade" else "ucb-s"
     is_usual = market.spec.text == usual_name
     reference = None if is_usual else trials(Market(usual_name, **market.terms))
     how = {"epochs": epochs} if is_fixed else {"periods": periods}
     settings = {"vendors": vendors, **how, **rule._asdict(), "seed": seed} | arguments
-    specs = market.spec, *policies.agents.values()
-    is_doubted = out is not None and any(spec.is_users and not spec.named for spec in specs)
     return Auditor(
-        trials(market), reference, rule, move, starts, epochs, settings, out, progress, is_doubted
+        trials(market), reference, rule, move, starts, epochs, settings, out, progress
     ).run(budget)
 
 
@@ -187,35 +187,18 @@ def _arm(labels: tuple[str, ...], vendor: object) -> int:
     return arms[checks.choice("vendor", vendor, arms)]
 
 
-def _ledger(
-    market: Market, policies: Policies, out: FilePath | None, budget: float | None
-) -> Ledger:
-    """The stored epochs of this very market. A user's utility is known by its values."""
+def _ledger(market: Market, policies: Policies, out: FilePath | None, trust_labels: bool) -> Ledger:
+    """The stored epochs of this very market. A user's utility is known by its values too."""
     if out is None:
-        return Ledger()
+        return Ledger(None, Revision("", ""))
     specs = {id(spec): spec for spec in (market.spec, *policies.agents.values())}
-    versions = {key: _versions(spec) for key, spec in specs.items()}
-    for spec in (spec for key, spec in specs.items() if None in versions[key]):
-        if budget is not None:
-            advice = "give it a label, as in {'mine-v1': …}" if spec is market.spec else "import it"
-            warnings.warn(
-                f"an edit to {spec.label} could not be told, so a later call starts afresh: "
-                f"{advice}, or use result.resume()",
-                RuntimeWarning,
-                stacklevel=4,
-            )
-        return Ledger()
-    grid = np.linspace(0, 1, 41)
-    terms = market.terms | {"values": market.catalogue.utility(grid, grid[:, None])}
-    agents = {arm: versions[id(spec)] for arm, spec in policies.agents.items()}
-    identity = [Contents().of(terms), versions[id(market.spec)], agents, policies.periods]
-    return Ledger(Path(out, "epochs"), digest([metadata.version("counterplay"), *identity]))
-
-
-def _versions(spec: AgentSpec) -> list[object]:
-    """What must be the same for stored epochs to count. A label vouches for the user's code."""
-    code = agent_code(spec)
-    if spec.is_users and not (spec.named or spec.is_model):
-        code[0] = registered_code(spec.target)
-    versions = [each.version or (spec.label if spec.named else None) for each in code]
-    return [spec.text or spec.label, Contents().of(spec.options), *spec.checksums, *versions]
+    known = {number: agent_identity(spec) for number, spec in specs.items()}
+    seated = [known[id(spec)].revision for spec in (market.spec, *policies.agents.values())]
+    key, grid = Key(), np.linspace(0, 1, 41)
+    terms = key.of(market.terms | {"values": market.catalogue.utility(grid, grid[:, None])})
+    about = [metadata.version("counterplay"), market.spec.label, terms, policies.periods]
+    data = digest([about, list(policies.agents), [each.data for each in seated]])
+    code = digest([key.code, [each.code for each in seated]])
+    revision = Revision(data, code, is_trusted=trust_labels and market.spec.named)
+    needs_replay = not revision.is_trusted and any(each.needs_replay for each in known.values())
+    return Ledger(Path(out, "epochs"), revision, needs_replay)

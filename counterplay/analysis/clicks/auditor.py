@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.agents.progress import bar
 from counterplay.analysis.clicks.findings import Audit, Profile
 from counterplay.analysis.clicks.report import write_audit
 from counterplay.analysis.clicks.settling import Settling
@@ -20,7 +19,8 @@ from counterplay.analysis.clicks.verdicts import FAR, Examination, Rule, way_to_
 from counterplay.core import checks
 from counterplay.markets.clicks.adapting import adaptive_periods
 from counterplay.markets.clicks.market import Epoch, OutOfTimeError
-from counterplay.play.fallbacks import explaining_once
+from counterplay.parallel.notices import notifying_once
+from counterplay.parallel.progress import bar
 from counterplay.storage.paths import FilePath
 
 # What a searched vendor takes under a mechanism that screens, in epochs.
@@ -35,7 +35,6 @@ class Auditor:
     Attributes:
         reference: UCB-S in the same market. None where that is the mechanism.
         move: How vendors get from a start to their last rates.
-        is_doubted: Whether stored epochs count only if two of them come out the same again.
     """
 
     trials: Trials
@@ -47,7 +46,6 @@ class Auditor:
     settings: dict[str, object]
     out: FilePath | None
     progress: bool | None
-    is_doubted: bool
 
     def run(self, budget: float | None) -> Audit:
         """Play what the ledgers lack for up to `budget` seconds, and write the report."""
@@ -60,7 +58,7 @@ class Auditor:
         for trials in everything:
             trials.deadline = deadline
         try:
-            with explaining_once(), suppress(OutOfTimeError):
+            with notifying_once(), suppress(OutOfTimeError):
                 expected = self._state_cost(budget)
                 self._check_ledger()
                 with bar((), "audit", expected, "epoch", self.progress) as shown:
@@ -122,15 +120,18 @@ class Auditor:
         trials, seed = self.trials, self.trials.seeds(Use.MEASURE, 1)[0]
         policies = trials.policies
         lying = policies.profile(trials.honest) if policies.agents else trials.profile(1)
-        for rates in (lying, trials.honest) if self.is_doubted else ():
+        for rates in (lying, trials.honest) if trials.ledger.needs_replay else ():
             if not trials.repeats(rates, seed):
-                trials.ledger.clear()
+                trials.ledger.start_afresh()
                 cause = "your code no longer plays as it did"
                 if not np.array_equal(trials.replayed(rates, seed), trials.replayed(rates, seed)):
-                    cause = "your code does not repeat with its seed: seed it, or give it a label"
+                    cause = (
+                        "your code does not repeat with its seed: seed it, or give it a label and "
+                        "pass trust_labels=True (--trust-labels)"
+                    )
                 _warn(f"the audit starts afresh, since {cause}")
                 trials.epochs(lying, [seed])
-        self.is_doubted = False
+        trials.ledger.needs_replay = False
 
     def _state_cost(self, budget: float | None) -> int:
         """Say what is left to do, and return that in epochs."""

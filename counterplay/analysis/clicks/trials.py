@@ -4,23 +4,19 @@ import enum
 import hashlib
 import math
 import time
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from counterplay.agents.processes import processes
 from counterplay.analysis.clicks.ledger import Ledger
 from counterplay.core.checks import Floats
 from counterplay.core.streams import Purpose, stream
-from counterplay.evaluation.parallel import call_with, users_agents
 from counterplay.markets.clicks.adapting import ADAPTS, Policies, adaptive_periods, whole_run
 from counterplay.markets.clicks.market import Epoch, Market, OutOfTimeError
-from counterplay.play.fallbacks import explain
+from counterplay.parallel.pool import Pool
 
 _WORTH_SENDING = 0.05  # the seconds of an epoch, from which other processes share the work
 
@@ -46,15 +42,14 @@ class Trials:
     """
 
     def __init__(
-        self, market: Market, policies: Policies, ledger: Ledger, seed: int, n_jobs: int = 1
+        self, market: Market, policies: Policies, ledger: Ledger, seed: int, pool: Pool
     ) -> None:
-        self.market, self.policies, self.ledger, self.n_jobs = market, policies, ledger, n_jobs
+        self.market, self.policies, self.ledger, self.pool = market, policies, ledger, pool
         self.honest = market.profile("desired")
         self.deadline, self.seconds = math.inf, 0.0
         self.on_epoch: Callable[[], object] | None = None
         # Below 2³², which is all that some generators take.
         self._first_seeds = stream(seed, Purpose.INSTANCE).integers(2**31, size=len(Use)).tolist()
-        self._era = uuid.uuid4().hex
 
     def seeds(self, use: Use, count: int, skip: int = 0) -> range:
         """The first seeds for a use, after `skip` of them."""
@@ -118,13 +113,7 @@ class Trials:
     def _play(self, jobs: list[Job], only: int | None) -> Iterator[Floats | None]:
         shared = partial(_played, self.market, self.policies)
         calls = [partial(shared, *job, only, self.deadline) for job in jobs]
-        if self.n_jobs == 1 or len(calls) < 2 or self.seconds < _WORTH_SENDING:
-            yield from (call() for call in calls)
-            return
-        agents, pool = users_agents(), processes(self.n_jobs, self._era, return_as="generator")
-        for result, messages in pool(joblib.delayed(call_with)(agents, call) for call in calls):
-            explain(messages)
-            yield result
+        return (self.pool if self.seconds >= _WORTH_SENDING else Pool()).map(calls)
 
 
 def with_rate(rates: Floats, vendor: int, rate: float) -> Floats:

@@ -17,6 +17,7 @@ from counterplay.evaluation.statistics import estimate
 from counterplay.evaluation.tables import interval, number
 from counterplay.markets.clicks.adapting import ADAPTS
 from counterplay.play.naming import AgentSpec
+from counterplay.storage.secrets import masked
 
 _MAX_RATES = 6  # in a row of the table of starts
 _MANY = 10  # a gain above this is written as a multiple
@@ -72,7 +73,7 @@ def equilibria(audit: Audit) -> str:
 
 def settings(audit: Audit) -> str:
     """The arguments, with the user's code by its name."""
-    given = audit.settings | {"utility": audit.market.catalogue.utility}
+    given = masked(audit.settings) | {"utility": audit.market.catalogue.utility}
     return ", ".join(f"{k}={_spelt(value)}" for k, value in given.items() if value is not None)
 
 

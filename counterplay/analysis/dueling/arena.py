@@ -21,6 +21,7 @@ from counterplay.core.streams import MAX_SEED, Purpose, stream
 from counterplay.envs.dueling.bandit import DuelingBanditEnv
 from counterplay.play.naming import AgentSpec
 from counterplay.storage.paths import FilePath
+from counterplay.storage.secrets import MASK
 
 MAX_BATCH = 100_000
 _FIRST_HORIZON = 100_000  # what the agent is told. Past it, one with ten times as much takes over
@@ -62,7 +63,9 @@ class Arena:
             seed = int(stream(None, Purpose.AGENT).integers(MAX_SEED))
         self._spec, self._lock = AgentSpec.of(agent), threading.RLock()
         terms = checks.integer("seed", seed), checks.level(level)
-        self._state = ArenaState(self._spec.text, *terms, checks.flag("self_duels", self_duels))
+        self._state = ArenaState(
+            self._spec.definition, *terms, checks.flag("self_duels", self_duels)
+        )
         self._numbers: dict[str, int] = {}  # of all names, in any letter case
         self._places: dict[int, int] = {}  # of the arms that take part, in the matchmaker
         self._matchmaker: Matchmaker | None = None
@@ -212,12 +215,12 @@ class Arena:
         with files.blaming(str(path)):
             if agent is None and (state.agent is None or not _is_plain(state.agent)):
                 raise ValueError(
-                    f"its agent, {state.agent or 'a factory'}, is not a registered name: "
-                    "give it again, as Arena.load(path, agent=…)"
+                    f"its agent, {state.agent or 'a factory'}, is not a registered name, or has a "
+                    "secret option: give it again, as Arena.load(path, agent=…)"
                 )
             present = [state.names[arm] for arm in state.present()]
             arena = cls(present, agent or str(state.agent), state.seed)
-        arena._state, state.agent = state, arena._spec.text
+        arena._state, state.agent = state, arena._spec.definition
         arena._reindex()
         return arena
 
@@ -269,5 +272,5 @@ class Arena:
 
 
 def _is_plain(agent: str) -> bool:
-    """Whether it names no module to import and no file to open."""
-    return not set(agent.partition("(")[0]) & set(":./\\")
+    """Whether it names no module to import and no file to open, and lacks no secret."""
+    return MASK not in agent and not set(agent.partition("(")[0]) & set(":./\\")

@@ -1,18 +1,16 @@
 """Learning a minimax-Bayes policy and its worst prior, as a function and as an agent."""
 
-import hashlib
-import json
 import os
 from pathlib import Path
 from typing import Any, ClassVar
 
-from counterplay.agents.minimax.gda.checkpoints import describe, load, resume, save
+from counterplay.agents.minimax.gda.checkpoints import file_in, load, resume, save
 from counterplay.agents.minimax.gda.policy import LearnedPolicy, NetworkAgent
 from counterplay.agents.minimax.gda.training import Settings, Training
-from counterplay.agents.progress import bar
 from counterplay.agents.torch_support import one_thread
 from counterplay.core import checks
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem
+from counterplay.parallel.progress import bar
 from counterplay.storage.paths import FilePath
 
 STEPS = 4000
@@ -44,10 +42,8 @@ def train_minimax(
     training = Training(prior, horizon, seed, Settings(**settings))
     path = None if checkpoint is None else _path("checkpoint", checkpoint)
     with one_thread():
-        if path and path.exists():
+        if path:
             training = resume(training, path)
-        elif path:
-            save(training, path)
         if (done := len(training.curve)) > steps:
             raise ValueError(f"steps must be at least the checkpoint's {done:,}, got {steps:,}")
         left = range(done + 1, steps + 1)
@@ -109,9 +105,7 @@ class MinimaxGda(NetworkAgent):
         )
         run, file = (problem.prior, problem.horizon, seed), None
         if checkpoints is not None and steps:
-            text = json.dumps(describe(Training(*run, settings)))
-            key = hashlib.sha256(text.encode()).hexdigest()[:12]
-            file = _path("checkpoints", checkpoints) / f"seed-{seed}-{key}.npz"
+            file = file_in(_path("checkpoints", checkpoints), Training(*run, settings))
         policy = train_minimax(
             *run, steps=steps, checkpoint=file, progress=progress, **vars(settings)
         )

@@ -1,5 +1,7 @@
 """A training run on disk: one archive of plain arrays."""
 
+import hashlib
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,8 @@ from numpy.typing import ArrayLike
 from counterplay.agents.minimax.gda.training import Settings, Training
 from counterplay.core import checks
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior
-from counterplay.storage.archives import FormatError, read_archive, write_archive
+from counterplay.storage.archives import FormatError, is_broken_archive, read_archive
+from counterplay.storage.checkpoints import Checkpoints
 
 FORMAT = 1
 
@@ -20,6 +23,13 @@ def describe(training: Training) -> dict[str, Any]:
     prior = {name: np.array(part).tolist() for name, part in training.initial.to_arrays().items()}
     run = {"prior": prior, "horizon": training.horizon, "seed": training.seed}
     return run | asdict(training.settings) | {"hidden": list(training.settings.hidden)}
+
+
+def file_in(folder: Path, training: Training) -> Path:
+    """A run's file in a folder of many, set aside if unreadable. Its name is part of the format."""
+    key = hashlib.sha256(json.dumps(describe(training)).encode()).hexdigest()[:12]
+    Checkpoints(folder, FORMAT).resume(name := f"seed-{training.seed}-{key}.npz", _restore)
+    return folder / name
 
 
 def save(training: Training, path: Path) -> None:
@@ -33,11 +43,8 @@ def save(training: Training, path: Path) -> None:
         "prior_moments": training.nature.adam.moments,
         "curve": training.curve,
     }
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_archive(path, FORMAT, {"run": describe(training), "rng": state}, arrays)
-    except OSError as error:
-        raise ValueError(f"checkpoint {path} cannot be written: {error.strerror}") from error
+    header = {"run": describe(training), "rng": state}
+    Checkpoints(path.parent, FORMAT).save(path.name, header, arrays)
 
 
 def load(path: Path) -> Training:
@@ -55,8 +62,15 @@ def _read(path: Path) -> tuple[Training, dict[str, Any]]:
 
 
 def resume(fresh: Training, path: Path) -> Training:
-    """The run in a file, which must have begun as `fresh` does."""
-    saved, found = _read(path)
+    """The run in a file, which must have begun as `fresh` does. Without a whole one, `fresh`."""
+    if path.is_file() and not is_broken_archive(path):
+        _read(path)  # the user names the file, so it may be another of theirs
+    elif path.exists() and not path.is_file():
+        raise ValueError(f"checkpoint {path} must be a file")
+    if not (stored := Checkpoints(path.parent, FORMAT).resume(path.name, _restore)):
+        save(fresh, path)
+        return fresh
+    saved, found = stored
     for name, wanted in describe(fresh).items():
         if found[name] != wanted:
             values = f"{name}={checks.shown(found[name])}, not {checks.shown(wanted)}"

@@ -1,0 +1,1 @@
+"""One map over calls: in this process, in a pool of processes, or on a Dask cluster."""
