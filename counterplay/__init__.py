@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from counterplay.evaluation.sweeps import sweep
     from counterplay.evaluation.tuning import tune
     from counterplay.play.naming import make_agent
+    from counterplay.storage.agents import load_agent, save_agent
 
 __all__ = [
     "Arena",
@@ -28,11 +29,13 @@ __all__ = [
     "evaluate",
     "evaluate_game",
     "infer",
+    "load_agent",
     "make_agent",
     "rank",
     "register_agent",
     "register_environment",
     "register_study",
+    "save_agent",
     "sweep",
     "tune",
     "winner_changes",
@@ -46,8 +49,10 @@ _HOMES = {
     "evaluate": "evaluation.runner",
     "evaluate_game": "evaluation.runner",
     "infer": "analysis.rewards.inferring",
+    "load_agent": "storage.agents",
     "make_agent": "play.naming",
     "rank": "analysis.dueling.ranking",
+    "save_agent": "storage.agents",
     "sweep": "evaluation.sweeps",
     "tune": "evaluation.tuning",
     "winner_changes": "analysis.dueling.changes",

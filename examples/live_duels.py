@@ -1,29 +1,22 @@
 """Find your favourite of some items, by answering which of two you prefer.
 
-    python examples/live_duels.py drinks.pickle tea coffee cocoa
+    python examples/live_duels.py drinks.agent tea coffee cocoa
 
 No environment is involved. The agent is saved after each answer and restored for the next, so you
-can stop with an empty line and go on another day. Load only files that you saved: they are pickles.
+can stop with an empty line and go on another day. Load only files that you trust.
 """
 
-import pickle
 import sys
 from pathlib import Path
 
+from counterplay import load_agent, save_agent
 from counterplay.agents.dueling.dts import Dts
 from counterplay.core import DuelProblem
 
 
-def save(path: Path, items: list[str], agent: Dts) -> None:
-    """Replace the file in one step, so that an interruption loses no earlier answer."""
-    draft = path.with_name(path.name + ".new")
-    draft.write_bytes(pickle.dumps((items, agent)))
-    draft.replace(path)
-
-
 def ask_once(path: Path) -> bool:
     """Restore the agent, put one question to the user, and save it. False means stop."""
-    items, agent = pickle.loads(path.read_bytes())
+    items, agent = load_agent(path)
     for _ in range(1000):
         first, second = pair = agent.act()
         if first != second:  # an item against itself teaches nothing, so nobody is asked
@@ -39,7 +32,7 @@ def ask_once(path: Path) -> bool:
             answer = ""
     if answer:
         agent.observe(pair, None, answer == "1")
-        save(path, items, agent)
+        save_agent((items, agent), path)
     return bool(answer)
 
 
@@ -48,12 +41,12 @@ def main(path: Path, items: list[str]) -> None:
     if not path.exists():
         if len(items) < 2:
             sys.exit(f"{path} does not exist: name at least two items to start it")
-        save(path, items, Dts(DuelProblem(len(items), horizon=1000), seed=0))
-    elif items and items != pickle.loads(path.read_bytes())[0]:
+        save_agent((items, Dts(DuelProblem(len(items), horizon=1000), seed=0)), path)
+    elif items and items != load_agent(path)[0]:
         sys.exit(f"{path} holds other items: name none to go on, or choose another file")
     while ask_once(path):
         pass
-    items, agent = pickle.loads(path.read_bytes())
+    items, agent = load_agent(path)
     print(f"\nAfter {agent.t} answers, the favourite is {items[agent.recommend()]}.")
 
 

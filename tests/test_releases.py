@@ -1,15 +1,156 @@
-"""What a release let users write and store still works. `stored/write_release.py` pins one."""
+"""What earlier releases stored still opens. `stored/write_release.py` writes the samples."""
 
+import lzma
+import pickle
+import pkgutil
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import counterplay
-from counterplay import cli
+from counterplay import cli, testing
+from counterplay.agents.base import KernelAgent
+from counterplay.agents.dueling.tracking import TrackingDts
+from counterplay.envs.compiled import WithWorld
 from counterplay.evaluation.store import Store
+from counterplay.play import play
+from counterplay.storage.migrations import MIGRATIONS
 
 RELEASES = sorted(Path(__file__).with_name("stored").glob("release-*"))
+
+
+def samples(file):
+    """By `release/name`."""
+    return {
+        f"{path.parent.name.removeprefix('release-')}/{name}": sample
+        for path in (release / file for release in RELEASES)
+        if path.exists()
+        for name, sample in pickle.loads(lzma.decompress(path.read_bytes())).items()
+    }
+
+
+AGENTS, TRAINED = samples("agents.xz"), samples("trained.xz")
+# Agents of 0.1.0 that 0.2.0 loaded and pickled again, with empty arrays for their new fields.
+AGENTS |= {f"{name}-from-0.1.0": sample for name, sample in samples("carried.xz").items()}
+FIRST_TRACKING = [name for name in AGENTS if "tracking-dts" in name and "0.1.0" in name]
+UNCHANGED = [name for name in AGENTS if name not in FIRST_TRACKING]
+
+
+def trains_networks(name):
+    """Their results differ from one processor to the next."""
+    return any(word in name for word in ("airl", "gda", "DesignPhysics", "DesignPointMaze"))
+
+
+@pytest.fixture
+def load(tmp_path):
+    def loaded(sample):
+        (path := tmp_path / "agent.pickle").write_bytes(sample["pickle"])
+        return counterplay.load_agent(path)
+
+    return loaded
+
+
+def assert_goes_on(agent, sample, exactly=True):
+    if sample["recommendation"] is not None and exactly:
+        assert np.allclose(agent.recommend(), sample["recommendation"])
+    for observation, action, *feedback in sample["after"]:
+        chosen = agent.act(observation)
+        assert np.allclose(chosen, action) if exactly else np.shape(chosen) == np.shape(action)
+        agent.observe(action if exactly else chosen, *feedback)
+
+
+def replayed(sample):
+    """The sample's environment, at the step at which its agent was pickled."""
+    env = testing.EnvCase(*sample["env"]).make()
+    observation, _ = env.reset(seed=0)
+    for action in sample["before"]:
+        observation, *_ = env.step(action)
+    return env, observation
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * trains_networks(n)) for n in UNCHANGED]
+)
+def test_a_pickled_agent_goes_on_as_it_did(name, load):
+    assert_goes_on(load(AGENTS[name]), AGENTS[name], exactly=not trains_networks(name))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["0.1.0/", "0.2.0/"])
+def test_pickled_agents_go_on_as_they_did_on_the_compiled_loop(release, load):
+    played = 0
+    for name in (name for name in UNCHANGED if name.startswith(release)):
+        agent = load(sample := AGENTS[name])
+        if isinstance(agent, KernelAgent) and sample["seat"] is None:
+            (env, observation), (twin, _) = replayed(sample), replayed(sample)
+            if isinstance(env, WithWorld):
+                regrets = [twin.step(action)[4]["regret"] for _, action, *_ in sample["after"]]
+                record = play(env, agent, observation, steps=np.arange(1, len(regrets) + 1))
+                assert record.compiled, name
+                assert record.regret == pytest.approx(np.cumsum(regrets)), name
+                played += 1
+    assert played >= 20
+
+
+@pytest.mark.parametrize("name", FIRST_TRACKING)
+def test_the_first_tracking_dts_becomes_the_present_one_with_its_wins(name, load):
+    agent = load(sample := AGENTS[name])
+    vigilance = 3 if "vigilance=3" in name else 1
+    new, state = TrackingDts(agent.problem, vigilance=vigilance).algorithm, agent.algorithm
+    assert state[:3] == pytest.approx(new[:3])
+    assert state.handover_threshold == new.handover_threshold
+    assert state.form.tolist() == new.form.tolist()
+
+    env, wins = testing.EnvCase(*sample["env"]).make(), np.zeros_like(new.beliefs.wins)
+    env.reset(seed=0)
+    for first, second in sample["before"]:
+        won = env.step((first, second))[0]
+        wins[(first, second) if won else (second, first)] += first != second
+    underdog, favourite, *streak = state.streak
+    wins[underdog, favourite] -= streak[0]
+    wins[favourite, underdog] -= streak[1]
+    assert wins.sum() > 0
+    assert (agent.t, state.beliefs.wins.tolist()) == (len(sample["before"]), wins.tolist())
+    assert agent.recommend() == sample["recommendation"]
+    assert_goes_on(agent, sample, exactly=False)
+
+
+@pytest.mark.parametrize("name", [name for name in TRAINED if "after" in TRAINED[name]])
+def test_a_pickled_trained_model_goes_on_as_it_did(name, load):
+    assert_goes_on(load(TRAINED[name]), TRAINED[name])
+
+
+@pytest.mark.parametrize("name", [name for name in TRAINED if "seen" in TRAINED[name]])
+def test_a_pickled_result_of_airl_gives_the_same_rewards(name, load):
+    sample = TRAINED[name]
+    assert np.ptp(sample["rewards"]) > 0
+    assert load(sample).reward(sample["seen"]) == pytest.approx(sample["rewards"], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", [name for name in TRAINED if name.endswith("others")])
+def test_a_pickled_maxent_fit_and_optimiser_open(name, load):
+    fit, optimiser = load(TRAINED[name])
+    assert (fit.rewards.tolist(), optimiser.standardise) == (list(TRAINED[name]["rewards"]), False)
+
+
+@pytest.mark.parametrize("name", ["0.1.0/dts-DuelingBandit-v0", "0.2.0/dts-DuelingBandit-v0"])
+def test_an_agent_opens_inside_other_objects_and_is_saved_in_their_place(name, tmp_path):
+    sample, path = AGENTS[name], tmp_path / "drinks.pickle"
+    # The operations for `SimpleNamespace(held=("tea", agent))`, around the release's own.
+    inner = sample["pickle"].removesuffix(pickle.STOP)
+    path.write_bytes(b"ctypes\nSimpleNamespace\n)R}Vheld\nVtea\n" + inner + b"\x86sb.")
+    counterplay.save_agent(counterplay.load_agent(path), path)
+    item, agent = counterplay.load_agent(path).held
+    assert item == "tea"
+    assert_goes_on(agent, sample)
+
+
+def test_each_migration_names_a_present_class():
+    for name in MIGRATIONS:
+        kind = pkgutil.resolve_name(f"counterplay.{name}")
+        assert f"{kind.__module__}:{kind.__qualname__}" == f"counterplay.{name}"
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)

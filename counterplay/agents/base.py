@@ -21,7 +21,7 @@ State = TypeVar("State")
 
 
 class Agent(Protocol):
-    """An online learner. It needs no environment, and can be pickled between any two calls.
+    """An online learner. It needs no environment, and can be saved between any two calls.
 
     It may also have `recommend()`, which returns its present best guess and changes nothing, and
     `reset()`, which readies it for another episode. If its attribute `full_feedback` is True,

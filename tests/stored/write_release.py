@@ -1,57 +1,147 @@
-"""Write the samples that pin a release: `python write_release.py FOLDER`, with it installed.
+"""Write the samples of a release: `python write_release.py FOLDER`, with that release installed.
 
-`pickles.xz` holds every agent and environment in mid-episode, with how each went on.
+`agents.xz` holds every registered agent, pickled in mid-episode, with what it was shown and what
+it did next. `trained.xz` holds the same for trained models, and the results of AIRL.
 """
 
 import lzma
 import pickle
+import pickletools
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 
 import counterplay
-from counterplay import testing
-from counterplay.testing.episodes import RandomPlay
+from counterplay import play, registry, testing
+from counterplay.agents import airl
+from counterplay.core import maxent_irl
+from counterplay.play.problems import shown_to
+from counterplay.wrappers import TransitionCounts
+
+# Options that change the classes in an agent's state, or that a migration has to carry over.
+OPTIONS = {
+    "DuelingBandit-v0": ["dts(window=12)", "tracking-dts(vigilance=3)", "sparring(first='ucb')"],
+    "Bandit-v0": ["exp3(reward_range=(-1, 2))"],
+}
+LAKE = partial(gymnasium.make, "FrozenLake-v1", desc=["SF", "FG"])
+POLE = partial(gymnasium.make, "CartPole-v1")
 
 
-def small(case):
-    return (
-        replace(case, arguments={**case.arguments, "size": 3}) if "MazeMaker" in case.id else case
-    )
+def steps(env, agent, observation, count):
+    """Play, and return each step's observation, action and feedback, and the last observation."""
+    played = []
+    for _ in range(count):
+        action = agent.act(observation)
+        following, reward, terminated, truncated, _ = env.step(action)
+        hidden = getattr(getattr(env.unwrapped, "problem", None), "reward_hidden", False)
+        feedback = None if hidden else reward, shown_to(agent, following, env)
+        agent.observe(action, *feedback)
+        played.append((observation, action, *feedback))
+        observation = following
+        if terminated or truncated:
+            break
+    return played, observation
 
 
-def is_trained(case):
-    """Networks come out differently on another processor, so such a sample has only to load."""
-    return "DesignPhysics" in case.id or "DesignPointMaze" in case.id
+def sample(env, agent, observation, count):
+    before, observation = steps(env, agent, observation, count)
+    saved = pickle.dumps(agent)
+    guess = getattr(agent, "recommend", lambda: None)() if before else None
+    return {
+        "pickle": saved,
+        "before": [action for _, action, _, _ in before],
+        "recommendation": guess if isinstance(guess, int | np.integer | np.ndarray) else None,
+        "after": steps(env, agent, observation, max(count, 1))[0],
+    }
 
 
-def pickles():
-    for case in map(small, testing.env_cases()):
-        play = RandomPlay(case)
-        play.reset(0)
-        play.steps(1)
-        yield f"environment/{case}", pickle.dumps(play), [] if is_trained(case) else play.steps(3)
-        if case.api == "gymnasium" and gymnasium.spec(case.id).vector_entry_point:
-            envs = gymnasium.make_vec(case.id, 2, **case.arguments)
-            envs.reset(seed=0)
-            envs.step(actions := envs.action_space.sample())
-            yield f"vector/{case}", pickle.dumps((envs, actions)), envs.step(actions)[:4]
-    for case in testing.agent_cases():
-        if "birl" in case.agent and "MazeMaker" in case.env.id:
-            continue  # large, and the same classes as in the random game
-        match = replace(case, env=small(case.env)).start(0)
-        half = min(match.length // 2, 20)
-        match.actions(half)
-        saved = pickle.dumps((match.env, match.agent, match.observation))
-        yield f"agent/{case}", saved, [] if is_trained(case.env) else match.actions(half)
+def cases():
+    usual = testing.agent_cases()
+    yield from usual
+    for name, agents in OPTIONS.items():
+        case = next(case for case in usual if case.env.id == f"counterplay/{name}")
+        yield from (replace(case, agent=agent) for agent in agents)
+
+
+def agents():
+    """The first case of each agent, and any other whose pickle names a new class or attribute."""
+    seen = set()
+    for case in cases():
+        if "MazeMaker" in case.env.id:
+            case = replace(case, env=replace(case.env, arguments=case.env.arguments | {"size": 3}))
+        match = case.start(0)
+        row = registry.agents_for(match.problem.kind)[case.agent.partition("(")[0]]
+        operations = pickletools.genops(pickle.dumps(match.agent))
+        texts = {text for _, text, _ in operations if isinstance(text, str)}
+        if not (texts := texts | {(row.kind, case.agent)}) <= seen:
+            seen |= texts
+            length = len(replace(case, agent="random").start(0).actions(match.length))
+            made = sample(match.env, match.agent, match.observation, min(length // 2, 40))
+            env = case.env.id, case.env.api, case.env.arguments
+            place = {"kind": row.kind, "agent": case.agent, "env": env, "seat": case.seat}
+            yield str(case), made | place
+
+
+def trained_agents():
+    from stable_baselines3 import PPO
+
+    small = {"n_steps": 16, "batch_size": 16, "policy_kwargs": {"net_arch": [4]}}
+    options = ", ".join(f"{name}={value}" for name, value in small.items())
+    env = gymnasium.make("counterplay/BanditMeta-v0", horizon=20)
+    observation, _ = env.reset(seed=0)
+    agent = counterplay.make_agent(f"sb3:PPO(train_steps=32, {options})", env, 0)
+    yield "sb3", sample(env, agent, observation, 5)
+    env = gymnasium.make("counterplay/Chain-v0", horizon=20)
+    model = PPO("MlpPolicy", TransitionCounts(env), seed=0, **small).learn(32)
+    observation, _ = env.reset(seed=0)
+    agent = play.CountingAgent(model, env.unwrapped.problem)
+    yield "counting", sample(env, agent, observation, 5)
+
+
+def rewards():
+    """Results of inverse RL, each with some observations and the rewards that it gives them."""
+    shown = airl.record(LAKE, lambda _: 2, horizon=6, episodes=3, seed=0)
+    fit = airl.airl([LAKE], [shown], 0.9, seed=0, iterations=2)
+    yield "airl-table", fit, np.arange(4)
+    shown = airl.record(POLE, lambda seen: int(seen[2] > 0), horizon=8, episodes=2, seed=0)
+    optimiser = airl.PPOOptimiser(train_steps=16, horizon=8, episodes=2)
+    fit = airl.airl([POLE], [shown], 0.9, optimiser, seed=0, iterations=1)
+    yield "airl-network", fit, np.eye(4) / 10
+
+
+def trained():
+    yield from trained_agents()
+    for name, fit, seen in rewards():
+        yield name, {"pickle": pickle.dumps(fit), "seen": seen, "rewards": fit.reward(seen)}
+    fit = maxent_irl([(np.eye(2)[[[0, 1], [0, 1]]], [0, 1, 1], [1, 1])], 0.9)
+    optimiser = airl.PPOOptimiser(train_steps=16, horizon=8, episodes=2)
+    yield "others", {"pickle": pickle.dumps((fit, optimiser)), "rewards": fit.rewards}
+
+
+def write_checkpoints(folder):
+    """One finished training of AIRL, and the epochs of one audit without its report."""
+    shown = airl.record(LAKE, lambda _: 2, horizon=6, episodes=3, seed=0)
+    airl.airl([LAKE], [shown], 0.9, seed=0, iterations=2, checkpoint=folder / "airl")
+    market = {"means": [0.7, 0.5], "horizon": 200}
+    counterplay.audit("ucb-s", market, starts=["desired"], epochs=1, out=folder / "audit")
+    for path in (folder / "audit").iterdir():
+        if path.is_file() and path.suffix != ".npz":
+            path.unlink()
+
+
+def write(path, samples):
+    path.write_bytes(lzma.compress(pickle.dumps(dict(samples))))
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    samples = {name: (saved, sequel) for name, saved, sequel in pickles()}
-    (folder / "pickles.xz").write_bytes(lzma.compress(pickle.dumps(samples)))
-    arguments = {"arms": 3, "horizon": 30}
-    out = folder / "evaluation"
+    folder.mkdir(exist_ok=True)
+    write(folder / "agents.xz", agents())
+    write(folder / "trained.xz", trained())
+    write_checkpoints(folder)
+    arguments, out = {"arms": 3, "horizon": 30}, folder / "evaluation"
     counterplay.evaluate("DuelingBandit-v0", ["dts"], 2, arguments, out, report=False)

@@ -61,9 +61,9 @@ class Posterior:
     beta: Floats
     effective_sample_sizes: Floats
     r_hats: Floats
-    weights: Floats | None = None
-    discount: float | None = None
-    expert: str = "boltzmann"
+    weights: Floats | None
+    discount: float
+    expert: str
 
     @property
     def effective_sample_size(self) -> float:
