@@ -182,17 +182,22 @@ MIGRATIONS = {
         "wrappers.trained:TrainedAgent", convert=_wrap_model, added={"_rng": lambda _: None}
     ),
     # A Stable-Baselines3 model holds the environment that it was trained in, which has to open too.
+    "envs.bandits.vector:ArmsAdapter": Migration("envs.vector.adapters:_Arms"),
     "envs.bandits.worlds:ChosenRewards": Migration(
         added={"paid": lambda state: np.zeros_like(state["pulls"])}
     ),
     "envs.bandits.worlds:RepeatedGame": Migration(
         added={"instead": lambda state: np.zeros_like(state["gains"])}
     ),
+    "envs.clicks.vector:ClicksAdapter": Migration("envs.vector.adapters:_Clicks"),
+    "envs.dueling.vector:DuelsAdapter": Migration("envs.vector.adapters:_Duels"),
     "envs.dueling.worlds:DriftingDuels": Migration(
         fields="utilities period regret now totals latest rng"
     ),
     "envs.dueling.worlds:PhasedDuels": Migration(added={"regret": lambda _: 0}),
     "envs.walks:Walk": Migration("envs.tabular:Walk"),
+    "envs.walks:WalkAdapter": Migration("envs.vector.adapters:_Tabular"),
+    "envs.walks:Walker": Migration("envs.vector.adapters:Walker"),
     "markets.clicks.envs:ClickVendorEnv": Migration("wrappers.market:ClickVendorEnv"),
     "markets.clicks.envs:ClickMarket": Migration("wrappers.market:ClickMarket"),
     "markets.clicks.envs:_Epochs": Migration("wrappers.market:_Epochs"),
