@@ -71,7 +71,8 @@ def replayed(sample):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * trains_networks(n)) for n in UNCHANGED]
+    "name",
+    [pytest.param(n, id=n, marks=[pytest.mark.slow] * trains_networks(n)) for n in UNCHANGED],
 )
 def test_a_pickled_agent_goes_on_as_it_did(name, load):
     assert_goes_on(load(AGENTS[name]), AGENTS[name], exactly=not trains_networks(name))

@@ -93,6 +93,10 @@ def _records(state: State) -> np.ndarray:
     return np.column_stack([leads, np.full(len(leads), np.nan)])
 
 
+def _pool(state: State) -> object:
+    return _class("parallel.pool:Pool")(state["n_jobs"], state["scheduler"])
+
+
 def _bind_learner(state: State) -> None:
     if "_bound_guess" not in state and "learner" in state:
         bound, algorithm = _class("kernels.compiling:Bound"), state.pop("learner")
@@ -127,6 +131,7 @@ MIGRATIONS = {
         added={"_workers": lambda _: _class("agents.airl:Workers").of(None)}
     ),
     "agents.airl.ppo:PPOOptimiser": Migration(added={"standardise": lambda _: False}),
+    "agents.airl.workers:Workers": Migration(added={"_pool": _pool}),
     "agents.bandits.adversarial:Reduction": Migration(added={"rests": lambda _: False}),
     "agents.bandits.scrible:ScribleAlgorithm": Migration("agents.bandits.scrible:ScribleLearner"),
     "agents.bandits.thompson:ThompsonAlgorithm": Migration(

@@ -1,7 +1,8 @@
 """Write the samples of a release: `python write_release.py FOLDER`, with that release installed.
 
 `agents.xz` holds every registered agent, pickled in mid-episode, with what it was shown and what
-it did next. `trained.xz` holds the same for trained models, and the results of AIRL.
+it did next. `trained.xz` holds the same for trained models, and the results of AIRL. In
+`release-0.2.0`, `carried.xz` holds samples of 0.1.0 after 0.2.0 had loaded and pickled them again.
 """
 
 import lzma
