@@ -1,25 +1,27 @@
 """The figures of a report: from the curves down to the single seeds."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from counterplay.core.problems import LOG_BOUND
 from counterplay.evaluation import plotting
 from counterplay.evaluation.game_results import GameResults
+from counterplay.evaluation.labels import LabelledFigure
+from counterplay.evaluation.plotting import Palette
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.statistics import Estimate, estimate
 from counterplay.evaluation.tables import number
 from counterplay.evaluation.trends import Trend
 from counterplay.play import Record
 
-Palette = Mapping[str, int]  # each agent's number for `plotting.style`
-
 # Up to this horizon every step is recorded, so each step's own regret can be shown.
 _SHORT = 1_000
 _MAX_ANNOTATED = 12  # agents along a side of a heat map whose cells show their figures
+_MARKERS = "os^D"  # one for each round of the colours
 
 
 def curves(results: Results, summary: pd.DataFrame, palette: Palette | None = None) -> Figure:
@@ -31,38 +33,45 @@ def curves(results: Results, summary: pd.DataFrame, palette: Palette | None = No
     steps = max((run.record.steps for run in results.runs), key=lambda steps: steps[-1])
     has_regret, long = results.runs[0].record.has_regret, steps[-1] > _SHORT
     recommends = results.final["recommendation_regret"].notna().any()
-    figure, (total, detail, *guess) = plotting.panels(3 if recommends else 2)
-    lines = []
-    for agent, group in records.items():
-        sums = np.array([record.curve_at(steps) for record in group]) * (1 if has_regret else -1)
-        lines.append(plotting.band(total, steps, estimate(sums), palette[agent]))
-        shown = sums if long else np.diff(sums, prepend=0)
-        plotting.band(detail, steps, estimate(shown), palette[agent])
+
+    def band(axes: Axes, samples: ArrayLike, style: int) -> Artist:
+        found = estimate(samples)
+        if len(records) > plotting.MAX_TOGETHER:  # neighbours' intervals would hide their curves
+            found = found._replace(low=found.low * np.nan)
+        return plotting.band(axes, steps, found, style)
+
+    def draw(_: Figure, grid: list[Axes], group: Palette) -> dict[str, Artist]:
+        (total, detail, *guess), lines, lowest = grid, dict[str, Artist](), 0.0
+        for agent, style in group.items():
+            sums = np.array([each.curve_at(steps) for each in records[agent]])
+            sums = sums if has_regret else -sums
+            lowest = min(lowest, sums.mean(axis=0).min())
+            lines[agent] = band(total, sums, style)
+            band(detail, sums if long else np.diff(sums, prepend=0), style)
+            for axes in guess:
+                guesses = [each.curve_at(steps, "recommendation_regret") for each in records[agent]]
+                band(axes, guesses, style)
+        total.set(title="Cumulative regret" if has_regret else "Return so far", xlabel="step")
+        total.locator_params(axis="x", nbins=4, integer=True)
+        detail.set(title=f"{'Regret' if has_regret else 'Reward'} in each step", xlabel="step")
+        if long:
+            detail.set_yscale("symlog", linthresh=1)
+            detail.set(title="The same, on logarithmic axes", xscale="log")
+            detail.set_ylim(bottom=lowest)
         for axes in guess:
-            guesses = [record.curve_at(steps, "recommendation_regret") for record in group]
-            plotting.band(axes, steps, estimate(guesses), palette[agent])
-    total.set(title="Cumulative regret" if has_regret else "Return so far", xlabel="step")
-    total.locator_params(axis="x", nbins=4, integer=True)
-    detail.set(title=f"{'Regret' if has_regret else 'Reward'} in each step", xlabel="step")
-    if long:
-        detail.set_yscale("symlog", linthresh=1)
-        detail.set(title="The same, on logarithmic axes", xscale="log")
-        detail.set_ylim(bottom=min(0, *(np.asarray(line.get_ydata()).min() for line in lines)))
-    for axes in guess:
-        axes.set(
-            title="Regret of the best guess", xlabel="step", xscale="log" if long else "linear"
-        )
-    labels = list(records)
-    if has_regret and LOG_BOUND in results.metrics:
-        constant = results.final.groupby("seed")[LOG_BOUND].first().mean()
-        for axes in (total, detail) if long else (total,):
-            axes.autoscale_view()
-            axes.set_ylim(axes.get_ylim())  # between close arms the bound lies far above any curve
-            (bound,) = axes.plot(steps, constant * np.log(steps), ":", color="#555555")
-        lines.append(bound)
-        labels.append("Lai-Robbins bound (asymptotic)")
-    plotting.legend(figure, lines, labels)
-    return figure
+            axes.set(
+                title="Regret of the best guess", xlabel="step", xscale="log" if long else "linear"
+            )
+        if has_regret and LOG_BOUND in results.metrics:
+            constant = results.final.groupby("seed")[LOG_BOUND].first().mean()
+            for axes in (total, detail) if long else (total,):
+                axes.autoscale_view()
+                axes.set_ylim(axes.get_ylim())  # between close arms the bound lies far above
+                (bound,) = axes.plot(steps, constant * np.log(steps), ":", color="#555555")
+            lines["Lai-Robbins bound (asymptotic)"] = bound
+        return lines
+
+    return plotting.named_lines(list(records), draw, (3 if recommends else 2, 1), preferred=palette)
 
 
 def comparison(results: Results, summary: pd.DataFrame, palette: Palette | None = None) -> Figure:
@@ -71,19 +80,21 @@ def comparison(results: Results, summary: pd.DataFrame, palette: Palette | None 
     metric, values = results.measure(summary["metric"].iloc[0])
     table = values.groupby([results.final["seed"], results.final["agent"]]).mean().unstack()
     leader = summary["agent"][:1].tolist() if summary["difference"][1:].notna().any() else []
-    figure, grid = plotting.panels(1 + len(leader), size=(5.7, 1.1 + 0.36 * len(summary)))
+    agents = summary["agent"].tolist()
+    groups = plotting.groups(agents, palette)
+    styles = {agent: style for group in groups for agent, style in group.items()}
+    height = 1.1 + (0.36 if len(groups) == 1 else 0.24) * len(agents)
+    figure, grid = plotting.panels(1 + len(leader), size=(5.2, height))
+    figure.enlarge(width=len(grid) * figure.widest(agents, 9))
     titles = [
-        f"Final {plotting.plain(metric.name)}",
-        *(f"Paired difference from {plotting.plain(agent)}" for agent in leader),
+        f"Final {figure.label(metric.name)}",
+        *(f"Paired difference from {figure.label(agent)}" for agent in leader),
     ]
     baselines = [0, *(table[agent] for agent in leader)]
     for axes, title, baseline in zip(grid, titles, baselines, strict=True):
         means = []
-        for place, agent in enumerate(summary["agent"]):
-            own, colour = (
-                (table[agent] - baseline).dropna(),
-                plotting.style(palette[agent])["color"],
-            )
+        for place, agent in enumerate(agents):
+            own, colour = (table[agent] - baseline).dropna(), plotting.style(styles[agent])["color"]
             mean, low, high = estimate(own)
             axes.plot(own, [place + 0.2] * len(own), "|", color=colour, alpha=0.6)
             axes.plot([low, high], [place - 0.1] * 2, color=colour, linewidth=2)
@@ -94,7 +105,8 @@ def comparison(results: Results, summary: pd.DataFrame, palette: Palette | None 
             axes.autoscale_view()
         axes.axvline(0, color="#555555", linewidth=0.8)
         axes.set(title=title, ylim=(len(summary) - 0.4, -0.6))
-        axes.set_yticks(range(len(summary)), [plotting.plain(agent) for agent in summary["agent"]])
+        axes.set_yticks(range(len(summary)), figure.labels(agents))
+        axes.tick_params(labeltop=len(groups) > 1)
     return figure
 
 
@@ -103,22 +115,34 @@ def cross_play(results: GameResults) -> Figure:
     table = results.cross_play()
     returns = [f"return_{seat}" for seat in (table.index.name, table.columns.name)]
     names = [results.measure()[0].name, *(name for name in returns if name in results.metrics)]
-    names, (height, width) = list(dict.fromkeys(names)), np.minimum(table.shape, 30)
-    figure, grid = plotting.panels(len(names), size=(2.4 + 0.6 * width, 1.9 + 0.45 * height))
+    names, (height, width) = list(dict.fromkeys(names)), table.shape
+    is_large = max(table.shape) > _MAX_ANNOTATED
+    if is_large:
+        size = max(2 + 0.17 * width, 5), 1.2 + 0.17 * height
+        figure, grid = plotting.panels(1, len(names), size)
+    else:
+        figure, grid = plotting.panels(len(names), size=(1.8 + 0.6 * width, 1.6 + 0.45 * height))
+    left, below = figure.widest(table.index, 9), figure.widest(table.columns, 9)
+    if is_large:
+        figure.enlarge(left, len(names) * below)
+    else:
+        figure.enlarge(len(names) * max(left, 0.87 * below), below / 2)
     for axes, name in zip(grid, names, strict=True):
         means = results.cross_play(name).to_numpy()
-        cells = axes.pcolormesh(np.ma.masked_invalid(means), cmap="Blues", edgecolors="white")
+        look = {"rasterized": True} if is_large else {"edgecolors": "white"}
+        cells = axes.pcolormesh(np.ma.masked_invalid(means), cmap="Blues", **look)
         axes.grid(False)
         axes.spines[:].set_visible(False)
-        axes.set(title=plotting.plain(name), ylim=(len(table), 0))
-        axes.set(ylabel=plotting.plain(table.index.name), xlabel=plotting.plain(table.columns.name))
+        axes.set(title=figure.label(name), ylim=(len(table), 0))
+        axes.set(ylabel=figure.label(table.index.name), xlabel=figure.label(table.columns.name))
         for axis, agents in (axes.yaxis, table.index), (axes.xaxis, table.columns):
-            axis.set_ticks(np.arange(len(agents)) + 0.5, list(map(plotting.plain, agents)))
+            axis.set_ticks(np.arange(len(agents)) + 0.5, figure.labels(agents))
+        if is_large:
+            axes.tick_params(axis="x", rotation=90)
+            figure.colorbar(cells, ax=axes, fraction=0.04, pad=0.02, shrink=min(20 / height, 1))
+            continue
         for label in axes.get_xticklabels():
             label.set(rotation=30, horizontalalignment="right", rotation_mode="anchor")
-        if max(table.shape) > _MAX_ANNOTATED:
-            figure.colorbar(cells, ax=axes)
-            continue
         shades = np.ma.filled(cells.norm(means), 0.0)
         for (row, column), mean in np.ndenumerate(means):
             ink = "white" if shades[row, column] > 0.55 else "#22303c"
@@ -133,22 +157,31 @@ def trend(found: Trend, palette: Palette) -> Figure:
     numbers = sorted(value for value in values if isinstance(value, int | float))
     is_numeric = len(numbers) == len(values)
     places = {value: value if is_numeric else place for place, value in enumerate(values)}
-    figure, (axes,) = plotting.panels(1, size=(6.4, 3.5 + 0.25 * (len(found.lines) // 2)))
-    lines = []
-    for agent, line in found.lines.items():
-        order = sorted(line, key=places.__getitem__)  # type: ignore[arg-type]
-        x, means = np.array([places[v] for v in order]), [estimate(line[v]) for v in order]
-        mean, low, high = np.array(means).T
-        look = plotting.style(palette[agent]) | ({} if is_numeric else {"linestyle": "none"})
-        axes.vlines(x, low, high, color=look["color"], linewidth=1.2)
-        unshaded = Estimate(mean, mean * np.nan, mean * np.nan)
-        lines.append(plotting.band(axes, x, unshaded, palette[agent], marker="o", **look))
-    if is_numeric and numbers[0] > 0 and numbers[-1] >= 20 * numbers[0]:
-        axes.set_xscale("log")
-    if len(values) <= 8 or not is_numeric:
-        ticks = [number(v) if is_numeric else plotting.plain(str(v)) for v in values]  # type: ignore[arg-type]
-        axes.set_xticks(list(places.values()), ticks)  # type: ignore[arg-type]
-        axes.set_xticks([], minor=True)
-    axes.set(xlabel=plotting.plain(found.argument), ylabel=plotting.plain(found.metric.name))
-    plotting.legend(figure, lines, list(found.lines))
-    return figure
+
+    def draw(figure: LabelledFigure, grid: list[Axes], group: Palette) -> dict[str, Artist]:
+        (axes,), lines = grid, dict[str, Artist]()
+        axes.sharey(figure.axes[0])
+        for agent, style in group.items():
+            line = found.lines[agent]
+            order = sorted(line, key=places.__getitem__)  # type: ignore[arg-type]
+            x, means = np.array([places[v] for v in order]), [estimate(line[v]) for v in order]
+            mean, low, high = np.array(means).T
+            look = plotting.style(style) | ({} if is_numeric else {"linestyle": "none"})
+            look["marker"] = _MARKERS[style // len(plotting.COLOURS)]
+            axes.vlines(x, low, high, color=look["color"], linewidth=1.2)
+            unshaded = Estimate(mean, mean * np.nan, mean * np.nan)
+            lines[agent] = plotting.band(axes, x, unshaded, style, **look)
+        if is_numeric and numbers[0] > 0 and numbers[-1] >= 20 * numbers[0]:
+            axes.set_xscale("log")
+        if len(values) <= 8 or not is_numeric:
+            ticks = map(number, numbers) if is_numeric else figure.labels(map(str, values))
+            axes.set_xticks(numbers if is_numeric else range(len(values)), list(ticks))
+            axes.set_xticks([], minor=True)
+        if not is_numeric and (width := figure.widest(map(str, values), 9)) * len(values) > 5:
+            axes.tick_params(axis="x", rotation=90)
+            figure.enlarge(height=width)
+        axes.set(xlabel=figure.label(found.argument), ylabel=figure.label(found.metric.name))
+        return lines
+
+    size = 6.4 if is_numeric else max(6.4, 0.8 + 0.17 * len(values)), 3.5
+    return plotting.named_lines(list(found.lines), draw, (1, 1), size, palette)

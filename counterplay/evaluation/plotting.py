@@ -1,10 +1,10 @@
 """The look of every figure, in reports and in studies."""
 
 import io
-import warnings
+import math
 import zlib
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -12,19 +12,41 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
+from counterplay.evaluation import fonts
+from counterplay.evaluation.labels import LabelledFigure, key_of
 from counterplay.evaluation.statistics import Estimate
 
 # The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#7f3c8d")
+_DASHES = ("-", "--", ":", "-.")
+MAX_TOGETHER = 16  # lines in one panel. More are split into groups of one line a colour
+_MAX_LINES = 200
+_LEGEND_SIZE = 10  # points
+
+Palette = Mapping[str, int]  # each name's number for `style`
+
+
+class Picture(NamedTuple):
+    """A figure for a page.
+
+    Attributes:
+        key: The full names behind the figure's numbers, as a sentence.
+        width: In inches.
+    """
+
+    png: bytes
+    key: str
+    width: float
 
 
 def panels(
     columns: int, rows: int = 1, size: tuple[float, float] = (3.8, 3.2)
-) -> tuple[Figure, list[Axes]]:
+) -> tuple[LabelledFigure, list[Axes]]:
     """A figure, and a flat list of its axes."""
-    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    figure = LabelledFigure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     grid = list(figure.subplots(rows, columns, squeeze=False).flat)
     for axes in grid:
         axes.spines[["top", "right"]].set_visible(False)
@@ -37,7 +59,7 @@ def panels(
 def style(number: int) -> dict[str, Any]:
     """The colour and the dashes of one of many lines."""
     cycle, colour = divmod(number, len(COLOURS))
-    return {"color": COLOURS[colour], "linestyle": ("-", "--", ":", "-.")[cycle % 4]}
+    return {"color": COLOURS[colour], "linestyle": _DASHES[cycle % len(_DASHES)]}
 
 
 def palette(names: Iterable[str]) -> dict[str, int]:
@@ -50,6 +72,59 @@ def palette(names: Iterable[str]) -> dict[str, int]:
     return numbers
 
 
+def groups(names: Sequence[str], preferred: Palette | None = None) -> list[Palette]:
+    """The names in order, in groups that can share a panel: no two in a group have one `style`.
+
+    Args:
+        preferred: The numbers to keep where that is possible. By default the names' places.
+    """
+    if len(names) > MAX_TOGETHER:
+        parts = (
+            names[start : start + len(COLOURS)] for start in range(0, len(names), len(COLOURS))
+        )
+        return [{name: place for place, name in enumerate(part)} for part in parts]
+    styles = len(COLOURS) * len(_DASHES)
+    numbers = {name: preferred[name] % styles for name in names} if preferred else {}
+    is_distinct = len(set(numbers.values())) == len(names)
+    return [numbers if is_distinct else {name: place for place, name in enumerate(names)}]
+
+
+def named_lines(
+    names: Sequence[str],
+    draw: Callable[[LabelledFigure, list[Axes], Palette], Mapping[str, Artist]],
+    shape: tuple[int, int],
+    size: tuple[float, float] = (3.8, 3.2),
+    preferred: Palette | None = None,
+) -> LabelledFigure:
+    """A line for each of the first 200 names. Each of their `groups` has its own panels and legend.
+
+    Args:
+        draw: Draws one group in its panels, and returns the legend's lines by name.
+        shape: The columns and the rows of one group's panels.
+    """
+    split, (columns, rows) = groups(names[:_MAX_LINES], preferred), shape
+    figure, grid = panels(columns, rows * len(split), size)
+    width, shown = figure.widest(names[:_MAX_LINES], _LEGEND_SIZE), 0
+    for place, group in enumerate(split):
+        own = grid[place * columns * rows :][: columns * rows]
+        lines = draw(figure, own, group)
+        if len(split) == 1:
+            legend(figure, list(lines.values()), list(lines))
+            return figure
+        own[columns - 1].legend(
+            list(lines.values()),
+            figure.labels(lines),
+            title=f"{shown + 1} to {(shown := shown + len(group))} of {len(names):,}",
+            loc="upper left",
+            bbox_to_anchor=(1.02, 1),
+            alignment="left",
+            fontsize=_LEGEND_SIZE,
+            frameon=False,
+        )
+    figure.enlarge(width=max(width, 1) + 0.7)
+    return figure
+
+
 def band(axes: Axes, x: ArrayLike, estimate: Estimate, number: int, **options: Any) -> Line2D:
     """Draw a mean as a line and its interval as a shade, and return the line."""
     look = style(number)
@@ -59,18 +134,24 @@ def band(axes: Axes, x: ArrayLike, estimate: Estimate, number: int, **options: A
     return axes.plot(x, estimate.mean, **look)[0]
 
 
-def plain(label: str) -> str:
-    """A user's text as a label: short, printable, and never read as mathematics."""
-    label = "".join(letter if letter.isprintable() else " " for letter in label)
-    return (label if len(label) <= 36 else label[:35] + "…").replace("$", r"\$")
+def legend(figure: LabelledFigure, lines: Sequence[Artist], names: Sequence[str]) -> None:
+    """One legend below all panels, for which the figure grows."""
+    room = int(figure.get_figwidth() / (0.7 + figure.widest(names, _LEGEND_SIZE)))
+    columns = max(min(len(names), 4, room), 1)
+    figure.enlarge(height=0.22 * (math.ceil(len(names) / columns) - 1))
+    figure.legend(
+        lines,
+        figure.labels(names),
+        loc="outside lower center",
+        ncols=columns,
+        fontsize=_LEGEND_SIZE,
+        frameon=False,
+    )
 
 
-def legend(figure: Figure, lines: Sequence[Artist], labels: Sequence[str]) -> None:
-    """One legend below all panels."""
-    texts = [plain(label) for label in labels]
-    room = int(figure.get_figwidth() / (0.7 + 0.085 * max(map(len, texts), default=0)))
-    columns = max(min(len(texts), 4, room), 1)
-    figure.legend(lines, texts, loc="outside lower center", ncols=columns, frameon=False)
+def picture(figure: Figure, dpi: int = 150) -> Picture:
+    """The figure as a PNG file, with what a page needs to show it."""
+    return Picture(png(figure, dpi), key_of(figure), figure.get_figwidth())
 
 
 def png(figure: Figure, dpi: int = 150) -> bytes:
@@ -79,15 +160,21 @@ def png(figure: Figure, dpi: int = 150) -> bytes:
 
 
 def vector(figure: Figure, kind: str) -> bytes:
-    """The figure as a `"pdf"`, with the TrueType fonts that publishers ask for, or an `"svg"`."""
-    date = {"CreationDate" if kind == "pdf" else "Date": None}
+    """The figure as a `"pdf"`, with the TrueType fonts that publishers ask for, or an `"svg"`.
+
+    Its metadata has the full names behind any numbers.
+    """
+    date, about = ("CreationDate", "Subject") if kind == "pdf" else ("Date", "Description")
+    metadata = {date: None, about: key_of(figure) or None}
     with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "counterplay"}):
-        return _saved(figure, format=kind, metadata=date)
+        return _saved(figure, format=kind, metadata=metadata)
 
 
 def _saved(figure: Figure, **options: Any) -> bytes:
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(file, **options)
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_fontproperties(
+                fonts.with_fallbacks(text.get_fontproperties(), text.get_text())
+            )
+    figure.savefig(file := io.BytesIO(), **options)
     return file.getvalue()

@@ -95,7 +95,7 @@ def _identity(outcome: Run | Failure) -> tuple[object, ...]:
 
 
 def _section(
-    results: Outcomes, palette: figures.Palette, files: dict[str, bytes]
+    results: Outcomes, palette: plotting.Palette, files: dict[str, bytes]
 ) -> dict[str, Any]:
     """What the page shows of one setting. Its figures and its LaTeX table join `files`."""
     setting, runs = results.setting, results.runs
@@ -117,6 +117,7 @@ def _section(
         "rows": results.rows(),
         "names": len(results.distinct_seats()) if isinstance(results, GameResults) else 1,
         "regrets": regrets,
+        "is_split": len({run.agent for run in runs}) > plotting.MAX_TOGETHER,
         "steps": max(int(run.record.steps[-1]) for run in runs),
         "pictures": {
             name: _export(each, files, f"{stem}-{name}") for name, each in pictures.items()
@@ -134,9 +135,9 @@ def _stem(env_id: str, topic: str, key: str) -> str:
     return "-".join(["-".join(words)[:60] or "setting", key[:8]])
 
 
-def _export(figure: Figure, files: dict[str, bytes], stem: str) -> tuple[bytes, str]:
-    """Add the PDF and the SVG to `files`, and give the PNG and the name of those files."""
-    picture = plotting.png(figure)
+def _export(figure: Figure, files: dict[str, bytes], stem: str) -> tuple[plotting.Picture, str]:
+    """Add the PDF and the SVG to `files`, and give the page's picture and those files' name."""
+    picture = plotting.picture(figure)
     figure.set_layout_engine("none")  # it is laid out by now
     for kind in ("pdf", "svg"):
         files[f"figures/{stem}.{kind}"] = plotting.vector(figure, kind)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tabulate import DataRow, Line, TableFormat, tabulate
 
 # Control characters, line breaks, changes of the writing direction, and bytes that are not UTF-8.
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LATEX = str.maketrans(
     {
         **{letter: f"\\{letter}" for letter in "&%$#_{}"},

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
@@ -28,25 +30,30 @@ class Panel(NamedTuple):
 
 
 def chart(panels: list[Panel], columns: int | None = None) -> Figure:
-    """A figure with one legend. A name has the same colour in every panel."""
+    """A figure with a legend. A name has the same colour in every panel.
+
+    With more than 16 names, each eight of them get the panels and a legend to themselves.
+    """
     columns = columns or len(panels)
     size = (3.8, 3.3) if columns > 2 else (4.8, 3.4)
-    figure, grid = plotting.panels(columns, math.ceil(len(panels) / columns), size)
     names = list(dict.fromkeys(name for panel in panels for name in panel.lines))
-    drawn = {}
-    for axes, panel in zip(grid, panels, strict=True):
-        marks = {"marker": "o", "markersize": 3.5} if len(panel.x) <= 12 else {}
-        for name, samples in panel.lines.items():
-            number = names.index(name)
-            drawn[name] = plotting.band(axes, panel.x, estimate(samples), number, **marks)
-        if all(float(x).is_integer() for x in panel.x):
-            axes.locator_params(axis="x", nbins=5, integer=True)
-        axes.set(title=panel.title, **panel.look)
-        if axes.get_xscale() == "log" and len(panel.x) <= 6 and "xticks" not in panel.look:
-            axes.set_xticks(panel.x, [f"{x:,.7g}" for x in panel.x])
-            axes.set_xticks([], minor=True)
-    plotting.legend(figure, list(drawn.values()), list(drawn))
-    return figure
+
+    def draw(_: Figure, grid: list[Axes], group: plotting.Palette) -> dict[str, Artist]:
+        drawn: dict[str, Artist] = {}
+        for axes, panel in zip(grid, panels, strict=True):
+            marks = {"marker": "o", "markersize": 3.5} if len(panel.x) <= 12 else {}
+            for name in filter(group.__contains__, panel.lines):
+                mean = estimate(panel.lines[name])
+                drawn[name] = plotting.band(axes, panel.x, mean, group[name], **marks)
+            if all(float(x).is_integer() for x in panel.x):
+                axes.locator_params(axis="x", nbins=5, integer=True)
+            axes.set(title=panel.title, **panel.look)
+            if axes.get_xscale() == "log" and len(panel.x) <= 6 and "xticks" not in panel.look:
+                axes.set_xticks(panel.x, [f"{x:,.7g}" for x in panel.x])
+                axes.set_xticks([], minor=True)
+        return drawn
+
+    return plotting.named_lines(names, draw, (columns, math.ceil(len(panels) / columns)), size)
 
 
 def dots(panels: Mapping[str, Mapping[str, Floats]], label: str) -> Figure:

@@ -9,6 +9,7 @@ from pathlib import Path
 from counterplay import registry
 from counterplay.core import checks
 from counterplay.evaluation import plotting
+from counterplay.evaluation.labels import key_of
 from counterplay.evaluation.store import Store
 from counterplay.parallel.pool import Pool
 from counterplay.studies.lab import Findings, Lab
@@ -62,7 +63,7 @@ def reproduce(
             quick=quick,
             seconds=time.perf_counter() - started,
             claims=findings.claims,
-            captions=list(findings.figures),
+            captions=[f"{text} {key_of(each)}".rstrip() for text, each in findings.figures.items()],
             table=findings.table or [],
             smoke=smoke,
         )

@@ -7,6 +7,7 @@ from matplotlib.lines import Line2D
 
 from counterplay.analysis.clicks.findings import Audit
 from counterplay.evaluation import plotting
+from counterplay.evaluation.labels import LabelledFigure
 from counterplay.markets.clicks.market import Epoch
 
 _MAX_VENDORS = 12
@@ -33,7 +34,9 @@ def overview(audit: Audit) -> Figure:
     if gain.max() > 300:
         gains.set_xscale("symlog", linthresh=15)
         gains.set_xlim(max(min(low.min(), 0) - 5, -105), 2 * high.max())
-    rates.set_yticks(places, [plotting.plain(arms.labels[vendor]) for vendor in shown])
+    names = [arms.labels[vendor] for vendor in shown]
+    rates.set_yticks(places, figure.labels(names))
+    figure.enlarge(width=figure.widest(names, 9))
     gains.set_yticks(places, [])
     rates.set(xlabel="click rate", ylim=(len(shown) - 0.5, -0.5))
     gains.set(xlabel="% more clicks by lying alone", ylim=rates.get_ylim())
@@ -63,13 +66,14 @@ def courses(audit: Audit) -> Figure:
     runs = {f"From {each.start!s}": each.history for each in audit.profiles}
     runs, unit = (runs, "epoch") if runs else ({"One run": audit.periods}, "period")
     figure, grid = plotting.panels(len(runs), 2, (max(10 / len(runs), 2.6), 2.7))
-    for (title, epochs), rates, regret in zip(runs.items(), grid, grid[len(runs) :], strict=False):
+    for epochs, rates, regret in zip(runs.values(), grid, grid[len(runs) :], strict=False):
         lines = _draw_course(audit, epochs, rates, regret)
-        rates.set_title(plotting.plain(title))
         regret.set_xlabel(unit)
     grid[0].set_ylabel("click rate")
     grid[len(runs)].set_ylabel("regret")
     _name_vendors(audit, figure, lines)
+    for title, rates in zip(runs, grid, strict=False):
+        rates.set_title(figure.label(title))
     return figure
 
 
@@ -94,6 +98,6 @@ def _shown(audit: Audit) -> list[int]:
     return sorted(chosen, key=lambda vendor: (-means[vendor], vendor))
 
 
-def _name_vendors(audit: Audit, figure: Figure, lines: list[Line2D]) -> None:
+def _name_vendors(audit: Audit, figure: LabelledFigure, lines: list[Line2D]) -> None:
     labels = audit.market.catalogue.labels
     plotting.legend(figure, lines, [labels[vendor] for vendor in _shown(audit)])

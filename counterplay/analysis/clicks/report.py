@@ -44,5 +44,5 @@ def write_audit(audit: Audit, out: FilePath) -> None:
         settings=settings(audit),
         vendors=vendor_table(audit, _MAX_ROWS),
         starts=table(audit),
-        pictures={draw.__name__: plotting.png(draw(audit)) for draw in wanted if wanted[draw]},
+        pictures={draw.__name__: plotting.picture(draw(audit)) for draw in wanted if wanted[draw]},
     )

@@ -28,8 +28,8 @@ def write(result: Ranking, out: FilePath) -> None:
         rows=table(result),
         verdict=verdict(result),
         drawn=min(len(result.table), _DRAWN),
-        scores=plotting.png(_scores(result), 120),
-        heat_map=plotting.png(_heat_map(result), 120),
+        scores=plotting.picture(_scores(result), 120),
+        heat_map=plotting.picture(_heat_map(result), 120),
     )
 
 
@@ -71,20 +71,23 @@ def table(result: Ranking) -> list[list[str]]:
 
 def _scores(result: Ranking) -> Figure:
     found = result.table[:_DRAWN]
-    figure, (axes,) = plotting.panels(1, size=(7.5, 1 + 0.19 * len(found)))
+    figure, (axes,) = plotting.panels(1, size=(6.5, 1 + 0.19 * len(found)))
+    figure.enlarge(width=figure.widest(found["name"], 8))
     places, hopeful = np.arange(len(found)), found["rank_low"] == 1
     colours = np.where(hopeful, plotting.COLOURS[1], plotting.COLOURS[0]).tolist()
     axes.hlines(places, found["low"], found["high"], colours, linewidth=1.5)
     axes.scatter(found["score"], places, 16, colours)
-    axes.set_yticks(places, list(map(plotting.plain, found["name"])), size=8)
+    axes.set_yticks(places, figure.labels(found["name"]), size=8)
     axes.set(xlabel="Bradley-Terry score", ylim=(len(found) - 0.4, -0.6))
     return figure
 
 
 def _heat_map(result: Ranking) -> Figure:
     preferences = result.preferences.among(range(min(len(result.table), _DRAWN)))
-    labels, side = list(map(plotting.plain, preferences.names)), 0.13 * len(preferences.names) + 4
+    side = 0.14 * len(preferences.names) + 3.2
     figure, (axes,) = plotting.panels(1, size=(side + 1, side))
+    labels, margin = figure.labels(preferences.names), figure.widest(preferences.names, 8)
+    figure.enlarge(margin, margin)
     unseen = (preferences.counts == 0) & preferences.counts.any()
     image = axes.imshow(np.ma.array(preferences.matrix, mask=unseen), "RdBu", vmin=0, vmax=1)
     figure.colorbar(image, shrink=0.6, label="share of the duels that the row won")

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 from counterplay.analysis.rewards.findings import Inference
 from counterplay.core.checks import Floats
 from counterplay.evaluation import plotting
+from counterplay.evaluation.labels import LabelledFigure
 
 _MAX_PLACED = 600  # states, beyond which the map needs the user's positions
 _MAX_NAMED = 50
@@ -25,7 +26,7 @@ def figure(result: Inference, grid: tuple[int, int] | None, positions: Floats | 
     rewards = result.rewards.reshape(len(result.states), -1).mean(axis=1)
     has_map = bool(grid) or positions is not None or len(rewards) <= _MAX_PLACED
     drawn, panels = plotting.panels(1 + has_map, size=(5.4, 4.6))
-    _draw_intervals(panels[-1], result)
+    _draw_intervals(drawn, panels[-1], result)
     if has_map:
         axes, norm = panels[0], CenteredNorm(halfrange=abs(rewards).max() or 1)
         if grid and positions is None:
@@ -44,16 +45,17 @@ def figure(result: Inference, grid: tuple[int, int] | None, positions: Floats | 
             axes.margins(0.06)
         if len(rewards) <= (2 * _MAX_NAMED if grid else _MAX_NAMED):
             for name, (x, y), shade in zip(result.states, positions, norm(rewards), strict=True):
-                colour = "white" if abs(shade - 0.5) > 0.3 and len(name) < 4 else "black"
-                axes.text(
-                    x, y, plotting.plain(name), size=8, color=colour, ha="center", va="center"
-                )
+                text = drawn.label(name)
+                text = drawn.key.get(name, text)  # on the map a number stands for the name
+                colour = "white" if abs(shade - 0.5) > 0.3 and len(text) < 5 else "black"
+                plate = {"color": "white", "alpha": 0.8, "pad": 0.5} if len(text) >= 5 else None
+                axes.text(x, y, text, size=8, color=colour, ha="center", va="center", bbox=plate)
         axes.axis("off")
         drawn.colorbar(ScalarMappable(norm, _COLOURS), ax=axes, shrink=0.8, label="reward")
     return drawn
 
 
-def _draw_intervals(axes: Axes, result: Inference) -> None:
+def _draw_intervals(drawn: LabelledFigure, axes: Axes, result: Inference) -> None:
     table = result.summary()
     places, colour = np.arange(len(table)), plotting.COLOURS[0]
     few = len(table) <= _MAX_NAMED
@@ -67,8 +69,9 @@ def _draw_intervals(axes: Axes, result: Inference) -> None:
             axes.plot(*points, "o", color=colour, mfc=face, markersize=size, label=label)
     if few:
         names = table.filter(["state", "action"]).agg(", ".join, axis=1)
-        upright = len(table) <= 20 and names.str.len().max() <= 2
-        axes.set_xticks(places, map(plotting.plain, names), rotation=0 if upright else 90, size=8)
+        upright = drawn.widest(names, 8) * len(table) <= 3.5
+        axes.set_xticks(places, drawn.labels(names), rotation=0 if upright else 90, size=8)
+        drawn.enlarge(0.15 * max(len(table) - 30, 0), 0 if upright else drawn.widest(names, 8))
     axes.set(xlabel="state, action" if "action" in table else "state", ylabel="reward")
     axes.legend(frameon=False, fontsize=8, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 

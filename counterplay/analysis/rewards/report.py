@@ -35,7 +35,7 @@ def write(result: Inference, out: FilePath, figure: Figure) -> None:
         rows=table(result),
         verdict=verdict(result),
         diagnostics=diagnostics(result),
-        picture=plotting.png(figure),
+        picture=plotting.picture(figure),
     )
 
 
