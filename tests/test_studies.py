@@ -104,7 +104,7 @@ def test_reproduce_adds_each_study_to_the_claims(tmp_path, monkeypatch, capsys):
     (tmp_path / "report.html").unlink()
     (tmp_path / "optimal-follower/study.json").write_text("{")
     assert cli.main(["report", str(tmp_path)]) == 0
-    assert "optimal-follower/study.json cannot be read" in capsys.readouterr().err
+    assert "optimal-follower/study.json is damaged" in capsys.readouterr().err
     assert "&lt;b&gt;dts&lt;/b&gt; wins" in (tmp_path / "report.html").read_text("utf-8")
 
 
