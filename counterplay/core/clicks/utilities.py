@@ -61,6 +61,16 @@ class Utility(Frozen):
         for assumption in self._broken_assumptions() if own else ():
             warnings.warn(f"utility breaks {assumption}", AssumptionWarning, stacklevel=2)
 
+    def __eq__(self, other: object) -> bool:
+        """By value, so that a saved agent's problem still fits its environment's."""
+        terms = ("function", "penalty", "floor")
+        return isinstance(other, Utility) and all(
+            getattr(self, name) == getattr(other, name) for name in terms
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.penalty, self.floor))
+
     def __call__(self, rate: ArrayLike, mean: ArrayLike) -> Floats:
         """u, for numbers or arrays."""
         if self.function is None:
