@@ -1,1 +1,1 @@
-"""Speed and learning targets, measured beside their baselines in one run: `make benchmarks`."""
+"""Speed, memory and learning, measured beside their baselines in one run: `make benchmarks`."""

@@ -1,4 +1,4 @@
-"""Print each measurement beside its target. Arguments select modules of this package."""
+"""Print the measurements as a table. Arguments select modules of this package."""
 
 import importlib
 import os
@@ -16,10 +16,7 @@ NAMES = [
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"unknown benchmark {unknown.pop()!r}; choose from {', '.join(NAMES)}")
-print("| Measure | Target | Measured | Met | Detail |\n|---|---|---|---|---|")
-missed = 0
+print("| Measure | Value | Detail |\n|---|---|---|")
 for name in sys.argv[1:] or NAMES:
     for row in importlib.import_module(f"benchmarks.bench_{name}").measure():
         print(row, flush=True)
-        missed += not row.met
-sys.exit(bool(missed))

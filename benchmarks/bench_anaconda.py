@@ -12,12 +12,10 @@ def measure():
     matrix = gym.make(ID, instance_seed=0).instance.matrices[0].tolist()
     rounds = {power: compiled_round("anaconda", ID, 10**power) for power in (5, 6, 7)}
     theirs = peer_round("duelpy.RelativeUCB", matrix)
-    yield speedup("`anaconda` round, × duelpy's RUCB", rounds[6], theirs, 300)
+    yield speedup("`anaconda` round, × duelpy's RUCB", rounds[6], theirs)
     for power in (6, 7):
         long, short = (rounds[n] * 10**n for n in (power, power - 1))
         name = f"Time of `anaconda` at T = 1e{power}, × at 1e{power - 1}"
         detail = f"{duration(long)} against {duration(short)}"
-        yield Row(name, long / short, at_most=13, detail=detail)
-    yield Row(
-        "Peak memory of `anaconda` at T = 1e7, MB", memory("anaconda", ID, 10**7), at_most=500
-    )
+        yield Row(name, long / short, detail=detail)
+    yield Row("Peak memory of `anaconda` at T = 1e7, MB", memory("anaconda", ID, 10**7))

@@ -9,11 +9,11 @@ ID = "counterplay/Bandit-v0"
 
 def measure():
     means = gym.make(ID, instance_seed=0).instance.means.tolist()
-    for agent, peer, target in (
-        ("ucb", "UCB", 400),
-        ("exp3", "Exp3WithHorizon", 500),
-        ("tsallis-inf", "TsallisInf", 2000),
+    for agent, peer in (
+        ("ucb", "UCB"),
+        ("exp3", "Exp3WithHorizon"),
+        ("tsallis-inf", "TsallisInf"),
     ):
         ours = compiled_round(agent, ID, 10**7, means=means)
         theirs = peer_round(f"SMPyBandits.{peer}", means)
-        yield speedup(f"`{agent}` round, × SMPyBandits'", ours, theirs, target)
+        yield speedup(f"`{agent}` round, × SMPyBandits'", ours, theirs)

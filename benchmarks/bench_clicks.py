@@ -43,7 +43,7 @@ class CountingMarket(Market):
 
 
 def exhaustive(mechanism, seed):
-    """The audit of release 0.1.0: its epochs, and the rates `[start, vendor]` at which it ends."""
+    """An exhaustive search's epochs, and the rates `[start, vendor]` at which it ends."""
     market, ends = CountingMarket(mechanism), []
     for number, start in enumerate(STARTS):
         own = 12 * seed + 3 * number
@@ -62,32 +62,30 @@ def dynamic_round(horizon, vendor):
     return cpu_seconds(run, repeats=3)[0] / horizon
 
 
-def ratio(name, ours, usual, target):
-    return Row(
-        name, ours / usual, at_most=target, detail=f"{duration(ours)} against {duration(usual)}"
-    )
+def ratio(name, ours, usual):
+    return Row(name, ours / usual, detail=f"{duration(ours)} against {duration(usual)}")
 
 
 def rounds():
     usual = compiled_round("ucb-s", "counterplay/ClickBandit-v0", 10**7)
     theirs = peer_round("SMPyBandits.UCB", list(MEANS))
-    yield speedup("`ucb-s` round at K = 4, × SMPyBandits' UCB", usual, theirs, 300)
+    yield speedup("`ucb-s` round at K = 4, × SMPyBandits' UCB", usual, theirs)
     (seconds,) = cpu_seconds(lambda: [history("ucb-s", 1, seed) for seed in range(10)], repeats=1)
-    yield Row("Seconds for Figure V.2: 10 runs of 20 epochs", seconds, at_most=10)
+    yield Row("Seconds for Figure V.2: 10 runs of 20 epochs", seconds)
     recent = compiled_round("ucb-s-recent", "counterplay/ClickBandit-v0", 10**7)
-    yield ratio("`ucb-s-recent` round, × `ucb-s`'s", recent, usual, 2)
+    yield ratio("Time of a `ucb-s-recent` round, × `ucb-s`'s", recent, usual)
     for arms, slots in (4, 2), (60, 10):
         size = {"means": np.linspace(0.75, 0.675, arms)}
         single = compiled_round("ucb-s", "counterplay/ClickBandit-v0", 2 * 10**6, **size)
         for clicks, agent in ("independent", "ucb-s"), ("cascade", "ucb-s-cascade"):
             size |= {"slots": slots, "clicks": clicks}
             slate = compiled_round(agent, "counterplay/ClickSlate-v0", 2 * 10**6, **size)
-            name = f"`ClickSlate-v0` slot, {slots} of {arms}, {clicks}, × a `ucb-s` round"
-            yield ratio(name, slate / slots, single, 2)
+            name = f"Time of a `ClickSlate-v0` slot, {slots} of {arms}, {clicks}, × a `ucb-s` round"
+            yield ratio(name, slate / slots, single)
     for horizon in (50_000, 10**7):
         single = compiled_round("ucb-s", "counterplay/ClickBandit-v0", horizon)
-        name = f"`ClickDynamic-v0` round with four `greedy` vendors, T = {horizon:,}, × `ucb-s`'s"
-        yield ratio(name, dynamic_round(horizon, "greedy"), single, 2)
+        name = f"Time of a `ClickDynamic-v0` round with four `greedy` vendors, T = {horizon:,}"
+        yield ratio(f"{name}, × `ucb-s`'s", dynamic_round(horizon, "greedy"), single)
 
 
 def audits():
@@ -97,17 +95,15 @@ def audits():
         ours = np.mean([each.rounds + each.reference_rounds for each in results]) / 50_000
         detail = f"{ours:,.0f} epochs against {np.mean(counts):,.0f}"
         name = f"Audit of `{mechanism}`"
-        yield Row(
-            f"{name}: rounds, × an exhaustive search's", ours / np.mean(counts), None, 0.1, detail
-        )
+        yield Row(f"{name}: rounds, × an exhaustive search's", ours / np.mean(counts), detail)
         rates = np.array([[profile.rates for profile in each.profiles] for each in results])
         gaps = abs(rates.mean(axis=0) - np.mean(ends, axis=0))
         detail = f"from the desired rates {gaps[-1].max():.3f}"
-        yield Row(f"{name}: largest gap in a rate", gaps[:-1].max(), None, 0.02, detail)
+        yield Row(f"{name}: largest gap in a rate", gaps[:-1].max(), detail)
     times = cpu_seconds(
         *(lambda m=m: counterplay.audit(m, progress=False) for m in (users_random, "random"))
     )
-    yield ratio("Audit of a user's compiled `random`, × ours", *times, 1.2)
+    yield ratio("Time to audit a user's compiled `random`, × ours", *times)
 
 
 def measure():

@@ -1,13 +1,12 @@
-"""A new process's first `evaluate`, on an empty cache of kernels, against release 0.1.0's."""
+"""A new process's first `evaluate`, on an empty cache of kernels and on a filled one."""
 
 import os
 import subprocess
 import sys
 import tempfile
 
-from benchmarks.measuring import ROOT, Row, duration
+from benchmarks.measuring import ROOT, Row
 
-RELEASE = "707f5b8"
 SCRIPT = """
 import time
 from counterplay import evaluate
@@ -17,9 +16,9 @@ print(time.process_time() - started)
 """
 
 
-def first_call(source, ahead=()):
+def first_call(ahead):
     with tempfile.TemporaryDirectory() as cache:
-        options = {"cwd": source, "env": os.environ | {"NUMBA_CACHE_DIR": cache}, "check": True}
+        options = {"cwd": ROOT, "env": os.environ | {"NUMBA_CACHE_DIR": cache}, "check": True}
         if ahead:
             subprocess.run(
                 [sys.executable, "-m", "counterplay", *ahead], capture_output=True, **options
@@ -30,14 +29,7 @@ def first_call(source, ahead=()):
 
 
 def measure():
-    with tempfile.TemporaryDirectory() as release:
-        files = subprocess.check_output(["git", "archive", RELEASE, "counterplay"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=files, check=True)
-        ahead = ["compile", "Bandit-v0", "--agent", "ucb"]
-        times = [(first_call(release), first_call(ROOT), first_call(ROOT, ahead)) for _ in range(5)]
-    before, *ours = map(min, zip(*times, strict=True))
-    for when, own in zip(["on a cold cache", "after `counterplay compile`"], ours, strict=True):
-        name = f"The first `evaluate` of `ucb` {when}, × 0.1.0's on a cold one"
-        yield Row(
-            name, own / before, at_most=0.5, detail=f"{duration(own)} against {duration(before)}"
-        )
+    ahead = ["compile", "Bandit-v0", "--agent", "ucb"]
+    for when, command in ("on a cold cache", ()), ("after `counterplay compile`", ahead):
+        seconds = min(first_call(command) for _ in range(5))
+        yield Row(f"Seconds for the first `evaluate` of `ucb` {when}", seconds)

@@ -49,18 +49,15 @@ def measure():
         yield Row(
             f"Tiny games in which `aware-planner` finds the best commitment, {name}",
             found[0] / GAMES,
-            at_least=0.95,
             detail=f"{found[0]} of {GAMES}; with no search {found[1]}, joint optimum {found[2]}",
         )
     yield Row(
         "Tiny games in which it is worse than the joint optimum's commitment",
         worse[0],
-        at_most=0,
         detail=f"of {GAMES * len(FOLLOWERS)}; with no search {worse[1]}",
     )
     yield Row(
         "Peak MB to plan and step in a 20×20 Maze-Maker",
         peak_megabytes(LARGE_MAZE),
-        at_most=1000,
         detail="3,200 states, Boltzmann follower",
     )

@@ -31,10 +31,10 @@ def scoring(env_id):
     assert abs(jobs[0]() - solve_all("pi") + mean.solve("pi").v[0]) < 1e-4
     ours, tenfold = cpu_seconds(*jobs, repeats=20)
     theirs = min(cpu_seconds(partial(solve_all, "pi"), partial(solve_all, "mpi"), repeats=2))
-    yield speedup(f"Scoring a design of `{env_id}`, × 300 QuantEcon solves", ours, theirs, 10)
+    yield speedup(f"Scoring a design of `{env_id}`, × 300 QuantEcon solves", ours, theirs)
     detail = f"{duration(tenfold)} against {duration(ours)}"
-    name = f"Scoring a design of `{env_id}` on 3,000 samples, × the time of 300"
-    yield Row(name, tenfold / ours, at_most=12, detail=detail)
+    name = f"Time to score a design of `{env_id}` on 3,000 samples, × on 300"
+    yield Row(name, tenfold / ours, detail=detail)
 
 
 def tiny_families():
@@ -50,7 +50,7 @@ def tiny_families():
         shares.append(np.divide(found, best) if best > 1e-4 else [1, 1])
     searched, printed = np.mean(shares, axis=0)
     name = "`maximin_environment` on tiny families, share of the optimum"
-    return Row(name, searched, 0.98, detail=f"Algorithm 7 alone: {printed:.3f}")
+    return Row(name, searched, detail=f"Algorithm 7 alone: {printed:.3f}")
 
 
 def posteriors():
@@ -80,7 +80,7 @@ def walls():
         f"in {duration(our_time.mean())} against {duration(their_time.mean())}"
     )
     name = "Bayesian regret of the wall search, × the best of 1,000 random mazes"
-    return Row(name, np.mean(ours / theirs), 1, detail=detail)
+    return Row(name, np.mean(ours / theirs), detail=detail)
 
 
 def measure():

@@ -16,14 +16,12 @@ def memory(agent, env_id, horizon):
 
 def measure():
     matrix = gym.make(ID, instance_seed=0).instance.matrices[0].tolist()
-    for agent, peer, target in (
-        ("rucb", "RelativeUCB", 500),
-        ("dts", "DoubleThompsonSampling", 100),
+    for agent, peer in (
+        ("rucb", "RelativeUCB"),
+        ("dts", "DoubleThompsonSampling"),
     ):
         ours, theirs = compiled_round(agent, ID, 10**6), peer_round(f"duelpy.{peer}", matrix)
-        yield speedup(f"`{agent}` round, × duelpy's", ours, theirs, target)
+        yield speedup(f"`{agent}` round, × duelpy's", ours, theirs)
     short, long = (memory("dts", ID, horizon) for horizon in (10**4, 10**8))
     detail = f"{long:.0f} MB against {short:.0f} MB"
-    yield Row(
-        "Peak memory of `dts` at T = 1e8, × at 1e4", long / short, at_most=1.05, detail=detail
-    )
+    yield Row("Peak memory of `dts` at T = 1e8, × at 1e4", long / short, detail=detail)

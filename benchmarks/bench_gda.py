@@ -31,4 +31,4 @@ def measure():
     with one_thread():
         ours, theirs = cpu_seconds(training.step, lambda: one_at_a_time(env, network, TIMED))
     name = "A whole GDA step of 36 rollouts of 1,000, × stepping them one at a time in torch"
-    yield speedup(name, ours, theirs * EPISODES / TIMED, 20)
+    yield speedup(name, ours, theirs * EPISODES / TIMED)

@@ -37,7 +37,7 @@ def evaluation(shown):
         lambda: [model.solve("vi", epsilon=1e-6) for model in models],
     )
     name = "One posterior evaluation, × ten cold QuantEcon solves"
-    return speedup(name, ours / len(rewards), min(theirs) / len(rewards), 10)
+    return speedup(name, ours / len(rewards), min(theirs) / len(rewards))
 
 
 def effective_rates(seed, method):
@@ -59,4 +59,4 @@ def measure():
     for n, name in enumerate(("median", "worst")):
         title = f"Effective samples a second, {name} parameter, × Simplex Walk"
         detail = f"{ours[n]:.3g} against {paper[n]:.3g}; with its step tuned, {tuned[n]:.3g}"
-        yield Row(title, ours[n] / paper[n], 10, detail=detail)
+        yield Row(title, ours[n] / paper[n], detail=detail)

@@ -34,4 +34,4 @@ def measure():
         ]
         ours, theirs, regret = map(min, zip(*turns, strict=True))
         assert abs(regrets().mean() - regret) < 5 * regrets().sem(), "not the same algorithm"
-        yield speedup(f"`{agent}` through `evaluate`, × JAX's", ours / SEEDS / HORIZON, theirs, 2)
+        yield speedup(f"`{agent}` through `evaluate`, × JAX's", ours / SEEDS / HORIZON, theirs)

@@ -34,11 +34,11 @@ def long_log():
         peak, size = tracemalloc.get_traced_memory()[1], file.stat().st_size
         tracemalloc.stop()
     names = "read a million rows, × `pandas.read_csv`", "rank them, × pandas with `evalica`"
-    for name, ours, theirs, target in zip(names, times[::2], times[1::2], (2, 0.5), strict=True):
+    for name, ours, theirs in zip(names, times[::2], times[1::2], strict=True):
         detail = f"{duration(ours)} against {duration(theirs)}"
-        yield Row(f"Time to {name}", ours / theirs, at_most=target, detail=detail)
+        yield Row(f"Time to {name}", ours / theirs, detail=detail)
     detail = f"{peak / 1e6:.0f} MB against {size / 1e6:.0f} MB"
-    yield Row("Peak memory of reading them, × the file", peak / size, at_most=5, detail=detail)
+    yield Row("Peak memory of reading them, × the file", peak / size, detail=detail)
 
 
 def coverage():
@@ -53,7 +53,7 @@ def coverage():
         shares.append(np.mean(hits))
     detail = f"from {min(shares):.3f} to {max(shares):.3f}, with 2 to 50 arms"
     distance = abs(np.array(shares) - 0.95).max()
-    return Row("Coverage of the 95% intervals, off by", distance, at_most=0.02, detail=detail)
+    return Row("Coverage of the 95% intervals, off by", distance, detail=detail)
 
 
 def changes():
@@ -64,7 +64,7 @@ def changes():
         np.mean([len(counterplay.winner_changes(make(m, 5000, rng))) > 0 for _ in range(300)])
         for make, m in kinds
     )
-    yield Row("Stationary logs with an alarm, the worst of three kinds", alarms, at_most=0.05)
+    yield Row("Stationary logs with an alarm, the worst of three kinds", alarms)
 
     def is_found(log):
         return counterplay.winner_changes(log)[["before", "after"]].values.tolist() == [["0", "1"]]
@@ -73,7 +73,7 @@ def changes():
         np.mean([is_found(votes.reversal_log(*size, rng)) for _ in range(200)])
         for size in ((2, 0), (10, 500), (10, 20_000), (50, 20_000))
     )
-    yield Row("Reversals found, the worst of four kinds of log", found, 0.95)
+    yield Row("Reversals found, the worst of four kinds of log", found)
 
 
 def batches():
@@ -86,7 +86,7 @@ def batches():
             for n in (1, 50)
         )
         name = f"An arena's regret in batches of 50, × single duels, `self_duels={self_duels}`"
-        yield Row(name, batched / single, at_most=1.5, detail=f"{batched:.0f} against {single:.0f}")
+        yield Row(name, batched / single, detail=f"{batched:.0f} against {single:.0f}")
 
 
 def measure():

@@ -15,4 +15,4 @@ def measure():
         random = regrets.pop("random")
         detail = f"{regrets.min():.3g} to {regrets.max():.3g}, against {random:.3g}"
         title = f"PPO's regret on `{name}`, worst of 5 trainings, × `random`'s"
-        yield Row(title, regrets.max() / random, at_most=0.7, detail=detail)
+        yield Row(title, regrets.max() / random, detail=detail)

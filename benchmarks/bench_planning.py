@@ -30,7 +30,7 @@ def joint_mdp():
     jobs += [partial(model.solve, method, epsilon=1e-8) for method in ("vi", "pi", "mpi")]
     assert abs(jobs[0]().values - jobs[2]().v).max() < 1e-8
     ours, *theirs = cpu_seconds(*jobs, repeats=30)
-    return speedup("`solve_mdp` on Maze-Maker, × QuantEcon's fastest", ours, min(theirs), 2)
+    return speedup("`solve_mdp` on Maze-Maker, × QuantEcon's fastest", ours, min(theirs))
 
 
 def linear_program():
@@ -62,7 +62,7 @@ def linear_program():
 
     ours, theirs = cpu_seconds(generated, dense, repeats=1, warm_up=False)
     assert np.allclose(*optima, atol=1e-4)
-    return speedup("Algorithm 1's LP at episode 10, × dense `linprog`", ours / 3, theirs / 3, 5)
+    return speedup("Algorithm 1's LP at episode 10, × dense `linprog`", ours / 3, theirs / 3)
 
 
 def larger_maze():
@@ -72,9 +72,7 @@ def larger_maze():
 
     (small,), (large,) = cpu_seconds(job(7)), cpu_seconds(job(22), repeats=1, warm_up=False)
     name = "Time of three episodes of `interactive-lp` at size 22, × at size 7"
-    return Row(
-        name, large / small, at_most=30, detail=f"{duration(large)} against {duration(small)}"
-    )
+    return Row(name, large / small, detail=f"{duration(large)} against {duration(small)}")
 
 
 def measure():

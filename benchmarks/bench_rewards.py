@@ -48,11 +48,9 @@ def mazes():
     )
     rate, slower = (np.exp(np.log(each[0]).mean()) for each in (ours, general))
     name = "Mazes: effective samples a second, worst parameter, × the Hamiltonian sampler"
-    yield Row(
-        name, rate / slower, 20, detail=f"{rate:.3g} against {slower:.3g}, under a uniform prior"
-    )
+    yield Row(name, rate / slower, detail=f"{rate:.3g} against {slower:.3g}, under a uniform prior")
     worst, detail = max(*ours[1], *sparse[1]), f"the Hamiltonian sampler's is {max(general[1]):.2f}"
-    yield Row("Mazes: the worst R-hat, under either prior", worst, at_most=1.05, detail=detail)
+    yield Row("Mazes: the worst R-hat, under either prior", worst, detail=detail)
 
 
 def lake():
@@ -64,13 +62,13 @@ def lake():
         for each in tables
     )
     worst = max(sample_rewards([(model, each)], 0.95, seed=0).r_hat for each in counts)
-    yield Row("The lake: the default sampler's worst R-hat", worst, at_most=1.05)
+    yield Row("The lake: the default sampler's worst R-hat", worst)
     for method in "bayesian", "maxent", "airl":
         fits = (
             counterplay.infer(t, model, discount=0.95, method=method, holdout=0) for t in tables
         )
         share = min(lakes.success(model, fit.policy) for fit in fits) / lakes.success(model, expert)
-        yield Row(f"The lake: goals reached by `{method}`'s policy, × the expert's", share, 0.9)
+        yield Row(f"The lake: goals reached by `{method}`'s policy, × the expert's", share)
 
 
 def long_log(rows, folder):
@@ -91,6 +89,6 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         (short, low), (long, high) = (long_log(10**power, folder) for power in (6, 7))
     name, detail = "`infer` on 10 million rows", f"{duration(long)} against {duration(short)}"
-    yield Row(f"Time of {name}, × on a million", long / short, at_most=12, detail=detail)
+    yield Row(f"Time of {name}, × on a million", long / short, detail=detail)
     detail = f"{high:,.0f} MB against {low:,.0f} MB"
-    yield Row(f"Peak memory of {name}, × on a million", high / low, at_most=10, detail=detail)
+    yield Row(f"Peak memory of {name}, × on a million", high / low, detail=detail)

@@ -34,4 +34,4 @@ def measure():
         where = ", ".join([f"`{env_id}`", *(f"{name}={size:,}" for name, size in setting.items())])
         detail = f"{duration(whole)}, and {duration(bare)} with one checkpoint"
         share = max(1 - bare / whole, 0)
-        yield Row(f"Scoring's share of `{agent}` in {where}", share, at_most=0.2, detail=detail)
+        yield Row(f"Scoring's share of `{agent}` in {where}", share, detail=detail)

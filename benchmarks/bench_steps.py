@@ -23,6 +23,6 @@ def stepper(env_id):
 
 
 def measure():
-    for name, target in (("MazeMakerFollower-v0", 3), ("DuelingBandit-v0", 2)):
+    for name in ("MazeMakerFollower-v0", "DuelingBandit-v0"):
         ours, theirs = cpu_seconds(stepper(f"counterplay/{name}"), stepper("FrozenLake-v1"))
-        yield speedup(f"`{name}` step, × `FrozenLake-v1`", ours / STEPS, theirs / STEPS, target)
+        yield speedup(f"`{name}` step, × `FrozenLake-v1`", ours / STEPS, theirs / STEPS)

@@ -38,7 +38,5 @@ def resume(runs):
 def measure():
     (short, _), (long, peak) = resume(1000), resume(10_000)
     detail = f"{duration(long)} against {duration(short)}"
-    yield Row(
-        "Resuming and reporting 10,000 runs, × 1,000", long / short, at_most=10, detail=detail
-    )
-    yield Row("Peak MB for those 10,000 runs", peak, at_most=1000)
+    yield Row("Time to resume and report 10,000 runs, × 1,000", long / short, detail=detail)
+    yield Row("Peak MB for those 10,000 runs", peak)

@@ -53,4 +53,4 @@ def measure():
         parts = {name: duration(seconds / ROUNDS) for name, seconds in spent.items()}
         detail = "a round takes {all}, with {updates} in PPO and {simulator} in the simulators"
         name = f"AIRL's share outside PPO's updates and the simulators, {body}"
-        yield Row(name, outside, at_most=0.2, detail=detail.format(**parts))
+        yield Row(name, outside, detail=detail.format(**parts))

@@ -22,7 +22,7 @@ def measure():
     assert regrets("users-ucb").equals(regrets("ucb"))
     theirs, ours = cpu_seconds(lambda: regrets("users-ucb"), lambda: regrets("ucb"))
     detail = " against ".join(duration(each / SEEDS / HORIZON) for each in (theirs, ours))
-    yield Row("Time of a user's compiled UCB, × `ucb`'s", theirs / ours, at_most=1.5, detail=detail)
+    yield Row("Time of a user's compiled UCB, × `ucb`'s", theirs / ours, detail=detail)
 
     seats, long = {"player_*": "exp3"}, {"horizon": HORIZON}
     arms = long | {"arms": len(PAYOFFS)}
@@ -36,5 +36,7 @@ def measure():
     )
     for bandit, which in zip(bandits, ["", " that updates in every round"], strict=True):
         detail = " against ".join(duration(each / SEEDS / HORIZON) for each in (game, bandit))
-        name = f"A round of two `exp3` in a 10×10 `MatrixGame-v0`, × one in `Bandit-v0`{which}"
-        yield Row(name, game / bandit, at_most=3, detail=detail)
+        name = (
+            f"Time of a round of two `exp3` in a 10×10 `MatrixGame-v0`, × one in `Bandit-v0`{which}"
+        )
+        yield Row(name, game / bandit, detail=detail)

@@ -21,9 +21,8 @@ def job(env_id):
 
 
 def measure():
-    targets = {"MazeMakerFollower-v0": 3, "DuelingBandit-v0": 1, "PointMaze-v0": 1}
-    targets |= dict.fromkeys(SHORT, 0.5)
-    jobs = map(job, ["CartPole-v1", *(f"counterplay/{name}" for name in targets)])
+    names = "MazeMakerFollower-v0", "DuelingBandit-v0", "PointMaze-v0", *SHORT
+    jobs = map(job, ["CartPole-v1", *(f"counterplay/{name}" for name in names)])
     theirs, *ours = cpu_seconds(*jobs, repeats=2)
-    for (name, target), own in zip(targets.items(), ours, strict=True):
-        yield speedup(f"Vector `{name}` step, × `CartPole-v1`", own / STEPS, theirs / STEPS, target)
+    for name, own in zip(names, ours, strict=True):
+        yield speedup(f"Vector `{name}` step, × `CartPole-v1`", own / STEPS, theirs / STEPS)

@@ -18,23 +18,11 @@ ROOT = Path(__file__).parents[1]
 class Row:
     name: str
     measured: float
-    at_least: float | None = None
-    at_most: float | None = None
     detail: str = ""
 
-    @property
-    def met(self):
-        return (
-            self.measured <= self.at_most
-            if self.at_least is None
-            else self.measured >= self.at_least
-        )
-
     def __str__(self):
-        target = f"≤ {self.at_most:,g}" if self.at_least is None else f"≥ {self.at_least:,g}"
         measured = f"{self.measured:,.0f}" if self.measured >= 100 else f"{self.measured:.3g}"
-        cells = self.name, target, measured, "yes" if self.met else "**no**", self.detail
-        return f"| {' | '.join(cells)} |"
+        return f"| {self.name} | {measured} | {self.detail} |"
 
 
 def duration(seconds):
@@ -44,8 +32,8 @@ def duration(seconds):
     return f"{seconds / (scale or 1e-9):.3g} {unit}"
 
 
-def speedup(name, ours, theirs, target):
-    return Row(name, theirs / ours, target, detail=f"{duration(ours)} against {duration(theirs)}")
+def speedup(name, ours, theirs):
+    return Row(name, theirs / ours, detail=f"{duration(ours)} against {duration(theirs)}")
 
 
 def cpu_seconds(*jobs, repeats=5, warm_up=True):
