@@ -1,57 +1,55 @@
-"""The code in the manual runs, and prints what the manual says."""
+"""The manual is true: its programs and commands run, and print what it says."""
 
 import ast
 import inspect
 import json
 import re
 import runpy
-import shlex
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from counterplay import registry
-
-ROOT = Path(__file__).parents[1]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True) for line in lines if line.startswith("counterplay ")]
-
+from tests.manual.mentions import check_mentions
+from tests.manual.pages import ROOT, Page
+from tests.manual.running import run_page
 
 MANUAL = [page.relative_to(ROOT).as_posix() for page in sorted(ROOT.glob("docs/**/*.md"))]
-# These make all the files that they use, so their commands run too.
-LESSONS = ["docs/tutorial.md", *(page for page in MANUAL if page.startswith("docs/how-to/"))]
-PAGES = [page for page in ["README.md", *MANUAL] if page in LESSONS or blocks(page, "python")]
+PAGES = {name: Page.read(name) for name in ["README.md", *MANUAL]}
+
+# Costly commands, with the arguments that are added to make each small.
+ONE_SETTING, ONE_STUDY = "--only Bandit-v0 --seeds 1", "bandit-tails --smoke"
+SMALLER = {
+    "counterplay sweep --out runs/standard": ONE_SETTING,
+    "counterplay sweep --only DuelingBandit-v0 --agent mine=my_module:MyAgent"
+    " --out runs/standard": "--seeds 1",
+    "counterplay sweep sweep.toml --out runs/sweep": "--seeds 1",
+    "counterplay sweep sweep.toml --scheduler tcp://scheduler:8786 --out runs/sweep": "--seeds 2",
+    "counterplay reproduce --quick --out runs/studies": ONE_STUDY,
+    "counterplay reproduce --quick --out runs/quick": ONE_STUDY,
+    "counterplay audit my_module:MyRecommender --catalogue impressions.csv --budget 600"
+    " --out runs/mine": "--set horizon=500",
+}
+# A study at full size is only parsed. `slow/test_smoke_studies.py` runs each at its smoke size.
+PARSED_ONLY = [f"counterplay reproduce {row.name} --out runs/studies" for row in registry.STUDIES]
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("name", PAGES)
+def test_all_that_a_page_names_exists(name):
+    check_mentions(PAGES[name])
+
+
 @pytest.mark.slow
-def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    code = "\n".join(blocks(page, "python"))
-    (tmp_path / "page.py").write_text(code, "utf-8")
-    assert "counterplay" in code
-    monkeypatch.setattr("counterplay.registry.added._added", {})
-    runpy.run_path(str(tmp_path / "page.py"), run_name="__main__")
-    if page not in LESSONS:
-        return
-    # An agent that raises only loses its run, and the page would go on.
-    assert list(tmp_path.glob("**/failures/*")) == []
-    printed = " ".join(capsys.readouterr().out.split())
-    for quoted in blocks(page, "text"):
-        assert f" {' '.join(quoted.split())} " in f" {printed} "
-    for command in commands(page):
-        done = subprocess.run([sys.executable, "-m", *command], capture_output=True, text=True)
-        assert done.returncode == 0, f"{shlex.join(command)}\n{done.stderr}"
+@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if page.blocks])
+def test_a_page_works_as_it_says(name, tmp_path):
+    run_page(PAGES[name], tmp_path, SMALLER, PARSED_ONLY, as_typed=name == "docs/tutorial.md")
+
+
+def test_only_commands_of_the_manual_are_listed_as_exceptions():
+    lines = {line for page in PAGES.values() for line in page.shell_lines}
+    assert {*SMALLER, *PARSED_ONLY} - lines == set()
 
 
 def test_the_citation_has_the_version_of_the_package():
@@ -108,3 +106,11 @@ def test_every_agent_has_its_options_under_its_name(site):
     for row in registry.AGENTS:
         words = re.findall(r"\w+", re.sub("<.*?>", " ", entries[f"{row.name}-{row.kind}"]))
         assert set(inspect.signature(row.load()).parameters) <= set(words), row.name
+
+
+@pytest.mark.slow
+def test_the_links_of_the_readme_lead_somewhere(site):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", PAGES["README.md"].prose):
+        assert (ROOT / path).exists()
+        if anchor:
+            assert anchor in headings(site / path.removeprefix("docs/").replace(".md", ".html"))
