@@ -26,7 +26,9 @@ SMALLER = {
     "counterplay sweep --only DuelingBandit-v0 --agent mine=my_module:MyAgent"
     " --out runs/standard": "--seeds 1",
     "counterplay sweep sweep.toml --out runs/sweep": "--seeds 1",
-    "counterplay sweep sweep.toml --scheduler tcp://scheduler:8786 --out runs/sweep": "--seeds 2",
+    "counterplay sweep sweep.toml --scheduler tcp://scheduler:8786 --out runs/sweep": (
+        "--only DuelingBandit-v0 --seeds 1"
+    ),
     "counterplay reproduce --quick --out runs/studies": ONE_STUDY,
     "counterplay reproduce --quick --out runs/quick": ONE_STUDY,
     "counterplay audit my_module:MyRecommender --catalogue impressions.csv --budget 600"

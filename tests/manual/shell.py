@@ -16,17 +16,18 @@ from tests.manual.pages import ROOT, PageError
 class Shell:
     """Runs `counterplay` and installs plug-ins. Other programs are checked by `mentions`.
 
-    Commands run in this process and with `--jobs 1`, which saves their start-up, unless
-    `as_typed` is set or a plug-in has been installed. Any `--scheduler` becomes a local cluster.
+    To save their start-up, commands get `--jobs 1`, and run in this process until a plug-in is
+    installed. Any `--scheduler` becomes a local cluster.
 
     Args:
         smaller: Arguments to add to a costly command, by the command.
         parsed_only: Commands `counterplay reproduce STUDY` that are parsed, and not run.
+        as_typed: Whether each command gets a new process, and its default number of jobs.
     """
 
     def __init__(self, folder, smaller, parsed_only, as_typed):
         self.folder, self.smaller, self.parsed_only = folder, smaller, parsed_only
-        self.as_typed, self.environment = as_typed, dict(os.environ)
+        self.as_typed, self.spawns, self.environment = as_typed, as_typed, dict(os.environ)
 
     def run(self, line):
         """What the command printed."""
@@ -41,20 +42,20 @@ class Shell:
             for name in context.params["names"]:
                 require("study", name, [row.name for row in registry.studies()])
             return ""
+        command = cli.commands.commands.get(arguments[0], cli.commands)
+        if "--jobs" in flags(command) and "--jobs" not in line and not self.as_typed:
+            arguments += ["--jobs", "1"]
         with ExitStack() as stack:
             arguments = [part for word in arguments for part in _split_scheduler(word)]
             for place, word in enumerate(arguments[:-1]):
                 if word == "--scheduler":
                     arguments[place + 1] = stack.enter_context(_local_cluster()).scheduler_address
-            code, printed = (self._spawn if self.as_typed else self._call)(arguments)
+            code, printed = (self._spawn if self.spawns else self._call)(arguments)
         if code:
             raise PageError(f"`{line}` ended with code {code}:\n{printed}")
         return printed
 
     def _call(self, arguments):
-        command = cli.commands.commands.get(arguments[0], cli.commands)
-        if "--jobs" in flags(command) and "--jobs" not in arguments:
-            arguments = [*arguments, "--jobs", "1"]
         with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
             code = cli.main(arguments)
         return code, errors.getvalue() + output.getvalue()
@@ -70,7 +71,7 @@ class Shell:
         install = ["install", "--quiet", "--no-deps", "--target", site, source]
         subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
         paths = filter(None, [str(site), self.environment.get("PYTHONPATH")])
-        self.environment["PYTHONPATH"], self.as_typed = os.pathsep.join(paths), True
+        self.environment["PYTHONPATH"], self.spawns = os.pathsep.join(paths), True
 
 
 def _split_scheduler(word):
