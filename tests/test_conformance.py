@@ -1,5 +1,10 @@
-"""Every registered environment and agent passes every public check."""
+"""Every registered environment and agent passes every public check.
 
+Marked slow are the checks that train networks, the statistical check of the arms' labels, and each
+agent's cases after its first, which compile its loop again for another environment.
+"""
+
+import functools
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -8,36 +13,56 @@ import numpy as np
 import pytest
 
 from counterplay import registry, testing
+from counterplay.testing.agents import treats_arms_alike
 from counterplay.testing.episodes import RandomPlay
-
-pytestmark = pytest.mark.slow
 
 PINNED = Path(__file__).with_name("trajectories")
 # A trained expert differs from one processor to the next.
 UNTRAINED = {"counterplay/DesignPhysics-v0": {"expert": lambda seen: -seen[2:], "tests": 2}}
+TRAINS = ("airl", "gda", "DesignPhysics", "DesignPointMaze")
 AGENT_CASES = testing.agent_cases()
 
 
+def marked(case, slow=False):
+    slow |= any(word in str(case) for word in TRAINS)
+    return pytest.param(case, id=str(case), marks=[pytest.mark.slow] * slow)
+
+
+@functools.cache
+def kind_in(env, seat):
+    case = next(case for case in AGENT_CASES if (str(case.env), case.seat) == (env, seat))
+    return replace(case, agent="random").start(0).problem.kind
+
+
+def row_of(case):
+    return registry.agents_for(kind_in(str(case.env), case.seat))[case.agent.partition("(")[0]]
+
+
+FIRST_CASES = {row_of(case): case for case in reversed(AGENT_CASES)}
+
+
 @pytest.mark.parametrize("check", testing.ENV_CHECKS)
-@pytest.mark.parametrize("case", testing.env_cases(), ids=str)
+@pytest.mark.parametrize("case", [marked(case) for case in testing.env_cases()])
 def test_environment(case, check):
     check(case)
 
 
-@pytest.mark.parametrize("check", testing.AGENT_CHECKS)
-@pytest.mark.parametrize("case", AGENT_CASES, ids=str)
+@pytest.mark.parametrize(
+    "check",
+    [
+        pytest.param(check, marks=[pytest.mark.slow] * (check is treats_arms_alike))
+        for check in testing.AGENT_CHECKS
+    ],
+)
+@pytest.mark.parametrize(
+    "case", [marked(case, case is not FIRST_CASES[row_of(case)]) for case in AGENT_CASES]
+)
 def test_agent(case, check):
     check(case)
 
 
 def test_every_registered_agent_has_a_case():
-    places = {(str(case.env), case.seat): case for case in AGENT_CASES}
-    kinds = {place: replace(c, agent="random").start(0).problem.kind for place, c in places.items()}
-    checked = {
-        registry.agents_for(kinds[str(case.env), case.seat])[case.agent.partition("(")[0]]
-        for case in AGENT_CASES
-    }
-    assert checked == set(registry.AGENTS)
+    assert set(FIRST_CASES) == set(registry.AGENTS)
 
 
 def flat(data):

@@ -7,6 +7,9 @@ from typing import Any, ClassVar
 
 from counterplay.storage.migrations import migrate_attributes, migrated_fields, present_name
 
+_SET_STATE: Any = pickle._Unpickler.dispatch[pickle.BUILD[0]]
+_RECONSTRUCT = vars(copyreg)["_reconstructor"]
+
 
 class MissingNameError(ImportError):
     """A pickle needs a class or a function that cannot be imported."""
@@ -38,13 +41,10 @@ class _Unpickler(pickle._Unpickler):
         instance, state = self.stack[-2:]
         if isinstance(state, dict):
             migrate_attributes(type(instance), state)
-        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+        _SET_STATE(self)
 
     dispatch[pickle.NEWOBJ[0]] = _new
     dispatch[pickle.BUILD[0]] = _build
-
-
-_RECONSTRUCT = vars(copyreg)["_reconstructor"]
 
 
 def _reconstruct(kind: type, base: type, state: Any) -> object:

@@ -13,6 +13,7 @@ import pettingzoo
 
 from counterplay import registry
 from counterplay.agents.base import Agent
+from counterplay.kernels.compiling import Bound
 from counterplay.play import play
 from counterplay.play.naming import AgentLike, AgentSpec, make_agent
 from counterplay.play.problems import offers_full_feedback, problem_of, shown_to
@@ -215,5 +216,7 @@ def _reachable(pending: list[object]) -> Iterator[object]:
             yield held
             if isinstance(held, types.FunctionType):
                 pending += held.__closure__ or ()
+            elif isinstance(held, Bound):  # its compiled code leads to much of numba
+                pending.append(held.state)
             else:
                 pending += gc.get_referents(held)

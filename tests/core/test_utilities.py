@@ -66,3 +66,8 @@ def test_a_broken_assumption_is_named(function, assumption):
 def test_bad_input_is_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_utilities_are_equal_when_their_terms_are():
+    assert len({Utility(), Utility("penalised", 5), Utility(floor=0.3), Utility("product")}) == 3
+    assert Utility("product") != Utility(lambda rate, mean: rate * mean)
