@@ -72,6 +72,7 @@ class Episodic(Generic[Instance]):
         headline: The metric that reports rank by. By default the regret, or else the return.
         directions: Whether `"lower"` or `"higher"` is better, for metrics whose names do not say.
         terminates: Whether the horizon is part of the task. Otherwise it truncates the episode.
+        reset_options: The keys of `reset`'s `options` that the environment reads.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
@@ -79,6 +80,7 @@ class Episodic(Generic[Instance]):
     headline: ClassVar[str] = ""
     directions: ClassVar[Mapping[str, str]] = {}
     terminates: ClassVar[bool] = False
+    reset_options: ClassVar[tuple[str, ...]] = ()
     render_mode: str | None
 
     def __new__(cls, *_: object, **arguments: Any) -> Self:
@@ -95,6 +97,19 @@ class Episodic(Generic[Instance]):
             if "__init__" in vars(owner):
                 options |= checks.named_parameters(vars(owner)["__init__"])
         return {name: parameter.default for name, parameter in options.items()}
+
+    @classmethod
+    def check_options(cls, options: Mapping[str, object] | None) -> None:
+        """Refuse an option of `reset` that names an argument and is not in `reset_options`.
+
+        Other unknown options are ignored, because libraries pass their own.
+        """
+        for name in options or ():
+            if name in _arguments_of(cls) and name not in cls.reset_options:  # type: ignore[arg-type]
+                raise ValueError(
+                    f"{name!r} is an argument of {cls.__name__.removesuffix('Env')}, not an option "
+                    f"of reset(): pass it to make(), as in make(..., {name}=...)"
+                )
 
     def __init__(self, source: Source[Instance], horizon: int, render_mode: str | None) -> None:
         if render_mode is not None:
@@ -180,9 +195,12 @@ class Env(Episodic[Instance], gymnasium.Env):
 
     Attributes:
         vector_adapter: The class of the `Adapter` for a native vector version, if it has one.
+        info_keys: The keys of a step's `info`. `reset` returns each with the value 0.0. By default
+            `"regret"` alone, or no key if the problem has no regret.
     """
 
     vector_adapter: ClassVar[Any] = None
+    info_keys: tuple[str, ...] | None = None
     _spec: EnvSpec | None = None
 
     @property
@@ -205,10 +223,14 @@ class Env(Episodic[Instance], gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Start an episode, on a newly drawn instance unless the instance is fixed."""
+        self.check_options(options)
         seed = None if seed is None else checks.integer("seed", seed)
         super().reset(seed=seed)
         self._begin(seed)
-        return self._start(), {}
+        observation = self._start()
+        if self.info_keys is None:
+            self.info_keys = self._default_info_keys()
+        return observation, dict.fromkeys(self.info_keys, 0.0)
 
     def score(self, recommendation: Any) -> float:
         """The regret, in the latest step, of what an agent's `recommend()` returned."""
@@ -221,6 +243,12 @@ class Env(Episodic[Instance], gymnasium.Env):
     def _start(self) -> object:
         """Set up the episode and return the first observation."""
         raise NotImplementedError
+
+    def _default_info_keys(self) -> tuple[str, ...]:
+        try:
+            return ("regret",) if self.problem.has_regret else ()
+        except NotImplementedError:  # Gymnasium's own loop needs no problem
+            return ("regret",)
 
     def _problem_fields(self) -> dict[str, Any]:
         """The fields that every `Problem` has."""

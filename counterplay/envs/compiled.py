@@ -67,6 +67,8 @@ class KernelEnv(WithWorld, Env[Instance]):
     A subclass of yours that overrides `step` takes the stepped loop.
     """
 
+    info_keys: tuple[str, ...] | None = ("regret",)
+
     def step(self, action: Any) -> Step:
         """Play one round of the world."""
         if not self.running:

@@ -15,8 +15,13 @@ from counterplay.envs.base import Episodic, Instance
 
 
 class _Seats(Episodic[Instance]):
-    """What all games have."""
+    """What all games have.
 
+    Attributes:
+        final_info_keys: The keys that only the last step adds to a seat's `info`.
+    """
+
+    final_info_keys: ClassVar[tuple[str, ...]] = ()
     possible_agents: list[str]
     agents: list[str]
 
@@ -81,6 +86,10 @@ class _Seats(Episodic[Instance]):
     def _metrics(self) -> dict[str, float]:
         return {}
 
+    def _info(self, agent: str) -> dict[str, float]:
+        """A seat's `info`, read after `_start` and after each step, with the same keys in both."""
+        return {}
+
     def _seat_fields(self, agent: str, horizon: int | None = None) -> dict[str, Any]:
         """The fields that every `Problem` has. Give the `horizon` of a seat that has its own."""
         return {
@@ -121,6 +130,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode."""
+        self.check_options(options)
         self._begin(seed)
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
@@ -128,8 +138,8 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, float]] = {agent: {} for agent in self.agents}
         self._start()
+        self.infos = {agent: self._info(agent) for agent in self.agents}
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action, or None once the episode has ended."""
@@ -170,9 +180,6 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         """Play a turn, raise `t` if it ends a round, and return the rewards and who is next."""
         raise NotImplementedError
 
-    def _info(self, agent: str) -> dict[str, float]:
-        return {}
-
 
 class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
     """A parallel environment in which all agents stay until the horizon."""
@@ -181,10 +188,11 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, dict[str, float]]]:
         """Start an episode."""
+        self.check_options(options)
         self._begin(seed)
         self.agents = list(self.possible_agents)
         self._start()
-        return self._observations(), {agent: {} for agent in self.agents}
+        return self._observations(), {agent: self._info(agent) for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         """Play one action an agent."""
@@ -217,6 +225,3 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
     def _state_members(self) -> list[Any]:
         observations = self._observations()
         return [observations[agent] for agent in self.possible_agents]
-
-    def _info(self, agent: str) -> dict[str, float]:
-        return {}

@@ -43,7 +43,7 @@ class NativeCopies(VecEnv):
             for copy, own in enumerate(options):
                 mask = np.arange(self.num_envs) == copy
                 observations, _ = self._envs.reset(seed=seeds, options=own | {"reset_mask": mask})
-        self._returns[:], self._t = 0, 0
+        self._start_episodes()
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -67,7 +67,7 @@ class NativeCopies(VecEnv):
                     "terminal_observation": info["final_obs"][copy],
                     "TimeLimit.truncated": not terminated[copy],
                 }
-            self._returns[:], self._t = 0, 0
+            self._start_episodes()
         return observations, rewards.astype(np.float32), terminated | truncated, infos
 
     def get_images(self) -> list[None]:
@@ -109,6 +109,10 @@ class NativeCopies(VecEnv):
         """Whether the copies do that wrapper's job."""
         found = any(issubclass(wrapper, wrapper_class) for wrapper in self._wrappers)
         return [found for _ in self._get_indices(indices)]
+
+    def _start_episodes(self) -> None:
+        self._returns[:], self._t = 0, 0
+        self.reset_infos = [{"regret": 0.0} for _ in range(self.num_envs)]
 
 
 def _refusal(what: str) -> TypeError:

@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import RecordEpisodeStatistics, TimeLimit
 from stable_baselines3.common.monitor import Monitor
@@ -14,6 +15,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvO
 
 from counterplay import registry
 from counterplay.core import checks
+from counterplay.envs.base import Env
 from counterplay.envs.vector import MAX_COPIES
 from counterplay.wrappers.native_copies import NativeCopies
 
@@ -65,6 +67,20 @@ class SB3VecEnv(VecEnv):
             self._copies = NativeCopies(self.envs, arguments.get("max_episode_steps"))
         super().__init__(num_envs, self._copies.observation_space, self._copies.action_space)
         self.metadata = self._copies.metadata
+        self._entry_point = None if wrappers else spec.entry_point  # a wrapper may take any option
+
+    def set_options(self, options: list[dict] | dict | None = None) -> None:
+        """Set the options of the next reset, for all copies or for each.
+
+        Options that the environment refuses raise here, because an error in a copy's own process
+        would end that process.
+        """
+        entry = self._entry_point
+        kind = load_env_creator(entry) if isinstance(entry, str) else entry
+        if isinstance(kind, type) and issubclass(kind, Env):
+            for own in options if isinstance(options, list) else [options]:
+                kind.check_options(own)
+        super().set_options(options)
 
     def reset(self) -> VecEnvObs:
         """Reset all copies, with what `seed` and `set_options` were given since the last."""

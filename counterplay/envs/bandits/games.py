@@ -99,6 +99,7 @@ class MatrixGame(KernelGame[NormalForm]):
     source_type = PayoffSource
     source: PayoffSource
     headline = "exploitability"
+    final_info_keys = ("exploitability", "cce_gap")
 
     def __init__(self, *, horizon: int = 1_000, render_mode: str | None = None, **game: Any):
         super().__init__(self.source_type(**game), horizon, render_mode)
@@ -143,6 +144,7 @@ class MatrixGame(KernelGame[NormalForm]):
 
     def _start(self) -> None:
         self._enter(RepeatedGame.of(self.instance))
+        self._rises = dict.fromkeys(self.possible_agents, 0.0)
 
     def _round(self, actions: list[SupportsIndex]) -> list[float]:
         seats = zip(self.possible_agents, actions, self.source.actions, strict=True)
@@ -163,7 +165,7 @@ class MatrixGame(KernelGame[NormalForm]):
         info = {"regret": self._rises[agent]}
         if not self.running:
             metrics = self.metrics()
-            info |= {name: metrics[name] for name in ("exploitability", "cce_gap")}
+            info |= {name: metrics[name] for name in self.final_info_keys}
         return info
 
     def _render(self) -> Frame:

@@ -41,6 +41,7 @@ class CommitmentEnv(Env[Game]):
             then `env.unwrapped.trajectory`.
     """
 
+    info_keys = ("regret", "value")
     source: GameSource
     directions: ClassVar = {"last_value": "higher"}
     trajectory: Trajectory | None

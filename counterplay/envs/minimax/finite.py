@@ -97,6 +97,7 @@ class FiniteMDPSetEnv(TabularEnv):
     source: SetSource
     vector_adapter = staticmethod(set_adapter)
     terminates = True
+    reset_options = ("member",)
 
     def __init__(self, *, horizon: int = 5, render_mode: str | None = None, **models: Any) -> None:
         source = SetSource(horizon, **models)
@@ -115,7 +116,7 @@ class FiniteMDPSetEnv(TabularEnv):
         self._chosen = (
             member if member is None else checks.index("member", member, len(self.source.prior))
         )
-        return super().reset(seed=seed)
+        return super().reset(seed=seed, options=options)
 
     def _start(self) -> int:
         if self._chosen is not None:

@@ -111,7 +111,7 @@ class CompiledVectorEnv(VectorEnv):
         for copy in np.flatnonzero(mask).tolist():
             self._reset_copy(copy, seed[copy], options)
         self._ended = bool((self._t == self._last).any())
-        return self._observations.copy(), {}
+        return self._observations.copy(), {"regret": np.zeros(count), "_regret": mask != 0}
 
     def step(
         self, actions: ArrayLike
@@ -127,7 +127,7 @@ class CompiledVectorEnv(VectorEnv):
         info = {"regret": out[0], "_regret": self._everyone.copy()}
         if resting is not None:
             self._restart(resting)
-            rewards[resting], info["_regret"][resting] = 0, False
+            rewards[resting] = 0
             ended -= len(resting)
         self._ended = ended > 0
         if not ended:
@@ -173,7 +173,7 @@ class CompiledVectorEnv(VectorEnv):
             finals[copy] = self._observations[copy].copy()
         return {
             "regret": regrets * ~done,
-            "_regret": info["_regret"] & ~done,
+            "_regret": info["_regret"],
             "final_obs": finals,
             "_final_obs": done.copy(),
             "final_info": {"regret": regrets * done, "_regret": done.copy()},
