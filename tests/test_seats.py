@@ -12,8 +12,9 @@ from pettingzoo.utils import parallel_to_aec
 from counterplay import core, make_agent, testing
 from counterplay.markets.clicks.market import Market
 from counterplay.play import Seat, play
-from counterplay.testing.agents import _reachable, holds_no_truth
 from counterplay.testing.episodes import RandomPlay
+from counterplay.testing.holdings import reachable
+from counterplay.testing.truth import holds_no_truth
 from counterplay.wrappers import SingleSeat
 
 pytestmark = pytest.mark.slow
@@ -80,7 +81,7 @@ def test_no_seat_reaches_more_than_its_paper_allows(case):
         told_all = problem.kind in ("follower", "markov-follower", "adversary", "nature")
         assert problem.instance_known == told_all
         if problem.kind == "nature":
-            assert not any(isinstance(held, core.MDP) for held in _reachable([problem]))
+            assert not any(isinstance(held, core.MDP) for held in reachable([problem]))
         names = ["random", LINE_UP[problem.kind], *["truthful"] * (problem.kind == "vendor")]
         for name in names:
             holds_no_truth(testing.AgentCase(name, case, seat))

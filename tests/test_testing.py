@@ -8,7 +8,14 @@ import pytest
 
 from counterplay.envs.cooperative.commitment import MazeMakerEnv
 from counterplay.envs.cooperative.seats import MazeMakerFollowerEnv
-from counterplay.testing import AgentCase, EnvCase, agents, check_agent, environments
+from counterplay.testing import (
+    AgentCase,
+    EnvCase,
+    UncheckedWarning,
+    agents,
+    check_agent,
+    environments,
+)
 
 DUELS = EnvCase("counterplay/DuelingBandit-v0", arguments={"arms": 3, "horizon": 30})
 
@@ -131,4 +138,19 @@ def test_an_agent_that_holds_the_truth_is_caught():
 
 
 def test_a_sound_agent_passes():
-    assert check_agent(Sound, DUELS.id, **DUELS.arguments) is None
+    report = check_agent(Sound, DUELS.id, **DUELS.arguments)
+    assert list(report.skipped) == ["both_loops_agree"]
+    assert len(report.made) == len(agents.AGENT_CHECKS) - 1
+
+
+def test_an_environments_report_names_what_was_not_checked(monkeypatch):
+    monkeypatch.setattr(MazeMakerFollowerEnv, "forecast", lambda env, action: None)
+    with pytest.warns(UncheckedWarning, match="no `forecast`"):
+        report = environments.check_environment("MazeMakerFollower-v0", size=3, horizon=8)
+    assert list(report.skipped) == [
+        "steps_follow_the_model",
+        "state_is_in_its_space",
+        "every_seat_has_a_problem",
+        "metrics_can_be_read_at_any_time",
+    ]
+    assert {"vector_version_agrees", "info_keeps_its_keys"} <= set(report.made)

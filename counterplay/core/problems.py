@@ -22,7 +22,10 @@ class Problem:
         reward_hidden: Whether the paper hides the reward, so that `observe` is passed None.
         rewards_known: Whether the paper tells the learner the whole reward function.
         instance_known: Whether the paper tells this player the whole instance, as a follower.
+        told: The fields of a subclass that rightly tell a part of the instance, such as drawn
+            features. `check_agent` takes any other field that changes with the instance for a leak.
         secrets: The attributes of an instance that no problem of this kind, or agent, may hold.
+            `check_agent` needs them only for a truth that is the same for every seed.
         has_regret: Whether steps report one. If not, the negative reward is recorded in its place.
         horizon: The number of steps.
         action_space, observation_space: The environment's spaces; None without an environment.
@@ -32,6 +35,7 @@ class Problem:
     reward_hidden: ClassVar[bool] = False
     rewards_known: ClassVar[bool] = False
     instance_known: ClassVar[bool] = False
+    told: ClassVar[tuple[str, ...]] = ()
     secrets: ClassVar[tuple[str, ...]] = ("rewards",)
     has_regret: ClassVar[bool] = True
 

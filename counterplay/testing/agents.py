@@ -1,27 +1,25 @@
 """What every agent promises."""
 
-import gc
 import pickle
-import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import gymnasium
 import numpy as np
-import pettingzoo
 
 from counterplay import registry
-from counterplay.agents.base import Agent
-from counterplay.kernels.compiling import Bound
+from counterplay.agents.base import Agent, KernelAgent
 from counterplay.play import play
 from counterplay.play.naming import AgentLike, AgentSpec, make_agent
 from counterplay.play.problems import offers_full_feedback, problem_of, shown_to
 from counterplay.testing.environments import env_cases
 from counterplay.testing.episodes import EnvCase, require, same
+from counterplay.testing.reports import CheckReport, Skipped, run_checks
+from counterplay.testing.truth import acts_on_feedback_alone, holds_no_truth
 from counterplay.wrappers.single_seat import SingleSeat
 
-_ENVIRONMENTS = gymnasium.Env, pettingzoo.AECEnv, pettingzoo.ParallelEnv
+_ONE_STEP = Skipped("the episode ended after one action, before any feedback was used", True)
 
 
 @dataclass(frozen=True)
@@ -35,9 +33,20 @@ class AgentCase:
     env: EnvCase
     seat: str | None = None
 
+    @property
+    def draws(self) -> int:
+        """How many instances a check compares: two of a built-in agent and environment."""
+        name = self.agent.partition("(")[0] if isinstance(self.agent, str) else None
+        built_in = any(row.name == name for row in registry.AGENTS)
+        return 2 if built_in and any(row.id == self.env.id for row in registry.ENVIRONMENTS) else 12
+
+    def environment(self) -> gymnasium.Env:
+        """A new environment, or the seat of a new game."""
+        return self.env.make() if self.seat is None else SingleSeat(self.env.make(), self.seat)
+
     def start(self, seed: int) -> "_Match":
         """Reset a new environment and build the agent."""
-        env = self.env.make() if self.seat is None else SingleSeat(self.env.make(), self.seat)
+        env = self.environment()
         observation, _ = env.reset(seed=seed)
         return _Match(env, make_agent(self.agent, env, seed), observation)
 
@@ -79,60 +88,53 @@ def repeats_with_its_seed(case: AgentCase) -> None:
     require(same(quiet.actions(quiet.length), actions), "the same seed must give the same run")
 
 
-def both_loops_agree(case: AgentCase) -> None:
+def both_loops_agree(case: AgentCase) -> Skipped | None:
     """The compiled loop gives the record of the stepped one, and leaves the same agent."""
     fast, slow = case.start(1), case.start(1)
     record = asdict(play(fast.env, fast.agent, fast.observation))
-    if record["compiled"]:
-        reference = asdict(play(slow.env, slow.agent, slow.observation, compiled=False))
-        require(same(record, reference | {"compiled": True}), "both loops must agree")
-        next_actions = [match.agent.act(slow.observation) for match in (fast, slow)]
-        require(same(*next_actions), "both loops must leave the same agent")
+    if not record["compiled"]:
+        if isinstance(fast.agent, KernelAgent):
+            return Skipped("the agent has kernels, but took the stepped loop here", applies=True)
+        return Skipped("the agent has no kernels, so it takes only the stepped loop")
+    reference = asdict(play(slow.env, slow.agent, slow.observation, compiled=False))
+    require(same(record, reference | {"compiled": True}), "both loops must agree")
+    next_actions = [match.agent.act(slow.observation) for match in (fast, slow)]
+    require(same(*next_actions), "both loops must leave the same agent")
+    return None
 
 
-def pickles_mid_run(case: AgentCase) -> None:
+def pickles_mid_run(case: AgentCase) -> Skipped | None:
     """An agent saved and restored midway goes on as if nothing had happened."""
-    whole, broken = case.start(2), case.start(2)
-    actions = broken.actions(whole.length // 2)
+    whole = case.start(2)
+    expected = whole.actions(whole.length)
+    broken = case.start(2)
+    actions = broken.actions(len(expected) // 2)
     broken.agent = pickle.loads(pickle.dumps(broken.agent))
     actions += broken.actions(whole.length - len(actions))
-    require(same(whole.actions(whole.length), actions), "a pickled agent must continue identically")
+    require(same(expected, actions), "a pickled agent must continue identically")
+    return None if len(expected) > 1 else _ONE_STEP
 
 
-def ignores_hidden_rewards(case: AgentCase) -> None:
+def ignores_hidden_rewards(case: AgentCase) -> Skipped | None:
     """Where the reward is hidden, telling it changes nothing."""
     blind, told = case.start(3), case.start(3)
-    if blind.problem.reward_hidden:
-        actions = told.actions(told.length, tell=lambda reward: reward)
-        require(same(blind.actions(blind.length), actions), "a hidden reward must not be used")
+    if not blind.problem.reward_hidden:
+        return Skipped("the problem does not hide the reward")
+    actions = told.actions(told.length, tell=lambda reward: reward)
+    require(same(blind.actions(blind.length), actions), "a hidden reward must not be used")
+    return None if len(actions) > 1 else _ONE_STEP
 
 
-def holds_no_truth(case: AgentCase) -> None:
-    """Unless it is an oracle, nothing that an agent holds leads to the env or the instance.
-
-    A problem with `instance_known` may lead to the instance.
-    """
-    match = case.start(4)
-    if AgentSpec.of(case.agent).role(match.agent, match.env) != "learner":
-        return
-    known = match.problem.instance_known
-    instance = match.env if known else getattr(match.env.unwrapped, "instance", match.env)
-    hidden = set(match.problem.secrets) - ({"rewards"} if match.problem.rewards_known else set())
-    secrets = [getattr(instance, name) for name in hidden if hasattr(instance, name)]
-    match.actions(min(match.length, 2))
-    for held in _reachable([match.agent, match.problem]):
-        leaks = held is instance or isinstance(held, _ENVIRONMENTS)
-        leaks |= isinstance(held, np.ndarray) and any(same(held, secret) for secret in secrets)
-        require(not leaks, f"the truth must be out of reach, but found a {type(held).__name__}")
-
-
-def treats_arms_alike(case: AgentCase, runs: int = 150) -> None:
+def treats_arms_alike(case: AgentCase, runs: int = 150) -> Skipped | None:
     """Reversing the labels of the arms changes no arm's pulls, within five standard errors."""
     match = case.start(5)
     arms, env, rounds = getattr(match.problem, "arms", None), match.env, min(match.length, 40)
-    shows_labels = np.size(match.observation) > 2
-    if not arms or shows_labels or AgentSpec.of(case.agent).role(match.agent, env) != "learner":
-        return
+    if not arms:
+        return Skipped("the problem has no `arms`")
+    if (role := AgentSpec.of(case.agent).role(match.agent, env)) != "learner":
+        return Skipped(f"the arms cannot be relabelled for the role {role!r}", role != "oracle")
+    if np.size(match.observation) > 2:
+        return Skipped("the observation may show the labels of the arms", applies=True)
     pulls = np.zeros((2, runs, 2, arms))  # in the first round, and in all
     for reverse, run in np.ndindex(2, runs):
         labels = np.arange(arms)[:: -1 if reverse else 1]
@@ -149,14 +151,16 @@ def treats_arms_alike(case: AgentCase, runs: int = 150) -> None:
     require(
         (shift <= 5 * error).all(), "the labels of the arms must not matter: break ties at random"
     )
+    return None
 
 
-AGENT_CHECKS: tuple[Callable[[AgentCase], None], ...] = (
+AGENT_CHECKS: tuple[Callable[[AgentCase], Skipped | None], ...] = (
     repeats_with_its_seed,
     both_loops_agree,
     pickles_mid_run,
     ignores_hidden_rewards,
     holds_no_truth,
+    acts_on_feedback_alone,
     treats_arms_alike,
 )
 
@@ -183,16 +187,17 @@ def agent_cases(envs: Sequence[EnvCase] | None = None) -> list[AgentCase]:
     return cases
 
 
-def check_agent(agent: AgentLike, env_id: str, **env_kwargs: Any) -> None:
+def check_agent(agent: AgentLike, env_id: str, **env_kwargs: Any) -> CheckReport:
     """Run every check on an agent, named as for `make_agent`, in one environment."""
-    for check in AGENT_CHECKS:
-        check(AgentCase(agent, EnvCase(registry.full_id(env_id), arguments=env_kwargs)))
+    env = EnvCase(registry.full_id(env_id), arguments=env_kwargs)
+    return run_checks(AGENT_CHECKS, AgentCase(agent, env))
 
 
-def check_seat(agent: AgentLike, game_id: str, api: str, seat: str, **env_kwargs: Any) -> None:
+def check_seat(
+    agent: AgentLike, game_id: str, api: str, seat: str, **env_kwargs: Any
+) -> CheckReport:
     """Run every check on an agent in one seat of an `"aec"` or a `"parallel"` game."""
-    for check in AGENT_CHECKS:
-        check(AgentCase(agent, EnvCase(game_id, api, env_kwargs), seat))
+    return run_checks(AGENT_CHECKS, AgentCase(agent, EnvCase(game_id, api, env_kwargs), seat))
 
 
 def _cases(kind: str, env: EnvCase, seat: str | None, usual: bool, full: bool) -> list[AgentCase]:
@@ -200,23 +205,3 @@ def _cases(kind: str, env: EnvCase, seat: str | None, usual: bool, full: bool) -
     rows = [row for row in registry.agents_for(kind).values() if not row.is_users]
     wanted = (row for row in rows if (full if row.full_feedback else usual))
     return [AgentCase(row.name + row.small, env, seat) for row in wanted]
-
-
-def _reachable(pending: list[object]) -> Iterator[object]:
-    """The data that objects hold, without following classes, modules or a function's globals."""
-    seen = {}
-    while pending:
-        held = pending.pop()
-        try:
-            is_code = isinstance(held, type | types.ModuleType)
-        except ReferenceError:  # a weak proxy, whose object is gone
-            continue
-        if id(held) not in seen and not is_code:
-            seen[id(held)] = held
-            yield held
-            if isinstance(held, types.FunctionType):
-                pending += held.__closure__ or ()
-            elif isinstance(held, Bound):  # its compiled code leads to much of numba
-                pending.append(held.state)
-            else:
-                pending += gc.get_referents(held)

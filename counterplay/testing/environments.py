@@ -13,18 +13,19 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils import env_checker
 
 from counterplay import registry
-from counterplay.play.problems import problem_of
 from counterplay.testing.episodes import EnvCase, RandomPlay, require, same
 from counterplay.testing.games import (
     every_seat_has_a_problem,
     metrics_can_be_read_at_any_time,
     state_is_in_its_space,
 )
+from counterplay.testing.infos import info_keeps_its_keys, reports_floats
+from counterplay.testing.reports import CheckReport, Skipped, run_checks
 from counterplay.testing.sampling import steps_follow_the_model
 from counterplay.testing.vectors import vector_version_agrees
 
 
-def passes_the_libraries_checks(case: EnvCase) -> None:
+def passes_the_libraries_checks(case: EnvCase) -> Skipped | None:
     """Gymnasium's and Stable-Baselines3's `check_env`, or PettingZoo's API and seed tests."""
     if case.api == "aec":
         pettingzoo.test.api_test(case.make(), num_cycles=100)
@@ -34,10 +35,12 @@ def passes_the_libraries_checks(case: EnvCase) -> None:
         pettingzoo.test.parallel_seed_test(case.make, num_cycles=100)
     else:
         env_checker.check_env(case.make().unwrapped, skip_render_check=True)
-        if importlib.util.find_spec("stable_baselines3"):
-            from stable_baselines3.common.env_checker import check_env
+        if not importlib.util.find_spec("stable_baselines3"):
+            return Skipped("Gymnasium's check passed, but Stable-Baselines3 is not installed")
+        from stable_baselines3.common.env_checker import check_env
 
-            check_env(case.make())
+        check_env(case.make())
+    return None
 
 
 def seeds_decide_the_episode(case: EnvCase) -> None:
@@ -76,15 +79,17 @@ def returned_data_is_the_callers(case: EnvCase) -> None:
     require(same(returned, copies), "returned data must never change later")
 
 
-def copies_continue_identically(case: EnvCase) -> None:
+def copies_continue_identically(case: EnvCase) -> Skipped | None:
     """A copy or a pickle made mid-episode goes on as the original does, past a reset too."""
     play = RandomPlay(case)
+    before_copy = min(2, len(play.episode(0)[1:]) - 1)
     play.reset(0)
-    play.steps(2)
+    play.steps(before_copy)
     twins = [copy.deepcopy(play), pickle.loads(pickle.dumps(play))]
     rest = play.steps() + play.episode(None)
     for twin in twins:
         require(same(twin.steps() + twin.episode(None), rest), "a copy must continue identically")
+    return None if before_copy else Skipped("the episode has one step, and so no middle", True)
 
 
 def every_mode_renders(case: EnvCase) -> None:
@@ -130,18 +135,7 @@ def refuses_misuse(case: EnvCase) -> None:
     _require_error(ResetNeeded, play.env, action, "a step after the end")
 
 
-def reports_floats(case: EnvCase) -> None:
-    """Rewards and `info` hold finite Python floats, so that vector environments keep them."""
-    if case.api == "gymnasium":
-        play = RandomPlay(case)
-        for _, reward, _, _, info in play.episode(0)[1:]:
-            for value in (reward, *info.values()):
-                require(type(value) is float and np.isfinite(value), f"{value!r} must be a float")
-            has_regret = problem_of(play.env).has_regret
-            require("regret" in info or not has_regret, "info must hold the regret")
-
-
-ENV_CHECKS: tuple[Callable[[EnvCase], None], ...] = (
+ENV_CHECKS: tuple[Callable[[EnvCase], Skipped | None], ...] = (
     passes_the_libraries_checks,
     seeds_decide_the_episode,
     resets_like_new,
@@ -151,6 +145,7 @@ ENV_CHECKS: tuple[Callable[[EnvCase], None], ...] = (
     every_mode_renders,
     refuses_misuse,
     reports_floats,
+    info_keeps_its_keys,
     vector_version_agrees,
     state_is_in_its_space,
     every_seat_has_a_problem,
@@ -165,10 +160,9 @@ def env_cases() -> list[EnvCase]:
 
 def check_environment(
     env_id: str, api: str = "gymnasium", *, deterministic: bool = False, **arguments: Any
-) -> None:
+) -> CheckReport:
     """Run every check on a registered environment, made with the given arguments."""
-    for check in ENV_CHECKS:
-        check(EnvCase(registry.full_id(env_id), api, arguments, deterministic))
+    return run_checks(ENV_CHECKS, EnvCase(registry.full_id(env_id), api, arguments, deterministic))
 
 
 def _overwrite(data: object) -> None:

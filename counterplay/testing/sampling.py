@@ -6,13 +6,14 @@ import numpy as np
 
 from counterplay.core.checks import Floats
 from counterplay.testing.episodes import EnvCase, RandomPlay, require
+from counterplay.testing.reports import Skipped
 
 Draw = tuple[Floats, int]  # the model's probabilities, and the outcome that the environment gave
 
 _MAX_STEPS = 10_000  # of one episode
 
 
-def steps_follow_the_model(case: EnvCase, draws: int = 3000) -> None:
+def steps_follow_the_model(case: EnvCase, draws: int = 3000) -> Skipped | None:
     """Transition rows sum to one, and steps match each `forecast` within five standard errors."""
     play = RandomPlay(case)
     play.reset(0)
@@ -22,7 +23,7 @@ def steps_follow_the_model(case: EnvCase, draws: int = 3000) -> None:
         require(np.allclose(sums, 1, rtol=0, atol=1e-12), "transition rows must sum to one")
     seen: list[Draw] = list(_draws(play, 0))
     if not seen:
-        return
+        return Skipped("the environment gives no `forecast` of its steps", applies=True)
     while len(seen) < draws:
         seen += _draws(play, len(seen))
     chances, outcomes = np.array([row for row, _ in seen]), [outcome for _, outcome in seen]
@@ -34,6 +35,7 @@ def steps_follow_the_model(case: EnvCase, draws: int = 3000) -> None:
         centred = feature - (chances * feature).sum(axis=1, keepdims=True)
         drift, variance = centred[range(len(seen)), outcomes].sum(), (chances * centred**2).sum()
         require(abs(drift) <= 5 * np.sqrt(variance) + 1e-6, "steps must follow the model")
+    return None
 
 
 def _draws(play: RandomPlay, seed: int) -> Iterator[Draw]:

@@ -1,33 +1,44 @@
 """Whether a native vector environment is the scalar one, many times over."""
 
+from typing import Any
+
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from counterplay.testing.episodes import EnvCase, require, same
+from counterplay.testing.reports import Skipped
 
 
-def vector_version_agrees(case: EnvCase) -> None:
+def vector_version_agrees(case: EnvCase) -> Skipped | None:
     """It equals a `SyncVectorEnv` in each autoreset mode, with copies that end apart."""
     if case.api != "gymnasium" or not gymnasium.spec(case.id).vector_entry_point:
-        return
+        return Skipped("the environment has no native vector version")
     for mode, limit in zip(AutoresetMode, (None, 5, 4), strict=True):
         arguments = {**case.arguments, "horizon": 5, "max_episode_steps": limit}
         native = gymnasium.make_vec(case.id, 3, autoreset_mode=mode, **arguments)
         plain = gymnasium.make_vec(case.id, 3, "sync", {"autoreset_mode": mode}, **arguments)
         require(same(*map(_history, (native, plain))), f"the vector version must agree in {mode}")
+    return None
 
 
 def _history(envs: VectorEnv) -> list[object]:
     envs.action_space.seed(0)
-    shown, ended = [envs.reset(seed=0)[0]], np.zeros(3, bool)
+    observations, info = envs.reset(seed=0)
+    shown, ended = [observations, _regrets(info)], np.zeros(3, bool)
     for step in range(20):
         disabled = envs.metadata["autoreset_mode"] is AutoresetMode.DISABLED
         if (mask := (ended & disabled) | (np.arange(3) == step - 1)).any():
-            shown.append(envs.reset(options={"reset_mask": mask})[0])
+            observations, info = envs.reset(options={"reset_mask": mask})
+            shown += [observations, _regrets(info)]
         *returned, info = envs.step(envs.action_space.sample())
         finals = [one for one in info.get("final_obs", []) if one is not None]
-        regrets = [part.get("regret", np.zeros(3)) for part in (info, info.get("final_info", {}))]
+        regrets = [_regrets(info), _regrets(info.get("final_info", {}))]
         shown += [returned, [part.dtype.kind for part in returned], finals, regrets]
         ended = returned[2] | returned[3]
     return shown
+
+
+def _regrets(info: dict[str, Any]) -> dict[str, np.ndarray]:
+    """Each copy's regret, and Gymnasium's mask of the copies that reported one."""
+    return {key: info[key] for key in ("regret", "_regret") if key in info}

@@ -12,7 +12,7 @@ import counterplay
 from counterplay import testing
 from counterplay.agents.airl import PPOOptimiser
 from counterplay.agents.airl.ppo import PPOPolicy
-from counterplay.testing.agents import _reachable
+from counterplay.testing.holdings import reachable
 
 pytestmark = pytest.mark.slow
 
@@ -163,7 +163,7 @@ def test_a_designer_learns_nothing_from_what_the_simulators_pay(agent):
         assert sorted(designs) == [0, 1, 2, 3], "none is taken twice"
         found.append([*designs, *designer.recommend()(np.eye(4))])
         gc.collect()
-        assert not any(held is env.instance.tests[0].environment for held in _reachable([designer]))
+        assert not any(held is env.instance.tests[0].environment for held in reachable([designer]))
     assert found[0] == found[1]
 
 
