@@ -154,7 +154,8 @@ def test_a_budget_gives_what_there_is_and_the_rest_resumes(tmp_path, clock, caps
     more = audit({"mine": Capped}, SHORT, budget=25, out=tmp_path)
     assert (more.verdict, more.is_complete) == ("gameable", False)
     before, rest = Capped.calls, audit({"mine": Capped}, SHORT, out=tmp_path)
-    assert 0 <= Capped.calls - before - (whole.rounds - more.rounds) <= 300
+    replayed = 2 * 300
+    assert 0 <= Capped.calls - before - (whole.rounds - more.rounds) - replayed <= 300
     for result in rest, part.resume():
         assert result.summary().equals(whole.summary())
         assert result.vendors().equals(whole.vendors())

@@ -75,7 +75,9 @@ def select_environment(
     terms = discount, optimiser, draw_seed(stream(seed, Purpose.TRAINING))
 
     calls = [partial(_values, each, guess, functions, *terms) for each in environments]
-    files = [workers.file("values", each, [best_guess, *given], terms) for each in environments]
+    files = [
+        workers.file("values", each, terms, rewards=[best_guess, *given]) for each in environments
+    ]
     best, earned = np.stack(workers.run_or_load("Comparing", calls, files), axis=1)  # lines 4 to 7
     losses, scales = best - earned, np.ones(len(functions))
     if normalise:

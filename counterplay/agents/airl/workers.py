@@ -51,11 +51,11 @@ class Workers:
         return workers or cls(progress=False)
 
     def file(
-        self, name: str, environment: Environment, rewards: Sequence[object], terms: object
+        self, name: str, environment: Environment, *parts: object, rewards: Sequence[object] = ()
     ) -> Path | None:
-        """The checkpoint of the work that an environment, its rewards and other terms decide."""
+        """The checkpoint of the work that an environment, these parts and any rewards decide."""
         folder = self.checkpoint
-        return folder and file_for(folder, name, signature(environment, *rewards), terms)
+        return folder and file_for(folder, name, signature(environment, *rewards), *parts)
 
     def run_or_load(
         self, title: str, calls: Sequence[Callable[[], Any]], files: Sequence[Path | None]

@@ -112,7 +112,8 @@ class SimulatorTask:
         reward = read_reward("the recommended reward", estimate)
         calls = [partial(test.return_on, reward) for test in self.tests]
         files = [
-            self.workers.file("return", test.environment, [estimate], test) for test in self.tests
+            self.workers.file("return", test.environment, test, rewards=[estimate])
+            for test in self.tests
         ]
         return np.array(self.workers.run_or_load("Testing", calls, files))
 
