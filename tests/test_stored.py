@@ -3,10 +3,14 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from counterplay.agents.airl import checkpoints
 from counterplay.agents.minimax.gda import load_policy
-from counterplay.evaluation.report import write_report
+from counterplay.analysis.clicks.ledger import Ledger
+from counterplay.evaluation.report import load_results, write_report
+from counterplay.storage.keys import Revision
 from counterplay.studies import records
 
 FORMAT_1 = Path(__file__).with_name("stored") / "format-1"
@@ -31,6 +35,12 @@ def test_runs_and_matches_of_format_2_open_whole(tmp_path):
     assert matches["exploitability"].tolist() == pytest.approx([0.4, 0.1])
 
 
+def test_runs_of_format_3_open_whole():
+    (results,) = load_results(FORMAT_1.with_name("format-3") / "evaluation")
+    assert results.final[["seed", "mode"]].to_numpy().tolist() == [[0, "sampled"]]
+    assert len(results.curves) == results.final["return"][0] == 8
+
+
 def test_a_study_opens_whole():
     ((study, pictures),) = records.load(FORMAT_1 / "studies")
     assert study.claims[0][:2] == ("In equilibrium mu-oracle has regret β · T", "supported")
@@ -50,3 +60,17 @@ def test_a_checkpoint_opens_whole():
     assert policy.curve == pytest.approx([22.06421088, 19.99846267])
     assert policy.weights.sum() == pytest.approx(-0.090441346, abs=1e-6)
     assert (policy.prior.states, policy.horizon) == (2, 10)
+
+
+def test_an_airl_checkpoint_opens_whole():
+    (file,) = FORMAT_1.with_name("release-0.2.0").glob("airl/*.npz")
+    state = checkpoints.load(file)
+    assert state["rounds"] == len(state["training"]["losses"]) == 2
+
+
+def test_an_audits_epochs_open_whole():
+    folder = FORMAT_1.with_name("release-0.2.0") / "audit/epochs"
+    revision = next(folder.iterdir()).name.partition("-")[0]
+    entries = Ledger(folder, Revision(revision, "")).entries.values()
+    assert sum(map(len, entries)) == sum(len(np.load(f)["values"]) for f in folder.iterdir()) > 0
+    assert {epoch[3:5].sum() for epoch in entries if len(epoch) > 1} == {200}  # the pulls

@@ -3,8 +3,7 @@
 import copy
 from typing import Any
 
-import numpy as np
-
+from counterplay.agents import masks
 from counterplay.core.mdp import MDP
 from counterplay.core.problems import ControlProblem, Problem
 from counterplay.core.solvers import backward_induction
@@ -15,7 +14,7 @@ class RandomAgent:
     """Samples the action space.
 
     Attributes:
-        action_mask: The legal actions, where a game gives them in its `info`.
+        action_mask: The legal actions, where they are not in the observation.
     """
 
     action_mask: Any = None
@@ -28,10 +27,8 @@ class RandomAgent:
 
     def act(self, observation: object = None) -> Any:
         """A random action, among those that an `action_mask` allows."""
-        mask = self.action_mask
-        if isinstance(observation, dict):
-            mask = observation.get("action_mask", mask)
-        return self.space.sample(None if mask is None else np.asarray(mask, np.int8))
+        mask = masks.legal_actions(observation, {}, lambda: self.action_mask)
+        return self.space.sample(masks.for_sampling(mask, self.space))
 
     def observe(self, action: object, reward: float | None, observation: object) -> None:
         """Learn nothing."""

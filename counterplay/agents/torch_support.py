@@ -9,14 +9,18 @@ from types import ModuleType
 
 import numpy as np
 
-_TITLES = {"stable_baselines3": "Stable-Baselines3", "torch": "PyTorch"}
+_TITLES = {
+    "sb3_contrib": "sb3-contrib",
+    "stable_baselines3": "Stable-Baselines3",
+    "torch": "PyTorch",
+}
 
 # The generators and the number of threads are the whole process's, so its threads take turns.
 _TURN = threading.RLock()
 
 
 def require(module: str = "torch") -> ModuleType:
-    """Import `torch` or `stable_baselines3`, or say in one line how to get it."""
+    """Import a module of the sb3 extra, or say in one line how to get it."""
     try:
         return importlib.import_module(module)
     except ImportError:

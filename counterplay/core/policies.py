@@ -48,15 +48,15 @@ class Policy:
         self.memory = memory
         self.statistics = statistics_of(source, vecnormalize)
 
-    def __call__(self, observation: Any, deterministic: bool = True) -> Any:
-        """The action."""
+    def __call__(self, observation: Any, deterministic: bool = True, **further: Any) -> Any:
+        """The action. A model's `predict` is passed the `further` arguments."""
         if self.statistics is not None:
             observation = self.statistics(observation)
         if not is_model(self.source):
             return self.source(observation)
         memory = {} if self.memory is None else {"state": self.memory}
         action, self.memory = self.source.predict(
-            observation, deterministic=deterministic, **memory
+            observation, deterministic=deterministic, **memory, **further
         )
         return action
 

@@ -64,8 +64,9 @@ def check_simulator_spaces(env: Any) -> None:
 
 
 def time_limit(env: Any) -> int | None:
-    """The least of an environment's time limits and its `horizon`, if it has any."""
-    limits = [getattr(env.unwrapped, "horizon", None)]
+    """The least of an environment's time limits and, if its class builds on ours, its `horizon`."""
+    is_ours = any(k.__module__.startswith("counterplay.") for k in type(env.unwrapped).__mro__)
+    limits = [getattr(env.unwrapped, "horizon", None)] * is_ours
     while env is not env.unwrapped and hasattr(env, "env"):
         limits.append(vars(env).get("_max_episode_steps"))
         env = env.env

@@ -10,6 +10,7 @@ from counterplay.kernels.draws import KernelStream
 # The largest seed that an evaluation scores. Training takes its seeds from just above it, and
 # tuning from far above those.
 MAX_SEED = 2**63 - 1
+VALIDATION_SEEDS = 2**63 + 2**61  # on which a trained model's mode is chosen
 TUNING_SEEDS = 2**63 + 2**62
 
 

@@ -13,7 +13,8 @@ from counterplay.evaluation.metrics import Metric
 from counterplay.evaluation.settings import Setting, readable
 from counterplay.evaluation.store import SETTING, Failure, Run, Seated, name_of
 from counterplay.evaluation.workers import Failed, Finished, RunCall, specs_of
-from counterplay.play.naming import Agents, AgentSpec
+from counterplay.play.names import Agents
+from counterplay.play.naming import AgentSpec
 from counterplay.storage.definitions import digest
 from counterplay.storage.secrets import scrubbed
 
@@ -118,6 +119,7 @@ class Comparison:
             finished=time.time(),
             record=made.record,
             seats=seats,
+            modes=made.modes,
         )
 
 

@@ -3,8 +3,9 @@
 import copy
 import os
 import tempfile
+import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple, Self
 import gymnasium
 from pettingzoo.env_registry.exceptions import PettingZooRegistryError
 
+from counterplay import registry
 from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.core.readers.frames import is_frame
@@ -22,12 +24,16 @@ from counterplay.evaluation.identities import (
     named_code_key,
     registered_factory,
 )
-from counterplay.evaluation.recipes import EnvLike, Wrappers, find_environment, find_wrappers
+from counterplay.evaluation.modes import settle_mode
+from counterplay.evaluation.recipes import EnvLike, find_environment
 from counterplay.evaluation.settings import Setting, readable
 from counterplay.play import Record, play_episodes
-from counterplay.play.episodes import episode_seed, metrics_of
+from counterplay.play.episodes import episode_seed
+from counterplay.play.layers import metrics_of
 from counterplay.play.naming import AgentSpec, agent_specs
-from counterplay.play.problems import problem_of
+from counterplay.play.problems import problem_of, states_problem
+from counterplay.play.taps import Tapped
+from counterplay.play.wrapped import Recipe, Wrappers, find_wrappers
 from counterplay.storage.definitions import digest
 from counterplay.storage.keys import Key, Revision, as_numbers, check_files, file_path, read_files
 from counterplay.storage.secrets import MASK, is_secret, masked, secrets_in
@@ -66,6 +72,7 @@ class Experiment:
         self.recipe, self.wrappers = find_environment(env_id, self.apis), find_wrappers(wrappers)
         self.arguments = {name: file_path(v) or v for name, v in (arguments or {}).items()}
         self._carried: dict[str, bytes] = {}
+        self._token = uuid.uuid4().hex  # under which workers remember what they find out about it
         key, self._is_labelled = Key(), label is not None
         self.setting = self._describe(key, label, checks.integer("episodes", episodes, 1))
         self._files, self._modules, self.has_code = (
@@ -91,7 +98,8 @@ class Experiment:
         with self.opened() as env:
             env.reset(seed=seed)
             for spec in specs:
-                spec.check(env)
+                with self.opened() if spec.trains else nullcontext() as practice:
+                    spec.check(env, practice)
             if self.has_code:
                 return []
             usual = ["regret", "recommendation_regret"] + ["return"] * (
@@ -104,11 +112,19 @@ class Experiment:
         with self.opened() as env:
 
             def build(episode: int = 1) -> Agent:
-                return spec.build(env, seed_for(spec, episode_seed(seed, episode)))
+                with self.opened() if spec.trains else nullcontext() as practice:
+                    agent = spec.build(
+                        env, seed_for(spec, episode_seed(seed, episode)), {}, practice
+                    )
+                settle_mode(agent, spec, self.opened, (self._token, spec.label))
+                return agent
 
-            observation, _ = env.reset(seed=seed)
+            observation, info = env.reset(seed=seed)
             agent = build()
-            record = play_episodes(env, agent, observation, self.setting.episodes, build, compiled)
+            if spec.trains:  # wrappers may have taken the statistics of the training
+                observation, info = env.reset(seed=seed)
+            episodes = self.setting.episodes
+            record = play_episodes(env, agent, observation, episodes, build, compiled, info)
             return Played(record, {"": spec.role(agent, env)}, {"": agent})
 
     def with_files(self) -> Self:
@@ -120,24 +136,23 @@ class Experiment:
     @contextmanager
     def opened(self) -> Iterator[Any]:
         """The environment, for one run. Another's may read its files at any time in it."""
-        with tempfile.TemporaryDirectory() if self._carried else nullcontext("") as folder:
-            with closing(self._make(folder)) as env:
-                yield env
+        with ExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory()) if self._carried else ""
+            yield stack.enter_context(closing(self._make(folder, stack)))
             if self.has_code and not self._carried:
                 check_files(self._files)
 
-    def make(self) -> Any:
-        """Make the environment."""
-        with tempfile.TemporaryDirectory() as folder:
-            return self._make(folder)
-
-    def _make(self, folder: str) -> Any:
+    def _make(self, folder: str, stack: ExitStack) -> Any:
+        """With a tap beneath its wrappers, if it has any that are not part of a foreign task."""
         paths = {}
         for number, (path, content) in enumerate(self._carried.items()):
             paths[path] = Path(folder, f"{number}{Path(path).suffix}")
             paths[path].write_bytes(content)
         try:
             env = self.recipe.make(**{k: _with_paths(v, paths) for k, v in self.arguments.items()})
+            self._check_kind(env)
+            if self.wrappers or (env is not env.unwrapped and states_problem(env)):
+                env = stack.enter_context(Tapped(env).inserted())
             for wrapper in self.wrappers:
                 env = wrapper.make(env)
         except _UNMADE as error:
@@ -169,7 +184,7 @@ class Experiment:
             else:
                 notes[name] = f"a {type(value).__name__} with checksum {digest(held[name])}"
         makers = [key.of(each.make) for each in (recipe, *self.wrappers) if each.spec is None]
-        if (spec := recipe.spec) and not recipe.is_ours:
+        if (spec := recipe.spec) and not _is_ours(recipe):
             wrapped = [
                 [each.entry_point, each.kwargs] for each in getattr(spec, "additional_wrappers", ())
             ]
@@ -194,6 +209,10 @@ class Experiment:
 def seed_for(spec: AgentSpec, seed: int) -> int:
     """The seed of an agent in a run. Ours spawn their own streams, and others may not."""
     return agent_seed(seed) if spec.is_users or registered_factory(spec) else seed
+
+
+def _is_ours(recipe: Recipe) -> bool:
+    return any((row.id, row.api) == (recipe.name, recipe.api) for row in registry.ENVIRONMENTS)
 
 
 def _with_paths(value: object, paths: Mapping[str, Path]) -> object:

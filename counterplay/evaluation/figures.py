@@ -91,11 +91,12 @@ def comparison(results: Results, summary: pd.DataFrame, palette: Palette | None 
         *(f"Paired difference from {figure.label(agent)}" for agent in leader),
     ]
     baselines = [0, *(table[agent] for agent in leader)]
-    for axes, title, baseline in zip(grid, titles, baselines, strict=True):
-        means = []
+    columns = [["mean", "low", "high"], ["difference", "difference_low", "difference_high"]]
+    for axes, title, baseline, names in zip(grid, titles, baselines, columns, strict=False):
+        means, intervals = [], summary.set_index("agent")[names]
         for place, agent in enumerate(agents):
             own, colour = (table[agent] - baseline).dropna(), plotting.style(styles[agent])["color"]
-            mean, low, high = estimate(own)
+            mean, low, high = intervals.loc[agent]
             axes.plot(own, [place + 0.2] * len(own), "|", color=colour, alpha=0.6)
             axes.plot([low, high], [place - 0.1] * 2, color=colour, linewidth=2)
             axes.plot(mean, place - 0.1, "o", color=colour)

@@ -1,17 +1,20 @@
 """The matches of one game, as tables."""
 
+from collections import Counter
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from counterplay.core import checks
 from counterplay.evaluation.metrics import MetricLike
-from counterplay.evaluation.results import Outcomes, Results
+from counterplay.evaluation.results import Outcomes, Results, described
 from counterplay.evaluation.settings import Setting
 from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.store import Run
 from counterplay.evaluation.tables import interval, latex_estimate, latex_table, latex_text, number
 
-_RESERVED = ("seed", "compiled", "runs", "metric", "mean", "low", "high")
+_RESERVED = ("seed", "compiled", "runs", "metric", "mean", "low", "high", "failed")
 _MAX_FIGURES = 8  # in a row of a table that is to be read
 
 
@@ -40,6 +43,7 @@ class GameResults(Outcomes):
                 "seed": run.seed,
                 **run.record.metrics,
                 "compiled": run.record.compiled,
+                **{f"mode_{seat}": mode for seat, mode in run.modes.items()},
             }
             for run in self.runs
         ]
@@ -48,7 +52,8 @@ class GameResults(Outcomes):
     def summary(self, metric: MetricLike | None = None, better: str | None = None) -> pd.DataFrame:
         """A row a line-up: one metric's mean with its 95% interval, and then the mean of each.
 
-        None is called the best, as each agent's score depends on the others'.
+        None is called the best, as each agent's score depends on the others'. Line-ups with
+        `failed` matches come last.
 
         Args:
             metric: A column of `final`, or a function from `final` to one. By default the game's
@@ -57,11 +62,16 @@ class GameResults(Outcomes):
         """
         found, values = self.measure(metric, better)
         rows, metrics = [], self.metrics
+        lost = Counter(tuple(each.agent for each in one.seats.values()) for one in self.failures)
         for lineup, matches in self.final.groupby(self.seats, sort=False):
-            own = values[matches.index].dropna()
-            rows.append((*lineup, len(own), found.name, *estimate(own), *matches[metrics].mean()))
+            measured = values[matches.index]
+            own = measured[np.isfinite(measured)]
+            failed = lost[lineup] + (len(measured) - len(own)) * measured.notna().any()
+            means = matches[metrics].mean()
+            rows.append((*lineup, len(own), found.name, *estimate(own), failed, *means))
         table = pd.DataFrame(rows, columns=[*self.seats, *_RESERVED[2:], *metrics])
-        order = (found.sign * table["mean"]).sort_values(kind="stable").index
+        ranks = pd.DataFrame({"lost": table["failed"] > 0, "loss": found.sign * table["mean"]})
+        order = ranks.sort_values(["lost", "loss"], kind="stable").index
         return table.loc[order].reset_index(drop=True)
 
     def cross_play(
@@ -101,7 +111,7 @@ class GameResults(Outcomes):
         others = [name for name in self.metrics if name != found.name][:_MAX_FIGURES]
         table = [[*seats, "Matches", found.title, "95% interval", *others]]
         for _, row in self.summary(metric).iterrows():
-            own = str(row["runs"]), number(row["mean"]), interval(row["low"], row["high"])
+            own = _matches(row), number(row["mean"]), interval(row["low"], row["high"])
             table.append([*self._names(row, seats), *own, *(number(row[name]) for name in others)])
         return table
 
@@ -110,23 +120,25 @@ class GameResults(Outcomes):
         seats = self.distinct_seats()
         table = [[*map(latex_text, seats), "Matches", latex_text(self.measure(metric)[0].title)]]
         for _, row in self.summary(metric, better).iterrows():
-            own = str(row["runs"]), latex_estimate(row["mean"], row["high"])
+            own = _matches(row), latex_estimate(row["mean"], row["high"])
             table.append([*map(latex_text, self._names(row, seats)), *own])
         return latex_table(table, len(seats))
 
     def _names(self, row: pd.Series, seats: list[str]) -> list[str]:
-        roles = (self._roles[seat, row[seat]] for seat in seats)
-        return [
-            row[seat] if role == "learner" else f"{row[seat]} ({role})"
-            for seat, role in zip(seats, roles, strict=True)
-        ]
+        run = self._first_runs[tuple(row[self.seats])]
+        names = {
+            column: described(each.agent, each.role, self._modes.get((run.agent, seat), ""))
+            for column, (seat, each) in zip(self.seats, run.seats.items(), strict=True)
+        }
+        return [names[seat] for seat in seats]
 
     @cached_property
-    def _roles(self) -> dict[tuple[str, str], str]:
-        seated = (
-            pair for run in self.runs for pair in zip(self.seats, run.seats.values(), strict=True)
-        )
-        return {(seat, each.agent): each.role for seat, each in seated}
+    def _first_runs(self) -> dict[tuple[str, ...], Run]:
+        return {tuple(each.agent for each in run.seats.values()): run for run in self.runs[::-1]}
+
+
+def _matches(row: pd.Series) -> str:
+    return str(row["runs"]) + f" ({row['failed']} failed)" * bool(row["failed"])
 
 
 def results_type(setting: Setting) -> type[Results] | type[GameResults]:

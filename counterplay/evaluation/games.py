@@ -3,8 +3,11 @@
 import fnmatch
 import itertools
 import math
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+import zlib
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +16,17 @@ from pettingzoo import AECEnv, ParallelEnv
 from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.evaluation.experiments import Experiment, Played
-from counterplay.evaluation.recipes import GAME_APIS, EnvLike, Wrappers
+from counterplay.evaluation.modes import settle_mode
+from counterplay.evaluation.recipes import GAME_APIS, EnvLike
 from counterplay.parallel.notices import notifying_once
-from counterplay.play.episodes import Record, mean_record, metrics_of
-from counterplay.play.matches import Game, SeatedAgents, play_match
-from counterplay.play.naming import Agents, AgentSpec, agent_specs
-from counterplay.play.seats import Seat
+from counterplay.play.episodes import Record, episode_seed, mean_record
+from counterplay.play.layers import metrics_of
+from counterplay.play.matches import SeatedAgents, play_match
+from counterplay.play.names import Agents
+from counterplay.play.naming import AgentSpec, agent_specs
+from counterplay.play.problems import states_problem
+from counterplay.play.seats import GAME_SEEDS, Game, Seat
+from counterplay.play.wrapped import Wrappers
 from counterplay.wrappers.single_seat import SingleSeat
 
 MAX_LINEUPS = 10_000
@@ -26,14 +34,37 @@ MAX_LINEUPS = 10_000
 
 @dataclass(frozen=True)
 class Lineup:
-    """An agent for each seat, by the seat's name as text."""
+    """An agent for each seat, by the seat's name as text.
+
+    In a game that lists no `possible_agents`, the names may be patterns.
+    """
 
     seats: Mapping[str, AgentSpec]
+
+    def name_for(self, seat: Hashable) -> str | None:
+        """The name that a seat is filled under, if it is."""
+        patterns = (name for name in self.seats if fnmatch.fnmatchcase(str(seat), name))
+        return str(seat) if str(seat) in self.seats else next(patterns, None)
+
+    def spec_for(self, seat: Hashable) -> AgentSpec:
+        """A seat's agent. One that is left out acts at random."""
+        name = self.name_for(seat)
+        return AgentSpec.of("random") if name is None else self.seats[name]
 
     @property
     def label(self) -> str:
         """Its name in the results."""
         return ", ".join(f"{seat}={spec.label}" for seat, spec in self.seats.items())
+
+
+class _Practice(SingleSeat):
+    def __init__(self, game: Game, seat: Hashable, lineup: Lineup) -> None:
+        super().__init__(game, seat)
+        self._lineup = lineup
+
+    def _other(self, seat: Hashable) -> Any:
+        rival = self._lineup.spec_for(seat)
+        return "random" if rival.trains or self._lineup.name_for(seat) is None else rival
 
 
 class GameExperiment(Experiment):
@@ -57,7 +88,7 @@ class GameExperiment(Experiment):
                 f"seats must be a dict from seats to agents, got {checks.shown(agents)}"
             )
         with self.opened() as game:
-            names = [str(seat) for seat in game.possible_agents]
+            names = [str(seat) for seat in getattr(game, "possible_agents", agents)]
         groups = _groups([str(key) for key in agents], names)
         choices = [[spec.with_files() for spec in agent_specs(each)] for each in agents.values()]
         checks.integer("the number of line-ups", math.prod(map(len, choices)), 1, MAX_LINEUPS)
@@ -72,14 +103,17 @@ class GameExperiment(Experiment):
         seated = {(name, spec.label): spec for each in specs for name, spec in each.seats.items()}
         with self.opened() as game:
             game.reset(seed=seed)
-            seats = {str(seat): seat for seat in game.possible_agents}
+            is_listed = hasattr(game, "possible_agents")
+            seats = {str(seat): seat for seat in game.possible_agents} if is_listed else {}
             for (name, _), spec in seated.items():
                 try:
-                    if spec.trains:
-                        with self.opened() as practice:
-                            spec.check(SingleSeat(practice, seats[name]))
-                    else:
-                        spec.check(Seat(game, seats[name]))  # type: ignore[arg-type]
+                    if name in seats:
+                        with (
+                            self._practice(seats[name])
+                            if spec.trains
+                            else nullcontext() as practice
+                        ):
+                            spec.check(Seat(game, seats[name]), practice)  # type: ignore[arg-type]
                 except ValueError as error:
                     raise ValueError(f"seat {name!r}: {error}") from error
             returns = [f"return_{name}" for name in seats]
@@ -91,33 +125,35 @@ class GameExperiment(Experiment):
         built: dict[str, Agent] = {}
         records: list[Record] = []
 
-        def build(seat: Any) -> Agent:
-            if (own := spec.seats.get(str(seat))) is None:
-                raise ValueError(f"the game has a seat {seat!r} that is not in its possible_agents")
-            place = list(spec.seats).index(str(seat))
-            view: Any = Seat(game, seat)
-            own_seed = int(
-                np.random.SeedSequence([seed, len(records), place, 1]).generate_state(1)[0]
-            )
-            agent = self._train(spec, seat, own_seed) if own.trains else own.build(view, own_seed)
-            roles[str(seat)], built[str(seat)] = own.role(agent, view), agent
+        def build(view: Any) -> Agent:
+            name, own = spec.name_for(view.seat), spec.spec_for(view.seat)
+            is_own = name == str(view.seat)
+            place = list(spec.seats).index(name) if is_own else zlib.crc32(str(view.seat).encode())  # type: ignore[arg-type]
+            own_seed = np.random.SeedSequence([seed, len(records), place, 1]).generate_state(1)[0]
+            opened = partial(self._practice, view.seat, spec)
+            with opened() if own.trains else nullcontext() as practice:
+                agent = own.build(view, int(own_seed), {}, practice)
+            settle_mode(agent, own, opened, (self._token, spec.label, str(view.seat)))
+            if name is not None:
+                roles[name], built[name] = own.role(agent, view), agent
             return agent
 
         with self.opened() as game, notifying_once():
             table = SeatedAgents(game, build)
-            for episode in range(self.setting.episodes):
+            for episode in range(1, self.setting.episodes + 1):
                 table.renew()
-                records.append(play_match(table, None if episode else seed, compiled))
+                # Without a seed our games go on with their streams, but others may start anywhere.
+                later = None if states_problem(game) else episode_seed(seed, episode) % GAME_SEEDS
+                record = play_match(table, seed if episode == 1 else later, compiled)
+                is_listed = hasattr(game, "possible_agents")
+                records.append(record if is_listed else _by_name(record, spec, table.returns))
         return Played(mean_record(records), roles, built)
 
-    def _train(self, lineup: Lineup, seat: Any, seed: int) -> Agent:
-        """Against the others of its line-up. Any that is also trained acts at random meanwhile."""
+    @contextmanager
+    def _practice(self, seat: Hashable, lineup: Lineup | None = None) -> Iterator[SingleSeat]:
+        """A seat against the rest of its line-up. Any that is also trained acts at random."""
         with self.opened() as game:
-            rivals = {
-                each: lineup.seats[str(each)] for each in game.possible_agents if each != seat
-            }
-            others = {each: rival for each, rival in rivals.items() if not rival.trains}
-            return lineup.seats[str(seat)].build(SingleSeat(game, seat, others), seed)
+            yield _Practice(game, seat, lineup or Lineup({}))
 
     def _check_kind(self, env: object) -> None:
         kinds = {"aec": AECEnv, "parallel": ParallelEnv}.get(self.recipe.api, Game)
@@ -126,6 +162,18 @@ class GameExperiment(Experiment):
             raise ValueError(
                 f"{self.setting.env_id} must give a PettingZoo game{api}, got {checks.shown(env)}"
             )
+
+
+def _by_name(record: Record, lineup: Lineup, returns: Mapping[Hashable, float]) -> Record:
+    """Where seats come and go, each name has the sum of the returns of the seats that it fills."""
+    totals = dict.fromkeys((f"return_{name}" for name in lineup.seats), 0.0)
+    for seat, paid in returns.items():
+        if (name := lineup.name_for(seat)) is not None:
+            totals[f"return_{name}"] += paid
+    seats = {f"return_{seat}" for seat in returns}
+    own = {name: value for name, value in record.metrics.items() if name not in seats}
+    headline = record.headline if record.headline in own else next(iter(totals))
+    return replace(record, metrics=totals | own, headline=headline)
 
 
 def _groups(keys: list[str], names: list[str]) -> dict[str, int]:

@@ -10,7 +10,7 @@ from counterplay.play.naming import AgentSpec
 from counterplay.storage import sources
 from counterplay.storage.definitions import digest
 from counterplay.storage.keys import Key, Revision
-from counterplay.storage.secrets import masked, secrets_in
+from counterplay.storage.secrets import masked
 
 
 class Identity(NamedTuple):
@@ -33,9 +33,11 @@ class Identity(NamedTuple):
 
 def agent_identity(spec: AgentSpec, trust_labels: bool = False) -> Identity:
     """With `trust_labels`, a labelled agent's stored runs count whatever its code is now."""
-    key, secrets = Key(), frozenset(secrets_in([spec.target, spec.options]))
+    key, secrets = Key(), spec.secrets
     options = key.of({} if spec.is_saved else masked(spec.options))
-    data = digest([spec.definition, options, spec.checksums])
+    data = digest(
+        [masked(spec.text), [each.name for each in spec.wrappers], options, spec.checksums]
+    )
     code = digest([_agent_code(key, spec), key.code, sorted(secrets)])
     is_trusted = trust_labels and spec.named and bool(key.modules)
     return Identity(Revision(data, code, is_trusted), frozenset(key.modules), secrets)
@@ -50,10 +52,9 @@ def registered_factory(spec: AgentSpec) -> Callable[..., object] | str | bytes |
 def entry_point_key(key: Key, entry: object) -> object:
     """Add a factory, or the one at `module:name`, to a key. Its module is imported."""
     if isinstance(entry, str):
-        try:
+        key.add_module(entry.partition(":")[0])
+        with suppress(Exception):  # the user's code may raise anything, and is named when built
             return key.of(pkgutil.resolve_name(entry))
-        except Exception:  # the user's code may raise anything, and is named when it is built
-            key.add_module(entry.partition(":")[0])
     return key.of(entry)
 
 
@@ -83,4 +84,5 @@ def _agent_code(key: Key, spec: AgentSpec) -> list[object]:
     if spec.is_saved:  # whose pickles may name the user's classes
         key.add_module("stable_baselines3")
     entry = spec.target if spec.is_users else registered_factory(spec)
-    return [entry_point_key(key, entry), named_code_key(key, spec.options)]
+    wrappers = [key.of(each.make) for each in spec.wrappers]
+    return [entry_point_key(key, entry), wrappers, named_code_key(key, spec.options)]

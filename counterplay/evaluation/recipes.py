@@ -1,12 +1,11 @@
 """The ways of naming an environment, a game or a wrapper, and making one from its name."""
 
-import pkgutil
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import pettingzoo
@@ -14,12 +13,9 @@ from pettingzoo.env_registry import registration
 
 from counterplay import registry
 from counterplay.core import checks
-from counterplay.play.naming import AgentSpec
-from counterplay.registry.rows import cannot_import
+from counterplay.play.wrapped import Factory, Recipe
 
-Factory = Callable[..., Any]
 EnvLike = str | Factory | ModuleType | Mapping[str, str | Factory]
-Wrappers = Iterable[str | Factory]
 
 GAME_APIS = ("aec", "parallel")
 _REGISTRIES: dict[str, Mapping[str, Any]] = {
@@ -27,27 +23,6 @@ _REGISTRIES: dict[str, Mapping[str, Any]] = {
     "aec": registration.aec_registry,
     "parallel": registration.parallel_registry,
 }
-_SPARE_WRAPPERS = ("gymnasium.wrappers", "counterplay.wrappers")  # these need no `module:`
-
-
-class Recipe(NamedTuple):
-    """Something to call, and its name.
-
-    Attributes:
-        spec: The registration of an ID. None for a callable.
-        is_named: Whether a command line can give it by that name.
-    """
-
-    name: str
-    make: Factory
-    api: str = ""
-    spec: Any = None
-    is_named: bool = True
-
-    @property
-    def is_ours(self) -> bool:
-        """Whether it is an ID of this package."""
-        return any((row.id, row.api) == (self.name, self.api) for row in registry.ENVIRONMENTS)
 
 
 def find_environment(given: object, apis: tuple[str, ...]) -> Recipe:
@@ -56,7 +31,7 @@ def find_environment(given: object, apis: tuple[str, ...]) -> Recipe:
     if isinstance(given, ModuleType):  # as PettingZoo's games are
         given = getattr(given, "parallel_env" if open_api == "parallel" else "env", given)
     if callable(given):
-        return _of_callable(given)._replace(api=open_api)
+        return Recipe.of_callable(given)._replace(api=open_api)
     if not isinstance(given, str):
         raise ValueError(
             f"an environment must be an ID, or a function that makes one, got {checks.shown(given)}"
@@ -71,36 +46,6 @@ def find_environment(given: object, apis: tuple[str, ...]) -> Recipe:
     ):
         return Recipe(given, factory, open_api)
     raise _unknown(given, name, apis)
-
-
-def find_wrappers(wrappers: Wrappers | None) -> list[Recipe]:
-    """Each is a callable, or `Class` or `module:Class` with any literal arguments."""
-    alone = isinstance(wrappers, str) or not isinstance(wrappers, Iterable | None)
-    found = []
-    for given in [wrappers] if alone else wrappers or ():
-        if not (callable(given) or isinstance(given, str)):
-            raise ValueError(f"each of wrappers must be a callable, got {checks.shown(given)}")
-        found.append(_wrapper(given) if isinstance(given, str) else _of_callable(given))
-    return found
-
-
-def _wrapper(text: str) -> Recipe:
-    spec = AgentSpec.of(text)
-    if ":" in (path := spec.target):
-        try:
-            return Recipe(spec.label, partial(pkgutil.resolve_name(path), **spec.options))
-        except Exception as error:  # importing runs the user's code, which may raise anything
-            raise cannot_import("wrapper", path, error) from error
-    homes = {name: home for home in _SPARE_WRAPPERS for name in pkgutil.resolve_name(home).__all__}
-    home = homes[checks.choice("wrapper", path, homes)]
-    return Recipe(spec.label, partial(pkgutil.resolve_name(f"{home}:{path}"), **spec.options))
-
-
-def _of_callable(factory: Factory) -> Recipe:
-    inner = getattr(factory, "func", factory)
-    module, name = inner.__module__, getattr(inner, "__qualname__", type(inner).__name__)
-    is_named = module != "__main__" and getattr(sys.modules.get(module), name, None) is factory
-    return Recipe(f"{module}:{name}", factory, is_named=is_named)
 
 
 def _registered(name: str, api: str) -> Any:

@@ -1,5 +1,6 @@
 """The runs of one evaluation, as tables."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -10,12 +11,13 @@ from counterplay import registry
 from counterplay.core import checks
 from counterplay.evaluation.metrics import DIRECTIONS, Metric, MetricLike
 from counterplay.evaluation.settings import Setting
-from counterplay.evaluation.statistics import estimate
+from counterplay.evaluation.statistics import difference_from_leader, estimate
 from counterplay.evaluation.store import Failure, Run
 from counterplay.evaluation.tables import interval, latex_estimate, latex_table, latex_text, number
 
 _SUMMARY = ["agent", "role", "runs", "mean", "low", "high", "best"]
 _PAIRED = ["difference", "difference_low", "difference_high", "significant", "metric"]
+_REMARKS = ["failed", "mode"]
 _REGRETS = ["agent", "runs", "pseudoregret", "expected_regret", "q90", "q99", "worst"]
 
 
@@ -84,6 +86,15 @@ class Outcomes:
         """The summary as a `tabular`."""
         raise NotImplementedError
 
+    @cached_property
+    def _modes(self) -> dict[tuple[str, str], str]:
+        """How each trained model acted, by its label and its seat. It may differ between runs."""
+        found: dict[tuple[str, str], set[str]] = {}
+        for run in self.runs:
+            for seat, mode in run.modes.items():
+                found.setdefault((run.agent, seat), set()).add(mode)
+        return {name: " or ".join(sorted(modes)) for name, modes in found.items()}
+
     def _headline(self) -> str:
         if self.metric is not None or not self.runs:
             return self.metric or "regret"
@@ -121,6 +132,7 @@ class Results(Outcomes):
                 "role": run.role,
                 "pretrained": run.role == "pretrained",
                 "compiled": run.record.compiled,
+                **({"mode": run.modes[""]} if run.modes else {}),
             }
             for run in self.runs
         ]
@@ -143,10 +155,14 @@ class Results(Outcomes):
     def summary(self, metric: MetricLike | None = None, better: str | None = None) -> pd.DataFrame:
         """A row an agent: a metric's mean with its 95% interval, and the same for the difference.
 
-        The difference is from the leading learner, paired on the seeds that both ran. It is
-        `significant` if its interval leaves out 0, and the leader's lead is if every other
-        learner's difference is. Learners come first, best to worst. Oracles and pretrained agents
-        follow, and are never the `best`. Nor is a lone learner that a pretrained agent beats.
+        The difference is from the leading learner, paired on the seeds that both ran. Its interval
+        allows for the number of agents and for the choice of the leader, so that among equals 5% of
+        tables have a `significant` one. The leader's row is significant if every rival's is.
+
+        A run has `failed` if it raised or if its score is not finite. An agent with such a run
+        never leads, and is never significant. Learners come first, best to worst. Oracles and
+        pretrained agents follow, and are never the `best`. Nor is a lone learner that a pretrained
+        agent beats.
 
         Args:
             metric: A column of `final`, or a function from `final` to one. By default the
@@ -157,50 +173,59 @@ class Results(Outcomes):
         table = self.final[["agent", "seed", "role"]].assign(value=values).set_index("seed")
         groups = dict(list(table.groupby("agent", sort=False)))
         roles = {agent: runs["role"].iloc[0] for agent, runs in groups.items()}
-        scores = {agent: runs["value"].dropna() for agent, runs in groups.items()}
+        scores = {
+            agent: runs["value"][np.isfinite(runs["value"])] for agent, runs in groups.items()
+        }
+        failed = Counter(failure.agent for failure in self.failures)
+        for agent, runs in groups.items():
+            is_measured = runs["value"].notna().any()  # an agent may lack a metric altogether
+            failed[agent] += (len(runs) - len(scores[agent])) * is_measured
         losses = {a: found.sign * own.mean() if len(own) else np.inf for a, own in scores.items()}
-        order = sorted(groups, key=lambda agent: (roles[agent] != "learner", losses[agent]))
-        learners = [agent for agent in order if roles[agent] == "learner" and len(scores[agent])]
+        order = sorted(groups, key=lambda a: (roles[a] != "learner", failed[a] > 0, losses[a]))
+        sound = [agent for agent in order if len(scores[agent]) and not failed[agent]]
+        learners = [agent for agent in sound if roles[agent] == "learner"]
         leader = learners[0] if learners and found.better else None
-        trained = [losses[agent] for agent in order if roles[agent] == "pretrained"]
+        trained = [losses[agent] for agent in sound if roles[agent] == "pretrained"]
         is_outdone = len(learners) == 1 and min(trained, default=np.inf) < losses[learners[0]]
         best = None if is_outdone else leader
         paired = {
-            agent: estimate([] if leader is None else (scores[agent] - scores[leader]).dropna())
+            agent: difference_from_leader(
+                _differences(scores[agent], scores.get(leader)), len(sound)
+            )
             for agent in order
         }
-        clear = {agent: bool(each.low > 0 or each.high < 0) for agent, each in paired.items()}
+        clear = {
+            a: a in sound and bool(each.low > 0 or each.high < 0) for a, each in paired.items()
+        }
         if leader is not None:
-            clear[leader] = len(learners) > 1 and all(clear[agent] for agent in learners[1:])
+            beaten = [clear[a] and found.sign * paired[a].mean > 0 for a in learners[1:]]
+            clear[leader] = bool(beaten) and all(beaten)
         rows = [
-            (
-                a,
-                roles[a],
-                len(scores[a]),
-                *estimate(scores[a]),
-                a == best,
-                *paired[a],
-                clear[a],
-                found.name,
-            )
+            [
+                *(a, roles[a], len(scores[a]), *estimate(scores[a]), a == best),
+                *(*paired[a], clear[a], found.name, failed[a], self._modes.get((a, ""), "")),
+            ]
             for a in order
         ]
-        return pd.DataFrame(rows, columns=_SUMMARY + _PAIRED)
+        return pd.DataFrame(rows, columns=_SUMMARY + _PAIRED + _REMARKS)
 
     def rows(self, metric: MetricLike | None = None) -> list[list[str]]:
         """The summary as text, below a header."""
         title = self.measure(metric)[0].title
         rows = [["Agent", "Runs", title, "95% interval", "From the leader", "95% interval", ""]]
         summary = self.summary(metric)
-        has_rivals = (summary["role"] == "learner").sum() > 1
+        has_rivals = ((summary["role"] == "learner") & (summary["failed"] == 0)).sum() > 1
         for row in summary.itertuples():
-            name = row.agent if row.role == "learner" else f"{row.agent} ({row.role})"
             paired = [number(row.difference), interval(row.difference_low, row.difference_high)]
             remark = "" if row.significant or np.isnan(row.difference) else "not significant"
-            if row.Index == 0 and row.role == "learner" and row.difference == 0:
+            if row.failed:
+                remark = f"not ranked: {row.failed} failed"
+            elif row.Index == 0 and row.role == "learner" and row.difference == 0:
                 paired, remark = ["", ""], _standing(row.best and has_rivals, row.significant)
             own = number(row.mean), interval(row.low, row.high)
-            rows.append([name, str(row.runs), *own, *paired, remark])
+            rows.append(
+                [described(row.agent, row.role, row.mode), str(row.runs), *own, *paired, remark]
+            )
         return rows
 
     def to_latex(self, metric: MetricLike | None = None, better: str | None = None) -> str:
@@ -210,11 +235,12 @@ class Results(Outcomes):
         """
         summary, title = self.summary(metric, better), self.measure(metric)[0].title
         rows = [["Agent", "Runs", latex_text(title), "Paired difference"]]
-        has_rivals = (summary["role"] == "learner").sum() > 1
+        is_ranked = (summary["role"] == "learner") & (summary["failed"] == 0)
         for row in summary.itertuples():
-            name = latex_text(row.agent if row.role == "learner" else f"{row.agent} ({row.role})")
-            is_level = row.role == "learner" and not (row.significant or np.isnan(row.difference))
-            if summary["best"].any() and has_rivals and (row.best or is_level):
+            lost = f"{row.failed} failed" * bool(row.failed)
+            name = latex_text(described(row.agent, row.role, row.mode, lost))
+            is_level = is_ranked[row.Index] and not (row.significant or np.isnan(row.difference))
+            if summary["best"].any() and is_ranked.sum() > 1 and (row.best or is_level):
                 name = rf"\textbf{{{name}}}"
             paired = latex_estimate(row.difference, row.difference_high) if row.Index else "--"
             rows.append([name, str(row.runs), latex_estimate(row.mean, row.high), paired])
@@ -239,6 +265,20 @@ class Results(Outcomes):
         return pd.DataFrame(rows, columns=_REGRETS).sort_values(
             "expected_regret", ignore_index=True
         )
+
+
+def described(agent: str, *remarks: str) -> str:
+    """An agent's label, with its role unless it is a learner, and any other remarks."""
+    shown = ", ".join(remark for remark in remarks if remark not in ("", "learner"))
+    return f"{agent} ({shown})" if shown else agent
+
+
+def _differences(scores: pd.Series, leader: pd.Series | None) -> pd.Series:
+    """On the seeds that both have. What is no more than rounding counts as 0."""
+    if leader is None:
+        return scores[:0]
+    differences = (scores - leader).dropna()
+    return differences.where(differences.abs() > 1e-12 * leader.abs().max(), 0.0)
 
 
 def _standing(is_best: bool, significant: bool) -> str:

@@ -10,7 +10,7 @@ from counterplay.evaluation.comparisons import Comparison
 from counterplay.evaluation.experiments import Experiment
 from counterplay.evaluation.game_results import GameResults, results_type
 from counterplay.evaluation.games import GameExperiment
-from counterplay.evaluation.recipes import EnvLike, Wrappers
+from counterplay.evaluation.recipes import EnvLike
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.resuming import settle_revisions
 from counterplay.evaluation.store import Failure, Run, Store
@@ -18,7 +18,8 @@ from counterplay.evaluation.workers import RunCall, make_runs
 from counterplay.parallel.notices import notifying_once
 from counterplay.parallel.pool import Pool
 from counterplay.parallel.progress import bar
-from counterplay.play.naming import Agents
+from counterplay.play.names import Agents
+from counterplay.play.wrapped import Wrappers
 
 
 def evaluate(

@@ -23,7 +23,7 @@ from counterplay.storage.definitions import digest
 from counterplay.storage.files import write_atomically
 from counterplay.storage.secrets import masked, scrubbed, secrets_in
 
-FORMAT = 2
+FORMAT = 3
 SETTING = ""  # its name among the labels of `revisions`
 _UNMASKED = ("0.1.0", "0.2.0")  # the versions that stored secrets
 _CURVES = ("steps", "regret", "recommendation_regret")
@@ -52,6 +52,7 @@ class Run:
         seconds: The time that building and playing took.
         finished: When, in seconds since 1970.
         seats: In a game, who sat where.
+        modes: `"deterministic"` or `"sampled"` for each trained model, by its seat or by "".
     """
 
     setting: Setting
@@ -64,6 +65,7 @@ class Run:
     finished: float
     record: Record
     seats: Mapping[str, Seated] = field(default_factory=dict)
+    modes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,7 @@ def _fields(path: Path) -> dict[str, Any]:
     fields = json.loads(path.read_bytes())
     if fields.pop("checksum") != digest(fields):
         raise ValueError("its checksum is wrong")
-    if (found := fields.pop("format")) != FORMAT:
+    if (found := fields.pop("format")) not in range(2, FORMAT + 1):
         raise FormatError(found)
     return fields
 
@@ -212,6 +214,6 @@ def _shared(curve: np.ndarray) -> np.ndarray:
 
 
 def _run(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Run:
-    """Format 1 lacks only fields that have defaults."""
+    """Formats 1 and 2 lack only fields that have defaults."""
     curves: dict[str, Any] = {name: _shared(arrays[name]) for name in _CURVES}
     return Run(record=Record(**curves, **header.pop("record")), **_typed(header))

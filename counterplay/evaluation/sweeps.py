@@ -15,11 +15,11 @@ from counterplay.evaluation.experiments import Experiment
 from counterplay.evaluation.games import GameExperiment
 from counterplay.evaluation.runner import compare
 from counterplay.parallel.pool import Pool
-from counterplay.play.naming import Agents, agent_specs, listed
+from counterplay.play.names import Agents
+from counterplay.play.naming import agent_specs, listed
 from counterplay.storage.secrets import masked
 
 STANDARD = Path(__file__).with_name("standard.toml")
-MAX_SETTINGS = grids.MAX_POINTS
 
 _KEYS = ("env", "game", "api", "agents", "seats", "seeds", "episodes", "set", "grid")
 _KEYS += ("wrappers", "metric")  # type: ignore[assignment]
@@ -89,9 +89,9 @@ def _comparison(
             name = next((name for name in names if name in options and spec.text), None)
             used.add(name or "")
             for point in grids.points(options[name]) if name else [{}]:
-                agent = grids.with_options(spec.text, point) if spec.text else spec.target
+                agent = spec.given(spec.text and grids.with_options(spec.text, point))
                 label = f"{spec.label}({grids.spelt(point)})" if point else spec.label
-                yield {label: agent} if spec.named else agent
+                yield {label: agent} if spec.named or spec.wrappers else agent
 
     field: Any
     if "seats" in entry:

@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from counterplay.core.checks import Floats
 from counterplay.evaluation.metrics import Metric
 from counterplay.evaluation.results import Outcomes
@@ -59,10 +61,11 @@ def _of_options(results: Outcomes) -> Iterator[Trend]:
         run.agent: run.definition for run in results.runs if run.definition
     }.items():
         with suppress(ValueError):
-            spec = AgentSpec.of(text)
+            spec = AgentSpec.of(text, imports=False)
             for name, value in spec.options.items():
                 rest = ", ".join(f"{k}={v!r}" for k, v in sorted(spec.options.items()) if k != name)
                 line = f"{spec.target}({rest})" if rest else str(spec.target)
+                line += "".join(f" under {wrapper.name}" for wrapper in spec.wrappers)
                 swept[name][line][_value(repr(value))] = scores[agent]
     for name, lines in swept.items():
         if varied := {line: points for line, points in lines.items() if len(points) > 1}:
@@ -71,7 +74,7 @@ def _of_options(results: Outcomes) -> Iterator[Trend]:
 
 
 def _by_agent(results: Outcomes) -> dict[str, Floats]:
-    groups = results.measure()[1].groupby([run.agent for run in results.runs], sort=False)
+    groups = results.measure()[1].groupby(np.array([run.agent for run in results.runs]), sort=False)
     return {agent: values.dropna().to_numpy() for agent, values in groups}
 
 

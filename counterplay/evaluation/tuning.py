@@ -14,10 +14,11 @@ from counterplay.evaluation import grids
 from counterplay.evaluation.comparisons import Comparison
 from counterplay.evaluation.experiments import Experiment
 from counterplay.evaluation.metrics import Metric
-from counterplay.evaluation.recipes import EnvLike, Wrappers
+from counterplay.evaluation.recipes import EnvLike
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.runner import compare
 from counterplay.parallel.pool import Pool
+from counterplay.play.wrapped import Wrappers
 
 
 @dataclass(frozen=True)

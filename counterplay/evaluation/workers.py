@@ -1,5 +1,6 @@
 """Making runs, wherever a pool makes its calls."""
 
+import math
 import os
 import time
 import traceback
@@ -9,17 +10,20 @@ from typing import NamedTuple
 
 from counterplay.evaluation.experiments import Experiment
 from counterplay.evaluation.games import Lineup
+from counterplay.evaluation.modes import mode_of
 from counterplay.parallel.calls import Lost
 from counterplay.parallel.pool import Pool
 from counterplay.play import Record
+from counterplay.play.modes import trained_in
 from counterplay.play.naming import AgentSpec
 
 
 class Finished(NamedTuple):
-    """A run that ended. Roles and trained models are by seat, or by "" for a single agent."""
+    """A run that ended. Its mappings are by seat, or by "" for a single agent."""
 
     record: Record
     roles: Mapping[str, str]
+    modes: Mapping[str, str]
     models: Mapping[str, bytes]
     seconds: float
 
@@ -55,13 +59,23 @@ class RunCall:
         started, specs = time.perf_counter(), specs_of(self.entry)
         try:
             record, roles, agents = self.experiment.play(self.entry, self.seed, self.compiled)
-            trained = [seat for seat in agents if self.keeps_models and specs[seat].trains]
-            models = {seat: agents[seat].saved() for seat in trained}  # type: ignore[attr-defined]
+            modes = {seat: mode for seat, each in agents.items() if (mode := mode_of(each))}
+            kept = [seat for seat in agents if self.keeps_models and specs[seat].trains]
+            models = {seat: own.saved() for seat in kept if (own := trained_in(agents[seat]))}
         except (Exception, SystemExit) as error:
             origin = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{os.path.basename(origin.filename)}, line {origin.lineno}"
             return Failed(f"{type(error).__name__}: {error} ({where})", traceback.format_exc())
-        return Finished(record, roles, models, time.perf_counter() - started)
+        if name := _not_finite(record):
+            return Failed(f"its {name} is not a finite number")
+        return Finished(record, roles, modes, models, time.perf_counter() - started)
+
+
+def _not_finite(record: Record) -> str | None:
+    """The regret or the return that is NaN or infinite, if any is."""
+    scores = {name: each for name, each in record.metrics.items() if name.split("_")[0] == "return"}
+    scores |= {"regret": record.regret[-1]} if record.has_regret else {}
+    return next((name for name, score in scores.items() if not math.isfinite(score)), None)
 
 
 def specs_of(entry: AgentSpec | Lineup) -> Mapping[str, AgentSpec]:

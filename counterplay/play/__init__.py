@@ -3,17 +3,21 @@
 from counterplay.play.counting import CountingAgent
 from counterplay.play.episodes import Record, checkpoints, play, play_episodes
 from counterplay.play.loops import SteppedLoopWarning
+from counterplay.play.matches import play_seats
 from counterplay.play.naming import make_agent
-from counterplay.play.seats import Seat, play_seats
-from counterplay.play.trained import Sampled, TrainedAgent
+from counterplay.play.seats import Seat
+from counterplay.play.trained import Deterministic, Sampled, TrainedAgent
+from counterplay.play.wrapped import Wrapped
 
 __all__ = [
     "CountingAgent",
+    "Deterministic",
     "Record",
     "Sampled",
     "Seat",
     "SteppedLoopWarning",
     "TrainedAgent",
+    "Wrapped",
     "checkpoints",
     "make_agent",
     "play",

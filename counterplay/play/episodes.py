@@ -1,19 +1,22 @@
 """One agent in one environment, and the record of what it did."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium
 import numpy as np
-from pettingzoo.utils import BaseParallelWrapper, BaseWrapper
 
 from counterplay.agents.base import Agent
 from counterplay.core.checks import Floats, Integers
 from counterplay.parallel.notices import notifying_once
+from counterplay.play.layers import metrics_of, ranking_of
 from counterplay.play.loops import CompiledLoop, Loop, open_loop
+from counterplay.play.players import check_spaces
 from counterplay.play.problems import UNLIMITED, problem_of, states_problem, time_limit
+from counterplay.play.taps import Tapped, taps_in
 
 
 @dataclass(frozen=True)
@@ -64,58 +67,59 @@ def play(
     *,
     compiled: bool = True,
     steps: Integers | None = None,
+    info: Mapping[str, Any] | None = None,
 ) -> Record:
     """Play out an episode that has just been reset. Both loops give the very same record.
 
     Args:
-        observation: What `reset` returned.
+        observation, info: What `reset` returned. Of the info, only an action mask is read.
         compiled: Use the compiled loop if both sides have kernels and the env has no wrapper. An
             agent with kernels that cannot have it says why, in a `SteppedLoopWarning`.
         steps: Where to read the curves. By default at the `checkpoints`.
     """
-    bare, problem = env.unwrapped, problem_of(env)
-    loop = open_loop(env, agent, problem, observation, compiled)
-    fast = loop if isinstance(loop, CompiledLoop) else None
+    problem = problem_of(env)
     steps = checkpoints(problem.horizon) if steps is None else steps
-    rows = fast.read(steps) if fast and fast.scores else _read(loop, agent, bare, steps)
+    with _tapped_if_wrapped(env, agent, observation):
+        loop = open_loop(env, agent, problem, observation, compiled, info)
+        fast = loop if isinstance(loop, CompiledLoop) else None
+        rows = fast.read(steps) if fast and fast.scores else _read(loop, agent, env, steps)
     if loop.t == UNLIMITED and not (loop.ended or states_problem(env) or time_limit(env)):
         raise ValueError(
             f"no end after {UNLIMITED:,} steps: give the environment max_episode_steps"
         )
     read_at, regret, recommended = rows.T
-    metrics = {} if problem.has_regret else {"return": -loop.regret}
-    ranking = ranking_of(env, "regret" if problem.has_regret else "return")
+    metrics = ({} if problem.has_regret else {"return": -loop.regret}) | metrics_of(env)
+    ranking = ranking_of(env, ["regret" if problem.has_regret else "return", *metrics])
     curves = read_at.astype(np.int64), regret, recommended
-    return Record(*curves, metrics | metrics_of(env), bool(fast), problem.has_regret, *ranking)
+    return Record(*curves, metrics, bool(fast), problem.has_regret, *ranking)
+
+
+@contextmanager
+def _tapped_if_wrapped(env: gymnasium.Env, agent: Agent, observation: object) -> Iterator[None]:
+    """For an environment of the caller's own wrapping, which has been reset without a tap."""
+    if env is env.unwrapped or taps_in(env) or not states_problem(env):
+        yield
+        return
+    check_spaces(agent, env, problem_of(env))
+    tapped = Tapped(env)
+    tapped.tap.begin(observation, {})
+    with tapped.inserted():
+        yield
 
 
 def _read(loop: Loop, agent: Agent, env: gymnasium.Env, steps: Integers) -> Floats:
     """`[step, 3]`: it, the regret, and that of the agent's recommendation, scored in Python."""
-    recommend, score = getattr(agent, "recommend", None), getattr(env, "score", None)
+    recommend, bare = getattr(agent, "recommend", None), env.unwrapped
+    score = getattr(bare, "score", None) if states_problem(env) else None
     rows = []
     for step in steps.tolist():
         loop.run_until(step)
-        is_wanted = score and (loop.ended or getattr(env, "wants_recommendation", True))
+        is_wanted = score and (loop.ended or getattr(bare, "wants_recommendation", True))
         guess = recommend() if recommend and is_wanted else None
         rows.append((loop.t, loop.regret, np.nan if guess is None else score(guess)))  # type: ignore[misc]
         if loop.ended:
             break
     return np.array(rows)
-
-
-def metrics_of(env: object) -> dict[str, float]:
-    """The `metrics()` of an environment or a game, and of its wrappers."""
-    found = (getattr(layer, "metrics", None) for layer in _layers(env))
-    return {str(k): float(v) for each in found if callable(each) for k, v in each().items()}
-
-
-def ranking_of(env: object, usual: str) -> tuple[str, dict[str, str]]:
-    """The `headline` and the `directions` that it declares. A wrapper's come first."""
-    headline, directions = usual, dict[str, str]()
-    for layer in _layers(env):
-        headline = getattr(layer, "headline", None) or headline
-        directions |= getattr(layer, "directions", {})
-    return headline, directions
 
 
 def episode_seed(seed: int, episode: int) -> int:
@@ -132,18 +136,19 @@ def play_episodes(
     episodes: int,
     anew: Callable[[int], Agent],
     compiled: bool = True,
+    info: Mapping[str, Any] | None = None,
 ) -> Record:
     """The mean record of episodes. Between them the agent is `reset()`, or else built `anew`."""
 
     def records(agent: Agent, observation: object) -> Iterator[Record]:
-        yield play(env, agent, observation, compiled=compiled)
+        yield play(env, agent, observation, compiled=compiled, info=info)
         for episode in range(2, episodes + 1):
-            observation, _ = env.reset()
+            observation, shown = env.reset()
             if hasattr(agent, "reset"):
                 agent.reset()
             else:
                 agent = anew(episode)
-            yield play(env, agent, observation, compiled=compiled)
+            yield play(env, agent, observation, compiled=compiled, info=shown)
 
     with notifying_once():
         return mean_record(records(agent, observation))
@@ -156,14 +161,6 @@ def mean_record(records: Iterable[Record]) -> Record:
     for count, latest in enumerate(records, 2):
         total = _blend(total, latest, count)
     return total
-
-
-def _layers(env: Any) -> list[object]:
-    """An environment and its wrappers, innermost first."""
-    layers = [env]
-    while isinstance(layers[0], gymnasium.Wrapper | BaseWrapper | BaseParallelWrapper):
-        layers.insert(0, layers[0].env)
-    return layers if layers[0] is env.unwrapped else [env.unwrapped, *layers]
 
 
 def _blend(mean: Record, latest: Record, count: int) -> Record:

@@ -1,7 +1,7 @@
 """The stepped loop, its compiled twin, and the one test of which applies."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import gymnasium
@@ -20,7 +20,8 @@ from counterplay.kernels.interpreting import INTERPRETED
 from counterplay.kernels.limits import Limit, of_one_type
 from counterplay.kernels.methods import Algorithm, World
 from counterplay.parallel.notices import notify
-from counterplay.play.problems import has_full_feedback, shown_to
+from counterplay.play.players import player_for
+from counterplay.play.problems import has_full_feedback
 
 _BRIEF = 0.01  # seconds
 
@@ -48,23 +49,32 @@ class Loop(Protocol):
 class SteppedLoop:
     """The Gymnasium loop: the reference."""
 
-    def __init__(self, env: gymnasium.Env, agent: Agent, problem: Problem, observation: object):
-        self.env, self.agent, self.observation = env, agent, observation
-        self.hidden, self.has_regret = problem.reward_hidden, problem.has_regret
+    def __init__(
+        self,
+        env: gymnasium.Env,
+        agent: Agent,
+        problem: Problem,
+        observation: object,
+        info: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.env, self.observation, self._info = env, observation, info or {}
+        self._player, self._has_regret = player_for(agent, env, problem), problem.has_regret
         self.t, self.regret, self.ended = 0, 0.0, False
-        self.sees_all = has_full_feedback(agent)
 
     def run_until(self, stop: int) -> None:
-        """Play on to that step, or to the end."""
+        """Play on to that step, or to the end. Where there is a tap, the score is taken there."""
+        player, tap = self._player, self._player.tap
         reward: Any
         while self.t < stop and not self.ended:
-            action = self.agent.act(self.observation)
-            self.observation, reward, terminated, truncated, info = self.env.step(action)
-            shown = shown_to(self.agent, None, self.env) if self.sees_all else self.observation
-            self.agent.observe(action, None if self.hidden else reward, shown)
-            self.t += 1
-            self.regret += info["regret"] if self.has_regret else -float(reward)
-            self.ended = terminated or truncated
+            action = player.act(self.observation, self._info)
+            self.observation, reward, terminated, truncated, self._info = self.env.step(action)
+            true_reward = reward if tap is None else tap.take_reward(None)
+            player.observe(self.observation, reward, true_reward)
+            if self._has_regret:
+                self.regret += self._info["regret"] if tap is None else tap.take_regret()
+            else:
+                self.regret -= float(true_reward)
+            self.t, self.ended = self.t + 1, terminated or truncated
 
 
 class CompiledLoop:
@@ -182,13 +192,18 @@ def _recommender(agent: KernelAgent, env: Any, world: World) -> Recommender | No
 
 
 def open_loop(
-    env: gymnasium.Env, agent: Agent, problem: Problem, observation: object, compiled: bool
+    env: gymnasium.Env,
+    agent: Agent,
+    problem: Problem,
+    observation: object,
+    compiled: bool,
+    info: Mapping[str, Any] | None = None,
 ) -> Loop:
     """The compiled loop for one agent, if that is wanted and applies, and else the stepped one."""
     if compiled and (fast := compiled_loop(env, [(agent, problem)])):
         fast.agent.begin(observation)
         return fast
-    return SteppedLoop(env, agent, problem, observation)
+    return SteppedLoop(env, agent, problem, observation, info)
 
 
 def compiled_loop(

@@ -1,4 +1,4 @@
-"""What an agent is told of any Gymnasium environment, ours or not."""
+"""What an agent is told of any Gymnasium environment or seat, ours or not."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -9,37 +9,69 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from counterplay.core.problems import Problem, SpacesProblem
 from counterplay.core.spaces import time_limit
+from counterplay.envs.base import Episodic
 
 # The horizon of an environment that states none. An episode that reaches it is an error.
 UNLIMITED = 1_000_000
+SPACES = ("observation_space", "action_space")
 
 
-def states_problem(env: object) -> bool:
-    """Whether an environment, or a seat, says what its agent may know."""
-    bare = getattr(env, "unwrapped", None)
-    return hasattr(type(bare), "problem") or isinstance(getattr(bare, "problem", None), Problem)
+class SeatView:
+    """The base of what stands for one seat of a game."""
+
+    game: Any
+    seat: Hashable
 
 
-def problem_of(env: gymnasium.Env) -> Problem:
+def states_problem(env: Any) -> bool:
+    """Whether an environment, a game or a seat says what its agents may know."""
+    bare = env.unwrapped
+    if (game := _game_of(bare)) is not None:
+        return callable(getattr(game.unwrapped, "seat_problem", None))
+    try:
+        return isinstance(bare, Episodic) or isinstance(getattr(bare, "problem", None), Problem)
+    except gymnasium.error.ResetNeeded:
+        return True
+
+
+def stated_problem(env: Any) -> Problem:
+    """The problem of one that `states_problem`, with the spaces beneath all wrappers."""
+    bare = env.unwrapped
+    if (game := _game_of(bare)) is not None:
+        return game.unwrapped.seat_problem(bare.seat)
+    return bare.problem
+
+
+def problem_of(env: Any) -> Problem:
     """The environment's own problem with the spaces of its wrappers, or else its spaces alone."""
-    spaces = {"action_space": env.action_space, "observation_space": env.observation_space}
-    if not states_problem(env):
-        return SpacesProblem(horizon=time_limit(env) or UNLIMITED, **spaces)
-    problem = env.unwrapped.problem  # type: ignore[attr-defined]
-    changed = any(getattr(env.unwrapped, name) is not space for name, space in spaces.items())
-    return replace(problem, **spaces) if changed else problem
+    spaces = {name: getattr(env, name) for name in SPACES}
+    if states_problem(env):
+        return (
+            replace(stated_problem(env), **spaces) if changed_spaces(env) else stated_problem(env)
+        )
+    cycles = getattr(getattr(_game_of(env.unwrapped), "unwrapped", None), "max_cycles", None)
+    limit = time_limit(env) or (cycles if type(cycles) is int and cycles > 0 else UNLIMITED)
+    return SpacesProblem(horizon=limit, **spaces)
 
 
-def seat_problem_of(game: AECEnv | ParallelEnv, seat: Hashable) -> Problem:
-    """The same for one seat of a game."""
-    bare = game.unwrapped
-    spaces = {name: getattr(game, name)(seat) for name in ("action_space", "observation_space")}
-    if not hasattr(bare, "seat_problem"):
-        limit = getattr(bare, "max_cycles", None)
-        return SpacesProblem(horizon=limit if isinstance(limit, int) else UNLIMITED, **spaces)
-    problem = bare.seat_problem(seat)
-    changed = any(getattr(bare, name)(seat) is not space for name, space in spaces.items())
-    return replace(problem, **spaces) if changed else problem
+def hides_reward(env: Any) -> bool:
+    """Whether an environment or a seat states a problem that keeps the reward from its agent."""
+    return states_problem(env) and stated_problem(env).reward_hidden
+
+
+def changed_spaces(env: Any) -> list[str]:
+    """The names of the spaces that wrappers have changed."""
+    bare = env.unwrapped
+    game = _game_of(bare)
+    own = (getattr(game.unwrapped, n)(bare.seat) if game else getattr(bare, n) for n in SPACES)
+    return [
+        name for name, space in zip(SPACES, own, strict=True) if differ(space, getattr(env, name))
+    ]
+
+
+def differ(one: gymnasium.Space, other: gymnasium.Space) -> bool:
+    """Whether two spaces differ. Comparing large ones is slow, and most are the same object."""
+    return one is not other and one != other
 
 
 def has_full_feedback(agent: object) -> bool:
@@ -49,15 +81,19 @@ def has_full_feedback(agent: object) -> bool:
 
 def offers_full_feedback(env: Any) -> bool:
     """Whether an environment, or a seat of a game, has `all_rewards`."""
-    game = getattr(env.unwrapped, "game", None)
-    if isinstance(game, AECEnv | ParallelEnv):
+    if (game := _game_of(env.unwrapped)) is not None:
         return hasattr(game.unwrapped, "seat_all_rewards")
     return "all_rewards" in dir(env.unwrapped)
 
 
-def shown_to(agent: object, observation: object, env: Any, seat: Hashable = None) -> object:
-    """What an agent's `observe` is passed after a step of an environment, or of a game."""
-    if not has_full_feedback(agent):
-        return observation
+def all_rewards(env: Any) -> Any:
+    """What every action would have paid in the latest step."""
     bare = env.unwrapped
-    return (bare.all_rewards if seat is None else bare.seat_all_rewards(seat)).copy()
+    game = _game_of(bare)
+    return (game.unwrapped.seat_all_rewards(bare.seat) if game else bare.all_rewards).copy()
+
+
+def _game_of(bare: Any) -> Any:
+    if isinstance(bare, AECEnv | ParallelEnv):
+        return bare
+    return bare.game if isinstance(bare, SeatView) else None

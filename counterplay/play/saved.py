@@ -6,23 +6,37 @@ import os
 import pickle
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from counterplay.agents.torch_support import require, seeded
 from counterplay.core import checks
 from counterplay.core.policies import Model
 
-ALGORITHMS = ("A2C", "DDPG", "DQN", "PPO", "SAC", "TD3")
+_CORE = ("A2C", "DDPG", "DQN", "PPO", "SAC", "TD3")
+_CONTRIBUTED = ("ARS", "CrossQ", "MaskablePPO", "QRDQN", "RecurrentPPO", "TQC", "TRPO")
+ALGORITHMS = _CORE + _CONTRIBUTED
 MAX_BYTES = 2**31
 
-# A zip does not name its algorithm: the first of these settings that it holds gives it away.
+# A zip does not name its algorithm: the first of these whose settings it holds is taken.
 _MARKS = {
-    "clip_range": "PPO",
-    "gae_lambda": "A2C",
-    "exploration_rate": "DQN",
-    "target_entropy": "SAC",
-    "policy_delay": "TD3",
+    "PPO": {"clip_range"},
+    "TRPO": {"cg_max_steps"},
+    "A2C": {"gae_lambda"},
+    "ARS": {"n_delta"},
+    "QRDQN": {"exploration_rate", "n_quantiles"},
+    "DQN": {"exploration_rate"},
+    "TQC": {"top_quantiles_to_drop_per_net"},
+    "CrossQ": {"target_entropy", "policy_delay"},
+    "SAC": {"target_entropy"},
+    "TD3": {"policy_delay"},
 }
 _NOUNS = {"load": "the saved model", "vecnormalize": "vecnormalize"}
+
+
+def constructor_of(algorithm: str) -> Any:
+    """The class of an algorithm of Stable-Baselines3 or sb3-contrib."""
+    checks.choice("Stable-Baselines3 algorithm", algorithm, ALGORITHMS)
+    return getattr(require("stable_baselines3" if algorithm in _CORE else "sb3_contrib"), algorithm)
 
 
 def find(option: str, path: object) -> Path:
@@ -56,10 +70,11 @@ def load(source: object, algorithm: str = "") -> Model:
     found = _algorithm(contents)
     if algorithm and found != algorithm.replace("DDPG", "TD3"):  # of which it is a special case
         raise ValueError(f"the file holds a model of {found}, not of {algorithm}")
-    constructor = getattr(require("stable_baselines3"), algorithm or found)
+    constructor = constructor_of(algorithm or found)
     with seeded(0):  # loading seeds the global generators, and draws from them
         try:
-            unused = {"buffer_size": 1, "verbose": 0}
+            unused: dict[str, object] = {"buffer_size": 1, "verbose": 0, "replay_buffer_kwargs": {}}
+            unused |= {"replay_buffer_class": None}  # that of HER would need the environment
             return constructor.load(io.BytesIO(contents), device="cpu", custom_objects=unused)
         except Exception as error:  # unpickling may raise anything
             raise ValueError(
@@ -85,7 +100,12 @@ def _algorithm(contents: bytes) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             settings = json.loads(archive.read("data"))
-        return next(name for mark, name in _MARKS.items() if mark in settings)
+            found = next(name for name, marks in _MARKS.items() if marks <= settings.keys())
+            if found == "PPO" and b"lstm_actor" in archive.read("policy.pth"):
+                return "RecurrentPPO"
+        classes = (settings.get(name) or {} for name in ("policy_class", "rollout_buffer_class"))
+        is_masked = any("common.maskable" in each.get("__module__", "") for each in classes)
+        return "MaskablePPO" if is_masked else found
     except Exception as error:  # a damaged zip fails in zipfile, zlib or json
         raise ValueError(f"the file is no saved model of {', '.join(ALGORITHMS)}") from error
 

@@ -1,33 +1,50 @@
-"""Training a Stable-Baselines3 model on seeds that it will not be scored on."""
+"""Training a model of Stable-Baselines3 or sb3-contrib."""
 
-import copy
-import gc
 import inspect
-from functools import partial
-from types import FunctionType, ModuleType
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
+from gymnasium.wrappers import TransformAction, TransformObservation
 
+from counterplay.agents import masks
 from counterplay.agents.torch_support import draw_seed, require, seeded
 from counterplay.core import checks
-from counterplay.core.policies import is_trained
-from counterplay.core.streams import MAX_SEED, Purpose, stream
-from counterplay.play.saved import ALGORITHMS
-from counterplay.play.trained import PLAY_OPTIONS, Choices, binned, box_for
+from counterplay.core.streams import Purpose, stream
+from counterplay.play.codings import Coding, action_codings, observation_coding, unchanged
+from counterplay.play.layers import mask_method
+from counterplay.play.saved import constructor_of
+from counterplay.play.taps import taps_in
+from counterplay.play.trained import PLAY_OPTIONS
 
-_CONTINUOUS = ("DDPG", "SAC", "TD3")
+_CONTINUOUS = ("CrossQ", "DDPG", "SAC", "TD3", "TQC")
 
 # With more entries than this, a MultiDiscrete action is trained as a Box.
 _WIDE = 16
 
 
-class _TrainingSeeds(gymnasium.Wrapper):
-    """Moves every seed above `MAX_SEED`, where no evaluation can meet it."""
+class _Masked(gymnasium.Wrapper):
+    """Offers the environment's action mask, wherever that is, as sb3-contrib asks for it."""
+
+    def __init__(self, env: gymnasium.Env) -> None:
+        super().__init__(env)
+        self._method, self._taps = mask_method(env), taps_in(env)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        return self.env.reset(seed=None if seed is None else MAX_SEED + 1 + seed, options=options)
+        self._shown = self.env.reset(seed=seed, options=options)
+        return self._shown
+
+    def step(self, action: Any) -> Any:
+        outcome = self.env.step(action)
+        self._shown = outcome[0], outcome[4]
+        return outcome
+
+    def action_masks(self) -> np.ndarray:
+        mask = masks.legal_actions(*self._shown, self._method)
+        for tap in self._taps if mask is None else ():  # a wrapper may have flattened it
+            mask = masks.legal_actions(tap.true_observation(None), {})
+        return masks.flat(mask, self.action_space)
 
 
 def train(
@@ -38,21 +55,21 @@ def train(
     train_steps: int = 50_000,
     **options: Any,
 ) -> Any:
-    """Train a model on a copy of `env`. Other options go to the algorithm's constructor."""
-    steps = checks.integer("train_steps", train_steps)
-    checks.choice("Stable-Baselines3 algorithm", algorithm, ALGORITHMS)
-    constructor = getattr(require("stable_baselines3"), algorithm)
+    """Train a model on `env`. Other options go to the algorithm's constructor."""
+    steps, constructor = checks.integer("train_steps", train_steps), constructor_of(algorithm)
     known = set(inspect.signature(constructor).parameters) - {"env", "seed", "_init_setup_model"}
     checks.arguments(algorithm, options, sorted(known | {"train_steps", "load", *PLAY_OPTIONS}))
-    if not isinstance(env, gymnasium.Env):
-        raise ValueError(
-            "training needs a Gymnasium environment, such as a SingleSeat of the game, "
-            f"got {checks.shown(env)}"
-        )
-    env = _TrainingSeeds(_copy(env))
-    if isinstance(space := env.action_space, Choices) and _needs_box(algorithm, space):
-        env = gymnasium.wrappers.TransformAction(env, partial(binned, space=space), box_for(space))
-    policy = "MultiInputPolicy" if isinstance(env.observation_space, spaces.Dict) else "MlpPolicy"
+    if isinstance(buffer := options.get("replay_buffer_class"), str):
+        name = checks.choice("replay_buffer_class", buffer, ["HerReplayBuffer"])
+        options["replay_buffer_class"] = getattr(require("stable_baselines3"), name)
+    env = _Masked(env) if algorithm == "MaskablePPO" else env
+    acts, sees = _actions(algorithm, env.action_space), observation_coding(env.observation_space)
+    if acts.convert is not unchanged:
+        env = TransformAction(env, acts.convert, acts.space)
+    if sees.convert is not unchanged:
+        env = TransformObservation(env, sees.convert, sees.space)
+    policy = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Mlp"
+    policy += "LstmPolicy" if algorithm == "RecurrentPPO" else "Policy"
     own_seed = draw_seed(stream(seed, Purpose.TRAINING))
     with seeded(own_seed):
         try:
@@ -63,25 +80,7 @@ def train(
         return model.learn(steps) if steps else model
 
 
-def _needs_box(algorithm: str, space: Choices) -> bool:
-    wide = isinstance(space, spaces.MultiDiscrete) and space.nvec.size > _WIDE
-    return wide or len(space.shape) > 1 or algorithm in _CONTINUOUS
-
-
-def _copy(env: gymnasium.Env) -> gymnasium.Env:
-    """A copy that shares the trained models inside: after training, torch cannot copy them."""
-    found: dict[int, Any] = {}
-    models: dict[int, Any] = {}
-    waiting: list[object] = [env]
-    while waiting:
-        part = waiting.pop()
-        if id(part) not in found and not isinstance(part, type | ModuleType | FunctionType):
-            found[id(part)] = part
-            if hasattr(type(part), "predict") and is_trained(part):
-                models[id(part)] = part
-            else:
-                waiting += gc.get_referents(part)
-    try:
-        return copy.deepcopy(env, models)
-    except TypeError as error:
-        raise ValueError(f"it trains on a copy of env, which cannot be copied: {error}") from error
+def _actions(algorithm: str, space: gymnasium.Space) -> Coding:
+    is_wide = isinstance(space, spaces.MultiDiscrete) and space.nvec.size > _WIDE
+    is_hard = (is_wide or len(space.shape or ()) > 1) and algorithm != "MaskablePPO"
+    return action_codings(space)[-1 if is_hard or algorithm in (*_CONTINUOUS, "ARS") else 0]

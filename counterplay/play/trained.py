@@ -1,64 +1,77 @@
 """A trained policy as an agent."""
 
+import inspect
 import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from operator import itemgetter
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import Space, spaces
-from numpy.typing import ArrayLike
 
+from counterplay.agents import masks
 from counterplay.agents.torch_support import draw_seed, seeded, seeded_without_torch
 from counterplay.core import checks
-from counterplay.core.checks import Integers
 from counterplay.core.policies import Model, Policy, PolicyLike, is_model
 from counterplay.core.streams import Purpose, stream
+from counterplay.play.codings import (
+    Coding,
+    action_codings,
+    observation_coding,
+    starts_elsewhere,
+    unchanged,
+)
 from counterplay.play.saved import read_vecnormalize
-
-Choices = spaces.MultiDiscrete | spaces.MultiBinary  # the actions that a Box can stand for
 
 PLAY_OPTIONS = ("deterministic", "vecnormalize")  # what any trained model takes as an agent
 
 
-def box_for(space: Choices) -> spaces.Box:
-    """The actions that `binned` turns into those of a space."""
-    return spaces.Box(-1, 1, space.shape, np.float32)
-
-
-def binned(action: ArrayLike, space: Choices) -> Integers:
-    """Cut [−1, 1] into equal bins, one for each choice of each entry. Outliers are clipped."""
-    values = checks.array("action", action, space.shape)
-    if isinstance(space, spaces.MultiBinary):
-        return (values >= 0).astype(space.dtype)
-    share = (values.clip(-1, 1) + 1) / 2
-    return (np.minimum(share * space.nvec, space.nvec - 1) // 1 + space.start).astype(space.dtype)
-
-
 @dataclass(frozen=True)
-class Sampled:
-    """Names a trained model that is to sample its actions, wherever an agent is named."""
+class InMode:
+    """A trained model that is told how to act, wherever an agent is named."""
 
     model: Model
+    deterministic: ClassVar[bool]
 
     def __post_init__(self) -> None:
         if not is_model(self.model):
             raise ValueError(f"model must have predict(), got {checks.shown(self.model)}")
 
 
+class Sampled(InMode):
+    """Names a trained `model` that is to sample its actions, wherever an agent is named."""
+
+    deterministic = False
+
+
+class Deterministic(InMode):
+    """Names a trained `model` that is to take its likeliest actions, wherever an agent is named."""
+
+    deterministic = True
+
+
 class TrainedAgent:
     """Plays a function, or a model with SB3's `predict`.
 
-    A model trained through `BoxActions` also plays the environment without that wrapper.
+    A model also plays the environment if it was trained through `BoxActions`, on actions that count
+    from 0, or on the entry `"observation"` of a dict that has an action mask beside it.
 
     Args:
         seed: Seeds the sampled actions. The global generators are left as they were.
-        deterministic: False samples the model's actions.
+        deterministic: False samples the model's actions. None plays as True does, until an
+            evaluation has chosen.
         vecnormalize: A `VecNormalize`, or the path of a saved one, whose statistics, frozen, the
             observations go through. False for none. By default the one it was trained under.
+
+    Attributes:
+        action_mask: The legal actions, where they are not in the observation. They are passed to a
+            `predict` that takes `action_masks`.
     """
+
+    action_mask: Any = None
 
     def __init__(
         self,
@@ -67,21 +80,20 @@ class TrainedAgent:
         action_space: Space,
         seed: int | None = None,
         *,
-        deterministic: bool = True,
+        deterministic: bool | None = None,
         vecnormalize: object = None,
     ) -> None:
-        self._choices: Choices | None = None
-        acts = getattr(model, "action_space", action_space)
-        if isinstance(action_space, Choices) and acts == box_for(action_space):
-            self._choices = action_space
-        elif acts != action_space:
-            raise _misfit("action_space", acts, action_space)
-        sees = getattr(model, "observation_space", observation_space)
-        if sees != observation_space and sees != _channels_first(observation_space):
-            raise _misfit("observation_space", sees, observation_space)
+        self.action_space = action_space
         self._policy = Policy(model, vecnormalize=read_vecnormalize(vecnormalize))
-        samples = not checks.flag("deterministic", deterministic)
-        self._rng = stream(seed, Purpose.AGENT) if samples else None
+        self._codings = _codings(model, observation_space, action_space)
+        self.set_mode(deterministic, seed)
+
+    def set_mode(self, deterministic: bool | None, seed: int | None) -> None:
+        """Play the likeliest actions from now on, or sample them from this seed."""
+        if deterministic is not None:
+            deterministic = checks.flag("deterministic", deterministic)
+        self.deterministic, self.seed = deterministic, seed
+        self._rng = stream(seed, Purpose.AGENT) if deterministic is False else None
 
     @property
     def model(self) -> Any:
@@ -90,12 +102,14 @@ class TrainedAgent:
 
     def act(self, observation: object) -> Any:
         """The model's action. A recurrent model keeps its state."""
+        (sees, acts, takes_masks), further = self._codings, dict[str, Any]()
+        if takes_masks:
+            mask = masks.legal_actions(observation, {}, lambda: self.action_mask)
+            further["action_masks"] = None if mask is None else masks.flat(mask, self.action_space)
         if self._rng is None:
-            action = self._policy(observation)
-        else:
-            with _sampling(self.model, self._rng):
-                action = self._policy(observation, deterministic=False)
-        return action if self._choices is None else binned(action, self._choices)
+            return acts(self._policy(sees(observation), **further))
+        with _sampling(self.model, self._rng):
+            return acts(self._policy(sees(observation), deterministic=False, **further))
 
     def observe(self, action: object, reward: float | None, observation: object) -> None:
         """Learn nothing."""
@@ -111,6 +125,32 @@ class TrainedAgent:
         file, raw = io.BytesIO(), self._policy.statistics is None
         self.model.save(file, exclude=["_last_original_obs"] * raw)  # the trace of VecNormalize
         return file.getvalue()
+
+
+def _codings(model: Any, observations: Space, actions: Space) -> tuple[Any, Any, bool]:
+    """The functions to the model's observations and from its actions, and if it takes masks."""
+    acts = getattr(model, "action_space", actions)
+    if hasattr(model, "get_vec_normalize_env") and starts_elsewhere(acts):
+        raise ValueError(
+            f"it was trained on {acts}, whose start Stable-Baselines3 ignores: train it on actions "
+            "that count from 0, as sb3: does"
+        )
+    forms = [*action_codings(actions), Coding(actions, _plain)]
+    if not (fitting := [form for form in forms if form.space == acts]):
+        raise _misfit("action_space", acts, actions)
+    sees = getattr(model, "observation_space", observations)
+    views = [Coding(observations, unchanged), observation_coding(observations)]
+    if isinstance(observations, spaces.Dict) and set(observations) == {"observation", masks.MASK}:
+        views.append(Coding(observations["observation"], itemgetter("observation")))
+    if not (seen := [view for view in views if sees in (view.space, _channels_first(view.space))]):
+        raise _misfit("observation_space", sees, observations)
+    takes_masks = is_model(model) and "action_masks" in inspect.signature(model.predict).parameters
+    return seen[0].convert, fitting[0].convert, takes_masks
+
+
+def _plain(action: Any) -> Any:
+    """A 0-d array as the number that tables can be indexed with."""
+    return action.item() if isinstance(action, np.ndarray) and not action.ndim else action
 
 
 @contextmanager
@@ -145,7 +185,7 @@ def _misfit(name: str, found: Space, needed: Space) -> ValueError:
     if name == "observation_space":
         message += (
             "; if it was trained under a wrapper that changes observations, such as "
-            "VecFrameStack, give the environment a Gymnasium wrapper that does the same"
+            "VecFrameStack, give it a wrapper that does the same: Wrapped(model, wrappers)"
         )
     return ValueError(message)
 

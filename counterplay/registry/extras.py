@@ -9,7 +9,7 @@ EXTRAS = {
     "minari": ("minari",),
     "mujoco": ("mujoco",),
     "parquet": ("pyarrow",),
-    "sb3": ("stable_baselines3", "torch"),
+    "sb3": ("sb3_contrib", "stable_baselines3", "torch"),
 }
 
 

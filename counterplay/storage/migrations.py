@@ -7,6 +7,7 @@ and leaves a present one as it is. Classes are named as `module:Class`, below `c
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -91,6 +92,13 @@ def _records(state: State) -> np.ndarray:
     """A `Scoreboard`'s records, from its wins."""
     leads = np.sign(state["wins"] - state["wins"].T).sum(axis=1)
     return np.column_stack([leads, np.full(len(leads), np.nan)])
+
+
+def _codings(state: State) -> object:
+    """A trained model was shown observations as they were, and no mask."""
+    unchanged, choices = _class("play.codings:unchanged"), state["_choices"]
+    acts = unchanged if choices is None else partial(_class("play.codings:binned"), space=choices)
+    return unchanged, acts, False
 
 
 def _pool(state: State) -> object:
@@ -184,7 +192,15 @@ MIGRATIONS = {
     "play.counting:CountingAgent": Migration("wrappers.counts:CountingAgent"),
     "play.naming:AgentSpec": Migration("wrappers.naming:AgentSpec"),
     "play.trained:TrainedAgent": Migration(
-        "wrappers.trained:TrainedAgent", convert=_wrap_model, added={"_rng": lambda _: None}
+        "wrappers.trained:TrainedAgent",
+        convert=_wrap_model,
+        added={
+            "_rng": lambda _: None,
+            "_codings": _codings,
+            "action_space": lambda state: state["_choices"],
+            "deterministic": lambda state: state["_rng"] is None,
+            "seed": lambda _: None,
+        },
     ),
     # A Stable-Baselines3 model holds the environment that it was trained in, which has to open too.
     "envs.bandits.vector:ArmsAdapter": Migration("envs.vector.adapters:_Arms"),
@@ -211,7 +227,10 @@ MIGRATIONS = {
     "markets.clicks.market:MechanismRun": Migration("markets.clicks.market:Run"),
     "markets.design.rounds:SimulatorRounds": Migration("markets.design.rounds:Rounds"),
     "play.matches:SeatedAgents": Migration("play.matches:Table"),
-    "play.sb3:_TrainingSeeds": Migration("wrappers.sb3:_TrainingSeeds"),
+    "play.codings:binned": Migration("play.trained:binned wrappers.actions:binned"),
+    "play.practice:Training": Migration(
+        "play.sb3:_TrainingSeeds wrappers.sb3:_TrainingSeeds", added={"_tap": lambda _: None}
+    ),
 }
 
 _BY_FULL_NAME = {_ROOT + name: migration for name, migration in MIGRATIONS.items()}

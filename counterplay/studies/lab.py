@@ -14,7 +14,7 @@ from counterplay.core.checks import Floats
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.runner import evaluate
 from counterplay.parallel.pool import Pool
-from counterplay.play.naming import Agents
+from counterplay.play.names import Agents
 from counterplay.studies.claims import Claim
 
 Value = TypeVar("Value")

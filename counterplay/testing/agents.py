@@ -11,8 +11,14 @@ import numpy as np
 from counterplay import registry
 from counterplay.agents.base import Agent, KernelAgent
 from counterplay.play import play
-from counterplay.play.naming import AgentLike, AgentSpec, make_agent
-from counterplay.play.problems import offers_full_feedback, problem_of, shown_to
+from counterplay.play.names import AgentLike
+from counterplay.play.naming import AgentSpec, make_agent
+from counterplay.play.problems import (
+    all_rewards,
+    has_full_feedback,
+    offers_full_feedback,
+    problem_of,
+)
 from counterplay.testing.environments import env_cases
 from counterplay.testing.episodes import EnvCase, require, same
 from counterplay.testing.reports import CheckReport, Skipped, run_checks
@@ -70,7 +76,8 @@ class _Match:
             self.ended = terminated or truncated
             told = None if self.problem.reward_hidden else float(reward)
             told = tell(float(reward)) if tell else told
-            self.agent.observe(actions[-1], told, shown_to(self.agent, self.observation, self.env))
+            shown = all_rewards(self.env) if has_full_feedback(self.agent) else self.observation
+            self.agent.observe(actions[-1], told, shown)
         return actions
 
     @property

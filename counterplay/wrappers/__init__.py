@@ -2,7 +2,15 @@
 
 from counterplay.wrappers.actions import BoxActions, MixedCommitments
 from counterplay.wrappers.counts import TransitionCounts
+from counterplay.wrappers.feedback import LastFeedback
 from counterplay.wrappers.nature import AscendingNature
 from counterplay.wrappers.single_seat import SingleSeat
 
-__all__ = ["AscendingNature", "BoxActions", "MixedCommitments", "SingleSeat", "TransitionCounts"]
+__all__ = [
+    "AscendingNature",
+    "BoxActions",
+    "LastFeedback",
+    "MixedCommitments",
+    "SingleSeat",
+    "TransitionCounts",
+]

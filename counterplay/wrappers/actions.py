@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.envs.cooperative.commitment import CommitmentEnv
-from counterplay.play.trained import Choices, binned, box_for
+from counterplay.play.codings import Choices, binned, box_for
 
 
 class BoxActions(gymnasium.ActionWrapper, RecordConstructorArgs):

@@ -65,7 +65,9 @@ class AscendingNature(gymnasium.Wrapper, RecordConstructorArgs):
     def step(self, action: SupportsIndex) -> tuple[int, SupportsFloat, bool, bool, dict[str, Any]]:
         """Take an action. After the last of a batch, nature moves."""
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self._regret += info["regret"]
+        # In an evaluation, wrappers are not shown the regret.
+        true_info = info if "regret" in info else self.get_wrapper_attr("true_info")(None)
+        self._regret += true_info["regret"]
         if terminated or truncated:
             self._ended.append((self._source.latest.scores[0], self._regret))
             if len(self._ended) == self._mdps:

@@ -10,6 +10,7 @@ import pytest
 
 import counterplay
 from counterplay import evaluate, tune
+from counterplay.agents.baselines import RandomAgent
 from counterplay.core.streams import MAX_SEED
 from counterplay.evaluation import plotting
 from counterplay.evaluation.trends import trends
@@ -54,14 +55,18 @@ def test_another_environment_is_scored_by_its_return(env):
     ]
 
 
-def test_wrappers_apply_in_order_and_are_part_of_the_key(tmp_path, no_report):
+def test_wrappers_apply_in_order_and_are_part_of_the_key(tmp_path, no_report, monkeypatch):
+    told = []
+    monkeypatch.setattr(RandomAgent, "observe", lambda self, action, reward, _: told.append(reward))
+
     def run(*wrappers):
         return evaluate("CartPole-v1", "random", 1, out=tmp_path, wrappers=wrappers)
 
     short, clip = "TimeLimit(max_episode_steps=5)", "ClipReward(max_reward=0.5)"
     triple = partial(gym.wrappers.TransformReward, func=lambda reward: 3 * reward)
     runs = [run(short), run(short, clip, triple), run(short, triple, clip), run(short)]
-    assert [each.final["return"][0] for each in runs] == [5, 7.5, 2.5, 5]
+    assert told == [1] * 5 + [1.5] * 5 + [0.5] * 5
+    assert [each.final["return"][0] for each in runs] == [5] * 4
     assert [each.resumed for each in runs] == [0, 0, 0, 1]
 
 

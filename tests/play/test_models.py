@@ -19,7 +19,7 @@ from counterplay import evaluate, make_agent
 from counterplay.agents.airl.ppo import PPOOptimiser
 from counterplay.agents.airl.simulation import record
 from counterplay.cli.arguments import labelled_agent
-from counterplay.play import Sampled
+from counterplay.play import Deterministic, Sampled
 from counterplay.play.naming import AgentSpec
 from counterplay.wrappers import BoxActions, SingleSeat
 
@@ -154,11 +154,15 @@ def test_samples_have_the_policys_distribution():
 
 def test_evaluate_scores_every_form(model, tmp_path):
     model.save(path := tmp_path / "model.zip")
-    agents = [model, path, Sampled(model), f"{path}(deterministic=False)"]
+    agents = [model, path, Sampled(model), f"{path}(deterministic=False)", Deterministic(model)]
     final = evaluate(META, agents, 2, {"instance_seed": 0}).final
     regrets = final.groupby("agent", sort=False)["regret"].agg(list)
     assert regrets["PPO"] == regrets[str(path)]
-    assert regrets["PPO(deterministic=False)"] == regrets[agents[3]] != regrets["PPO"]
+    assert (
+        regrets["PPO(deterministic=False)"]
+        == regrets[agents[3]]
+        != regrets["PPO(deterministic=True)"]
+    )
     assert set(final["role"]) == {"pretrained"}
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from counterplay import evaluate, make_agent
-from counterplay.core.streams import MAX_SEED
+from counterplay.core.streams import MAX_SEED, VALIDATION_SEEDS
 from counterplay.envs.dueling.bandit import DuelingBanditEnv
 from counterplay.play.naming import AgentSpec
 
@@ -126,7 +126,7 @@ def test_training_never_meets_a_scored_seed_or_instance(monkeypatch):
     scored = {instance for seed, instance in resets if seed in (0, 1)}
     training = [(seed, instance) for seed, instance in resets if seed not in (0, 1)]
     seeds = {seed for seed, _ in training} - {None}
-    assert len(scored) == len(seeds) == 2
+    assert len(scored) == len({seed for seed in seeds if seed < VALIDATION_SEEDS}) == 2
     assert min(seeds) > MAX_SEED
     assert not scored & {instance for _, instance in training}
 

@@ -24,7 +24,8 @@ from counterplay.evaluation.identities import agent_identity
 from counterplay.markets.clicks.adapting import Policies, seated
 from counterplay.markets.clicks.market import Market
 from counterplay.parallel.pool import Pool
-from counterplay.play.naming import AgentLike, Agents, AgentSpec, agent_specs
+from counterplay.play.names import AgentLike, Agents
+from counterplay.play.naming import AgentSpec, agent_specs
 from counterplay.storage.definitions import digest
 from counterplay.storage.keys import Key, Revision
 from counterplay.storage.paths import FilePath
@@ -130,7 +131,7 @@ def _market(mechanism: AgentLike | Mapping[str, AgentLike], arguments: Mapping[s
     spec, *others = agent_specs(mechanism)
     if others:
         raise ValueError(f"an audit is of one mechanism, got {checks.shown(mechanism)}")
-    market = Market(spec.text or spec.target, **arguments)
+    market = Market(spec.given(), **arguments)
     market.spec = spec
     return market
 

@@ -12,7 +12,8 @@ from counterplay.core.checks import Floats
 from counterplay.core.minimax.finite.sets import MDPSetProblem
 from counterplay.core.minimax.finite.solvers import solve_minimax
 from counterplay.play import play
-from counterplay.play.naming import AgentLike, make_agent
+from counterplay.play.names import AgentLike
+from counterplay.play.naming import make_agent
 
 
 class RegretsByMDP(NamedTuple):

@@ -24,7 +24,7 @@ from counterplay.envs.clicks.worlds import ClickSource, pixels
 from counterplay.envs.multiagent import SimultaneousGame
 from counterplay.kernels.draws import uniform
 from counterplay.markets.clicks.market import Epoch, Market
-from counterplay.play.naming import AgentLike
+from counterplay.play.names import AgentLike
 
 
 class _Epochs(Episodic[Catalogue]):

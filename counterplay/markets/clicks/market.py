@@ -12,7 +12,8 @@ from counterplay.core.checks import Floats
 from counterplay.envs.clicks.platform import ClickBanditEnv
 from counterplay.envs.clicks.slates import ClickSlateEnv
 from counterplay.play.loops import Loop, open_loop
-from counterplay.play.naming import AgentLike, AgentSpec
+from counterplay.play.names import AgentLike
+from counterplay.play.naming import AgentSpec
 from counterplay.play.trained import TrainedAgent
 
 _BRIEF = 0.02  # seconds
@@ -111,7 +112,7 @@ class Market:
     @property
     def mechanism(self) -> AgentLike:
         """What gives another market this mechanism, with no second training."""
-        return self._trained.model if self._trained else self.spec.text or self.spec.target
+        return self.spec.given(self._trained.model if self._trained else None)
 
     @property
     def terms(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import VendorProblem
 from counterplay.markets.clicks.market import Market
 from counterplay.markets.clicks.search import best_rate, epoch_seeds
-from counterplay.play.naming import AgentLike
+from counterplay.play.names import AgentLike
 
 
 class BestResponse(FixedRate):

@@ -23,8 +23,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from counterplay.agents.airl import Estimates, PPOOptimiser, record, select_environment
 from counterplay.core.checks import Floats
+from counterplay.core.policies import Model
 from counterplay.evaluation.tables import number
-from counterplay.play.naming import Model
 from counterplay.studies.charts import dots
 from counterplay.studies.claims import COMPARISON, Claim, lower, within
 from counterplay.studies.lab import Findings, Lab
