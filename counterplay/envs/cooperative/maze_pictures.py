@@ -3,38 +3,81 @@
 The doors depend on the prizes taken, so a whole journey has one panel for each of its legs.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
 from counterplay.core.checks import Integers
 from counterplay.core.cooperative.maze_maker import DOORS, Maze
 from counterplay.core.grids import MOVES
-from counterplay.envs.canvas import BLUE, GOLD, INK, MUTED, ORANGE, PALE, Frame, StatePath, frame
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from counterplay.envs import tiles
+from counterplay.envs.canvas import BLUE, GOLD, INK, ORANGE, PALE, Frame, StatePath
+from counterplay.envs.tiles import WHITE, Box, Cell, Label, Sprite, Stroke, disc
 
 _MAX_PANELS = 4
 _GLYPHS = "└│┘┌─┐·"  # the two open doors, in the order of DOORS; the last stands for none
 _LEGEND = "└ the open doors   @ cart   * path   1 prize"
 
+_OPEN, _EARLIER, _TRIED, _PENALTY = "#b5e3c4", "#b4c3d3", "#7c3aed", "#d64550"
+_WALL = 0.875  # from the middle of a room
+_CART: Sprite = (
+    Box(WHITE, -0.56, -0.44, 0.56, 0.36, 0.16),
+    Box(ORANGE, -0.5, -0.38, 0.5, 0.3, 0.12),
+    Box("#f6ad55", -0.38, -0.27, 0.38, -0.1, 0.06),
+    *(disc(colour, radius, x, 0.33) for x in (-0.27, 0.27)
+      for colour, radius in ((INK, 0.17), (WHITE, 0.06))),
+)  # fmt: skip
 
-def pixels(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> Frame:
-    """Each cell is a room, with a gap in its wall for each open door."""
-    layers = _layers_shown(maze, path, whole)
 
-    def draw(*panels: "Axes") -> None:
-        for axes in panels:
-            axes.set(xlim=(-0.6, maze.size - 0.4), ylim=(maze.size - 0.4, -0.6), aspect=1)
-            axes.set_axis_off()
-        for axes, layer in zip(panels, layers, strict=False):
-            _draw_rooms(axes, maze, doors.reshape(-1, maze.size, maze.size)[layer])
-            _draw_journey(axes, maze, layer, path, whole)
-        for axes in panels[len(layers) :]:
-            axes.text(0.5, 0.5, "not reached", color=MUTED, ha="center", transform=axes.transAxes)
+def pixels(
+    maze: Maze, doors: Integers, path: StatePath, whole: bool, move: int | None = None
+) -> Frame:
+    """Each cell is a room, with a gap in its wall for each open door.
 
-    return frame(draw, min(len(maze.prizes), _MAX_PANELS) if whole else 1)
+    Args:
+        move: The direction that the follower tried in the latest step of `path`.
+    """
+    layers, boards = _layers_shown(maze, path, whole), []
+    earlier = [] if whole else _cells(maze, path, None)
+    tried = None if move is None else (*maze.locate(path[-2])[1:], move)
+    for layer in layers:
+        shown, leg = doors.reshape(-1, maze.size, maze.size)[layer], _cells(maze, path, layer)
+        boards.append(rooms(shown, _untaken(maze, layer), leg, tried, earlier))
+    titles = [_title(maze, layer) for layer in layers]
+    for _ in range(len(layers), min(len(maze.prizes), _MAX_PANELS) if whole else 1):
+        boards.append(tiles.board(_ROOMS, np.full((maze.size, maze.size), -1), {}))
+        titles.append("Not reached")
+    return tiles.frame(boards, titles, KEYS[:-1] if whole else KEYS)
+
+
+def rooms(
+    doors: Integers,
+    prizes: Sequence[tuple[int, int, float | None]],
+    path: Sequence[Cell],
+    tried: tuple[int, int, int] | None = None,
+    earlier: Sequence[Cell] = (),
+) -> Frame:
+    """One board, for `tiles.frame`.
+
+    Args:
+        doors: `[row, column]`, the leader's actions, and −1 where there is none.
+        prizes: `(row, column, value)` for each untaken prize. A hidden value is None.
+        path: The cells that the cart has passed, ending with the one in which it stands.
+        tried: `(row, column, direction)` of the follower's latest try.
+        earlier: A path to draw faintly, such as that through the doors of other layers.
+    """
+    sprites: tiles.Sprites = {}
+    tiles.put_path(sprites, earlier, _EARLIER, 0.07)
+    tiles.put_path(sprites, path, BLUE, 0.1)
+    tiles.put(sprites, path[0], (disc(BLUE, 0.22),))
+    tiles.put(sprites, path[-1], _CART)
+    for row, column, value in prizes:
+        tiles.put(
+            sprites, (row, column), _prize(value, 0.36 if (row, column) == path[-1] else 0.55)
+        )
+    if tried is not None:
+        tiles.put(sprites, tried[:2], _arrow(tried[2]))
+    return tiles.board(_ROOMS, doors, sprites)
 
 
 def text(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> str:
@@ -77,35 +120,42 @@ def _title(maze: Maze, layer: int) -> str:
     return f"Prizes taken: {', '.join(taken) or 'none'}"
 
 
-def _draw_rooms(axes: "Axes", maze: Maze, doors: Integers) -> None:
-    from matplotlib.collections import LineCollection, PolyCollection
-
-    floors, walls, half = [], [], 0.43
-    corners = half * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-    for (row, column), action in np.ndenumerate(doors):
-        centre = np.array([column, row])
-        floors.append(centre + corners)
-        for side, (down, right) in enumerate(MOVES):
-            is_open = action >= 0 and side in DOORS[action]
-            middle, along = centre + half * np.array([right, down]), half * np.array([down, right])
-            for first, last in [(-1, -0.7), (0.7, 1)] if is_open else [(-1, 1)]:
-                walls.append([middle + first * along, middle + last * along])
-    axes.add_collection(PolyCollection(floors, facecolors=PALE))
-    axes.add_collection(
-        LineCollection(walls, colors=INK, linewidths=min(9 / maze.size, 2), capstyle="projecting")
-    )
+def _room(open_doors: Sequence[int]) -> Sprite:
+    walls = []
+    for side, (down, right) in enumerate(MOVES):
+        x, y = _WALL * right, _WALL * down
+        parts = [(_OPEN, -0.6, 0.6), (INK, -1, -0.62), (INK, 0.62, 1)]
+        for colour, first, last in parts if side in open_doors else [(INK, -1, 1)]:
+            ends = x + first * y, y + first * x, x + last * y, y + last * x
+            walls.append(Stroke(colour, 0.055, *ends))
+    return Box(PALE, -_WALL, -_WALL, _WALL, _WALL), *walls
 
 
-def _draw_journey(axes: "Axes", maze: Maze, layer: int, path: StatePath, whole: bool) -> None:
-    scale = min(7 / maze.size, 1.6)
-    if not whole:  # earlier legs went through other doors
-        rows, columns = zip(*_cells(maze, path, None), strict=True)
-        axes.plot(columns, rows, ":", color=MUTED, linewidth=2 * scale)
-    rows, columns = zip(*_cells(maze, path, layer), strict=True)
-    axes.plot(columns, rows, color=BLUE, linewidth=3 * scale, solid_capstyle="round")
-    axes.plot(columns[0], rows[0], "o", color=BLUE, markersize=8 * scale)
-    axes.plot(columns[-1], rows[-1], "s", color=ORANGE, markersize=21 * scale)
-    for row, column, value in _untaken(maze, layer):
-        axes.plot(column, row, "o", color=GOLD, markersize=17 * scale)
-        axes.text(column, row, f"{value:.2g}", ha="center", va="center_baseline", size=10 * scale)
-    axes.set_title(_title(maze, layer), color=INK, size=11)
+def _prize(value: float | None, radius: float) -> Sprite:
+    text = "?" if value is None else f"{value:.3g}"
+    face, rim, ink = (_PENALTY, "#a12b35", WHITE) if (value or 0) < 0 else (GOLD, "#c8961e", INK)
+    height = radius * min(1.25, 2.6 / len(text))
+    return disc(rim, radius), disc(face, 0.87 * radius), Label(ink, text, height)
+
+
+def _arrow(direction: int, tip: float = 0.88, length: float = 0.28) -> Sprite:
+    down, right = MOVES[direction]
+    x, y = tip * right, tip * down
+    return tuple(
+        Stroke(colour, length * width, x, y, x - length * (right + turn * down),
+               y - length * (down + turn * right))
+        for colour, width in ((WHITE, 0.55), (_TRIED, 0.36))
+        for turn in (-1, 1)
+    )  # fmt: skip
+
+
+_ROOMS = (*map(_room, DOORS), (Box(PALE, -0.92, -0.92, 0.92, 0.92, 0.12),))
+KEYS: tuple[tuple[Sprite, str], ...] = (
+    ((Stroke(_OPEN, 0.18, 0, -0.7, 0, 0.7),), "open"),
+    ((Stroke(INK, 0.18, 0, -0.7, 0, 0.7),), "shut"),
+    ((Box(ORANGE, -0.9, -0.7, 0.9, 0.5, 0.2), disc(INK, 0.3, -0.5, 0.6), disc(INK, 0.3, 0.5, 0.6)),
+     "cart"),
+    (_prize(0, 0.85)[:2], "prize"),
+    ((Stroke(BLUE, 0.2, -0.7, 0, 0.7, 0),), "path"),
+    (_arrow(1, 0.35, 0.6), "tried"),
+)  # fmt: skip
