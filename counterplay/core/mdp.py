@@ -14,6 +14,7 @@ from counterplay.core.transitions import (
     TransitionsLike,
     average_out,
     dense,
+    likeliest_transitions,
     policy_matrix,
     start_distribution,
     transition_matrix,
@@ -83,6 +84,10 @@ class MDP(Frozen):
         chain = average_out(self.transitions, policy.shape, 1, policy)
         rewards = (self.action_rewards() * policy).sum(axis=1, keepdims=True)
         return solvers.solve(chain, rewards, self.discount).values
+
+    def without_slips(self) -> "MDP":
+        """The MDP in which each action leads to its likeliest next state. Ties share evenly."""
+        return MDP(likeliest_transitions(self.transitions), self.rewards, self.discount, self.start)
 
     def to_arrays(self) -> dict[str, Any]:
         """The constructor's arguments, as fresh dense arrays."""

@@ -181,3 +181,14 @@ def _normalise(name: str, matrix: sparse.csr_array, shape: tuple[int, ...]) -> N
         raise ValueError(f"{where} must sum to 1, got {sums[row]:.9g}")
     if abs(sums[row] - 1) > 1e-14:
         matrix.data /= np.repeat(sums, np.diff(matrix.indptr))
+
+
+def likeliest_transitions(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Transitions in which a row keeps only its likeliest next states, with equal chances."""
+    kept = matrix.copy()
+    kept.sum_duplicates()
+    starts, lengths = kept.indptr[:-1], np.diff(kept.indptr)
+    is_top = kept.data >= np.repeat(np.maximum.reduceat(kept.data, starts), lengths) * (1 - 1e-9)
+    kept.data = is_top / np.repeat(np.add.reduceat(is_top, starts, dtype=np.int64), lengths)
+    kept.eliminate_zeros()
+    return kept

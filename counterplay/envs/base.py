@@ -15,6 +15,7 @@ from counterplay.core.checks import Floats
 from counterplay.core.problems import MAX_HORIZON, Problem
 from counterplay.core.streams import Purpose, kernel_stream, stream
 from counterplay.envs.canvas import Picture
+from counterplay.envs.levels import LEVEL, InstanceSeed, LevelSet, checked_level, is_level_set
 from counterplay.kernels.draws import KernelStream
 
 Instance = TypeVar("Instance")
@@ -41,24 +42,61 @@ class Forecast(NamedTuple):
 
 
 class Source(Generic[Drawn]):
-    """Where an environment's instances come from: one fixed instance, or a draw at each reset.
+    """Where an environment's instances come from: one fixed instance, a set of levels, or any draw.
 
     A subclass takes the arguments that describe the instance. Its environments pass on to it
     every argument that is not their own.
+
+    Attributes:
+        fixed: The instance of every episode, if there is one.
+        levels: The seeds from which each reset draws one, if `instance_seed` lists them.
     """
 
     fixed: Drawn | None = None
+    levels: LevelSet | None = None
+    _takes_seed = False  # whether another `instance_seed` would give another `fixed`
+    _latest_level: tuple[int, Drawn] | None = None
 
     def draw(self, rng: np.random.Generator) -> Drawn:
         """Draw an instance."""
         raise NotImplementedError
 
-    def _fix(self, instance_seed: int | None) -> None:
-        """Fix the instance that `reset(seed=instance_seed)` would draw, unless there is one."""
-        if instance_seed is not None:
-            seed = checks.integer("instance_seed", instance_seed)
+    @property
+    def has_levels(self) -> bool:
+        """Whether `instance_seed` decides the instance, which the other arguments leave open."""
+        return self.fixed is None or self._takes_seed
+
+    def level(self, seed: int) -> Drawn:
+        """The instance that `instance_seed=seed` fixes. Only the latest is kept."""
+        if self._latest_level is None or self._latest_level[0] != seed:
+            self._require_levels(seed)
+            self._latest_level = seed, self.draw(stream(seed, Purpose.INSTANCE))
+        return self._latest_level[1]
+
+    def _fix(self, instance_seed: InstanceSeed) -> None:
+        """Fix the instance that `reset(seed=instance_seed)` would draw, unless there is one.
+
+        A list or a range of seeds becomes `levels`.
+        """
+        self._takes_seed = self.fixed is None
+        if is_level_set(instance_seed):
+            self._require_levels(instance_seed)
+            self.levels = LevelSet(instance_seed)  # type: ignore[arg-type]
+        elif instance_seed is not None:
+            seed = checks.integer(LEVEL, instance_seed)
             if self.fixed is None:
-                self.fixed = self.draw(stream(seed, Purpose.INSTANCE))
+                self.fixed = self.level(seed)
+
+    def _share_levels(self, inner: "Source[object]") -> None:
+        """Take the levels of the source from whose instances this one builds its own."""
+        self.levels, self._takes_seed = inner.levels, inner.has_levels
+
+    def _require_levels(self, instance_seed: object) -> None:
+        if not self.has_levels:
+            raise ValueError(
+                f"instance_seed={checks.shown(instance_seed)} chooses among drawn instances, but "
+                "with these arguments the environment has only one instance"
+            )
 
 
 class Episodic(Generic[Instance]):
@@ -68,11 +106,13 @@ class Episodic(Generic[Instance]):
         source: Where the instances come from.
         horizon: The number of steps in an episode.
         t: The number of steps taken in this one.
+        level: The seed of this episode's level, if it was drawn from a set or chosen at `reset`.
         source_type: The class of the source, whose keyword arguments the environment takes too.
         headline: The metric that reports rank by. By default the regret, or else the return.
         directions: Whether `"lower"` or `"higher"` is better, for metrics whose names do not say.
         terminates: Whether the horizon is part of the task. Otherwise it truncates the episode.
-        reset_options: The keys of `reset`'s `options` that the environment reads.
+        reset_options: The keys of `reset`'s `options` that the environment reads, besides
+            `instance_seed`.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
@@ -82,6 +122,7 @@ class Episodic(Generic[Instance]):
     terminates: ClassVar[bool] = False
     reset_options: ClassVar[tuple[str, ...]] = ()
     render_mode: str | None
+    level: int | None = None
 
     def __new__(cls, *_: object, **arguments: Any) -> Self:
         if arguments:
@@ -105,7 +146,7 @@ class Episodic(Generic[Instance]):
         Other unknown options are ignored, because libraries pass their own.
         """
         for name in options or ():
-            if name in _arguments_of(cls) and name not in cls.reset_options:  # type: ignore[arg-type]
+            if name in _arguments_of(cls) and name not in (LEVEL, *cls.reset_options):  # type: ignore[arg-type]
                 raise ValueError(
                     f"{name!r} is an argument of {cls.__name__.removesuffix('Env')}, not an option "
                     f"of reset(): pass it to make(), as in make(..., {name}=...)"
@@ -146,14 +187,26 @@ class Episodic(Generic[Instance]):
         """What `instance` says of taking an action now, for the checks to hold the step against."""
         return None
 
-    def _begin(self, seed: int | None) -> None:
+    def _begin(self, seed: int | None, options: Mapping[str, object] | None = None) -> None:
         """Start an episode. Without a seed, the streams of the last one go on."""
+        source, chosen = self.source, options.get(LEVEL) if options else None
+        level = None if chosen is None else checked_level(chosen)
         if seed is not None or self._instances is None:
             self._instances = stream(seed, Purpose.INSTANCE)
             self._noise = kernel_stream(stream(seed, Purpose.NOISE))
-        if self.source.fixed is None:
-            self._instance = self.source.draw(self._instances)
-        self.t, self._last = 0, self.horizon
+        if level is None and source.levels is not None:
+            level = source.levels.draw(self._instances)
+        if level is not None:
+            self._instance = source.level(level)
+        elif source.fixed is None:
+            self._instance = source.draw(self._instances)
+        elif self.level is not None:
+            self._instance = source.fixed
+        self.t, self._last, self.level = 0, self.horizon, level
+
+    def _with_level(self, info: dict[str, Any]) -> dict[str, Any]:
+        """An `info`, with the episode's level if it has one."""
+        return info if self.level is None else {**info, LEVEL: self.level}
 
     @property
     def streams(self) -> tuple[np.random.Generator | None, KernelStream]:
@@ -222,15 +275,19 @@ class Env(Episodic[Instance], gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Start an episode, on a newly drawn instance unless the instance is fixed."""
+        """Start an episode, on a newly drawn instance unless the instance is fixed.
+
+        `options={"instance_seed": n}` chooses level n for this episode.
+        """
         self.check_options(options)
         seed = None if seed is None else checks.integer("seed", seed)
         super().reset(seed=seed)
-        self._begin(seed)
+        self._begin(seed, options)
+        self._report_level()
         observation = self._start()
         if self.info_keys is None:
             self.info_keys = self._default_info_keys()
-        return observation, dict.fromkeys(self.info_keys, 0.0)
+        return observation, self._with_level(dict.fromkeys(self.info_keys, 0.0))
 
     def score(self, recommendation: Any) -> float:
         """The regret, in the latest step, of what an agent's `recommend()` returned."""
@@ -243,6 +300,17 @@ class Env(Episodic[Instance], gymnasium.Env):
     def _start(self) -> object:
         """Set up the episode and return the first observation."""
         raise NotImplementedError
+
+    def _report_level(self) -> None:
+        """Shadow `step` in an episode that has a level, so that other episodes pay nothing."""
+        if self.level is not None:
+            vars(self).setdefault("step", self._step_in_level)
+        elif self.step == self._step_in_level:
+            del self.step
+
+    def _step_in_level(self, action: Any) -> Step:
+        step: Any = type(self).step(self, action)
+        return step[0], step[1], step[2], step[3], self._with_level(step[4])
 
     def _default_info_keys(self) -> tuple[str, ...]:
         try:

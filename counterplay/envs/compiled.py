@@ -51,7 +51,7 @@ class WithWorld:
 
     def why_stepped(self) -> str | None:
         """Why the world does not tell all that a step does, or None if it does."""
-        if not is_ours(self.step):
+        if not (is_ours(self.step) and is_ours(type(self).step)):
             return "the environment overrides step() in Python"
         if self.calls_python:
             return "the environment calls a Python function in each step"

@@ -90,6 +90,11 @@ class _Seats(Episodic[Instance]):
         """A seat's `info`, read after `_start` and after each step, with the same keys in both."""
         return {}
 
+    def _infos_of(self, agents: list[str]) -> dict[str, dict[str, Any]]:
+        if self.level is None:
+            return {agent: self._info(agent) for agent in agents}
+        return {agent: self._with_level(self._info(agent)) for agent in agents}
+
     def _seat_fields(self, agent: str, horizon: int | None = None) -> dict[str, Any]:
         """The fields that every `Problem` has. Give the `horizon` of a seat that has its own."""
         return {
@@ -131,7 +136,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode."""
         self.check_options(options)
-        self._begin(seed)
+        self._begin(seed, options)
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -139,7 +144,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._start()
-        self.infos = {agent: self._info(agent) for agent in self.agents}
+        self.infos = self._infos_of(self.agents)
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action, or None once the episode has ended."""
@@ -156,7 +161,7 @@ class TurnGame(_Seats[Instance], pettingzoo.AECEnv):
         terminated, truncated = self._flags()
         self.terminations = dict.fromkeys(self.agents, terminated)
         self.truncations = dict.fromkeys(self.agents, truncated)
-        self.infos = {agent: self._info(agent) for agent in self.agents}
+        self.infos = self._infos_of(self.agents)
 
     def _problem_fields(self) -> dict[str, Any]:
         """The fields that every `Problem` has, for the learner's seat."""
@@ -189,10 +194,10 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
     ) -> tuple[dict[str, Any], dict[str, dict[str, float]]]:
         """Start an episode."""
         self.check_options(options)
-        self._begin(seed)
+        self._begin(seed, options)
         self.agents = list(self.possible_agents)
         self._start()
-        return self._observations(), {agent: self._info(agent) for agent in self.agents}
+        return self._observations(), self._infos_of(self.agents)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         """Play one action an agent."""
@@ -212,7 +217,7 @@ class SimultaneousGame(_Seats[Instance], pettingzoo.ParallelEnv):
             dict(zip(agents, rewards, strict=True)),
             dict.fromkeys(agents, False),
             dict.fromkeys(agents, not self.agents),
-            {agent: self._info(agent) for agent in agents},
+            self._infos_of(agents),
         )
 
     def _round(self, actions: list[Any]) -> list[float]:

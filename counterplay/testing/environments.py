@@ -20,6 +20,7 @@ from counterplay.testing.games import (
     state_is_in_its_space,
 )
 from counterplay.testing.infos import info_keeps_its_keys, reports_floats
+from counterplay.testing.levels import levels_are_the_seeds_instances, vector_levels_agree
 from counterplay.testing.reports import CheckReport, Skipped, run_checks
 from counterplay.testing.sampling import steps_follow_the_model
 from counterplay.testing.vectors import vector_version_agrees
@@ -147,6 +148,8 @@ ENV_CHECKS: tuple[Callable[[EnvCase], Skipped | None], ...] = (
     reports_floats,
     info_keeps_its_keys,
     vector_version_agrees,
+    levels_are_the_seeds_instances,
+    vector_levels_agree,
     state_is_in_its_space,
     every_seat_has_a_problem,
     metrics_can_be_read_at_any_time,

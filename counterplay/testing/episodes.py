@@ -36,10 +36,10 @@ class RandomPlay:
         self.api, self.env = case.api, case.make(**more)
         self.ended = False
 
-    def reset(self, seed: int | None) -> object:
+    def reset(self, seed: int | None, options: dict[str, Any] | None = None) -> object:
         """Start an episode, and return all that the environment shows."""
         env, self.ended = self.env, False
-        shown = env.reset(seed=seed)
+        shown = env.reset(seed=seed, options=options)
         if self.api == "gymnasium":
             self.spaces = {None: copy.deepcopy(env.action_space)}
         else:

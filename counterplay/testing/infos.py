@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from counterplay.envs.levels import LEVEL
 from counterplay.play.problems import problem_of
 from counterplay.testing.episodes import EnvCase, RandomPlay, require
 
@@ -19,7 +20,7 @@ def reports_floats(case: EnvCase) -> None:
         for infos in _infos(play)
         for info in infos.values()
         for key, value in info.items()
-        if key != "action_mask"
+        if key not in ("action_mask", LEVEL)
     ]
     if case.api == "gymnasium":
         for _, reward, _, _, info in play.episode(0)[1:]:

@@ -9,6 +9,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
+from counterplay.envs.levels import LEVEL
 from counterplay.envs.vector.env import CompiledVectorEnv
 
 # Besides the environment's arguments, these attributes are the same in all copies at all times.
@@ -36,14 +37,17 @@ class NativeCopies(VecEnv):
         """Reset all copies, each with its own seed and options."""
         seeds, options = list(self._seeds), self._options
         if not any(options):
-            observations, _ = self._envs.reset(seed=seeds)
+            observations, info = self._envs.reset(seed=seeds)
+            self._start_episodes(_levels(info))
         else:
             if not self._drawn:  # the first reset must be of all
                 self._envs.reset()
+            levels = {}
             for copy, own in enumerate(options):
-                mask = np.arange(self.num_envs) == copy
-                observations, _ = self._envs.reset(seed=seeds, options=own | {"reset_mask": mask})
-        self._start_episodes()
+                mask = {"reset_mask": np.arange(self.num_envs) == copy}
+                observations, info = self._envs.reset(seed=seeds, options=own | mask)
+                levels |= _levels(info)
+            self._start_episodes(levels)
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -59,6 +63,8 @@ class NativeCopies(VecEnv):
         self._t += 1
         regrets = info.get("final_info", info)["regret"].tolist()
         infos = [{"regret": regret, "TimeLimit.truncated": False} for regret in regrets]
+        for copy, level in _levels(info.get("final_info", info)).items():
+            infos[copy][LEVEL] = level
         if "final_info" in info:
             elapsed = round(time.time() - self._started, 6)
             for copy, total in enumerate(self._returns.tolist()):
@@ -67,7 +73,7 @@ class NativeCopies(VecEnv):
                     "terminal_observation": info["final_obs"][copy],
                     "TimeLimit.truncated": not terminated[copy],
                 }
-            self._start_episodes()
+            self._start_episodes(_levels(info))
         return observations, rewards.astype(np.float32), terminated | truncated, infos
 
     def get_images(self) -> list[None]:
@@ -110,9 +116,19 @@ class NativeCopies(VecEnv):
         found = any(issubclass(wrapper, wrapper_class) for wrapper in self._wrappers)
         return [found for _ in self._get_indices(indices)]
 
-    def _start_episodes(self) -> None:
+    def _start_episodes(self, levels: dict[int, int]) -> None:
         self._returns[:], self._t = 0, 0
         self.reset_infos = [{"regret": 0.0} for _ in range(self.num_envs)]
+        for copy, level in levels.items():
+            self.reset_infos[copy][LEVEL] = level
+
+
+def _levels(info: dict[str, Any]) -> dict[int, int]:
+    """The level of each copy that reports one."""
+    if LEVEL not in info:
+        return {}
+    copies = np.flatnonzero(info[f"_{LEVEL}"])
+    return dict(zip(copies.tolist(), info[LEVEL][copies].tolist(), strict=True))
 
 
 def _refusal(what: str) -> TypeError:

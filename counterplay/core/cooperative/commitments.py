@@ -54,7 +54,7 @@ def approximate_value_iteration(game: Game, follower: Follower, sweeps: int | No
     They need not converge. In a cycle, or after `sweeps` (by default 50 / (1 − γ), and 100,000
     at most), the best of the latest iterates by exact value is returned.
     """
-    if not isinstance(_checked(follower).model, str):
+    if _checked(follower).model not in ("optimal", "boltzmann", "epsilon-greedy"):
         raise ValueError(
             "Algorithms 2 and 3 need an optimal, Boltzmann or epsilon-greedy follower, "
             f"got {checks.shown(follower.model)}"
@@ -71,7 +71,8 @@ def plan_commitment(game: Game, follower: Follower, evaluations: int = EVALUATIO
     """Algorithm 2 or 3, and then a local search by exact value: see `LocalSearch`.
 
     The search starts from the better of that commitment and the joint optimum's, and never ends
-    below either. For a follower of your own it has the latter alone.
+    below either. Those algorithms know only Boltzmann and ε-greedy mistakes, so for any other
+    follower it has the latter alone.
 
     Args:
         evaluations: The most commitments that the search may evaluate. The plan is `"converged"`

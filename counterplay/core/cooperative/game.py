@@ -20,6 +20,7 @@ from counterplay.core.transitions import (
     TransitionsLike,
     average_out,
     dense,
+    likeliest_transitions,
     policy_matrix,
     start_distribution,
     transition_matrix,
@@ -80,12 +81,17 @@ class FollowerMDP(MDP):
     """What a commitment leaves to the follower, who sees it as `commitment[s, a]`."""
 
     commitment: Floats
+    _game: "Game"
 
     def __init__(self, game: "Game", commitment: ArrayLike) -> None:
         policy = policy_matrix("commitment", commitment, *game.shape[:2])
         transitions = average_out(game.transitions, game.shape, 1, policy)
         super().__init__(transitions, game.rewards, game.discount, game.start)
-        self._set(commitment=policy)
+        self._set(commitment=policy, _game=game)
+
+    def without_slips(self) -> "FollowerMDP":
+        """The same commitment in the game without slips. A random commitment stays random."""
+        return FollowerMDP(self._game.without_slips(), self.commitment)
 
 
 class Game(Dynamics):
@@ -122,6 +128,18 @@ class Game(Dynamics):
         policy = policy_matrix("response", response, *self.shape[::2])
         transitions = average_out(self.transitions, self.shape, 2, policy)
         return MDP(transitions, self.rewards, self.discount, self.start)
+
+    def without_slips(self) -> "Game":
+        """The game in which each pair of actions leads to its likeliest next state.
+
+        Next states that tie share the chance evenly. Maze-Maker gives its maze with `slip=0`.
+        """
+        return self._without_slips
+
+    @cached_property
+    def _without_slips(self) -> "Game":
+        transitions = likeliest_transitions(self.transitions)
+        return Game(transitions, self.rewards, self.discount, self.start, self.shape[1:])
 
     @cached_property
     def _optimum(self) -> Solution:

@@ -1,6 +1,7 @@
 """Maze-Maker: the leader opens doors, the follower drives a cart to the prizes (A.3.2)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -116,6 +117,11 @@ class MazeMaker(Game):
         actions = len(DOORS), len(MOVES)
         super().__init__(transitions, rewards.ravel(), discount, maze.start, actions)
         self._set(maze=maze)
+
+    @cached_property
+    def _without_slips(self) -> Game:
+        """From `slip=0.2` on, the likeliest next state need not be the one that is aimed at."""
+        return MazeMaker(self.maze, 0.0, self.discount)
 
 
 def check_states(size: int, prizes: int) -> None:

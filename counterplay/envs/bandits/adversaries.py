@@ -14,6 +14,7 @@ from counterplay.core.problems import MAX_ARMS, MAX_HORIZON
 from counterplay.envs.bandits import files
 from counterplay.envs.bandits.worlds import RULES
 from counterplay.envs.base import Source
+from counterplay.envs.levels import InstanceSeed
 from counterplay.storage.paths import FilePath
 
 SEQUENCES = ("small-gap", "switching", "late-bloomer")
@@ -50,7 +51,7 @@ class AdversarySource(Source[Adversary]):
         gap: float | None = None,
         switches: int | None = None,
         reward_range: ArrayLike = (0.0, 1.0),
-        instance_seed: int | None = 0,
+        instance_seed: InstanceSeed = 0,
     ) -> None:
         self.reward_range = stated_range(reward_range)
         self.arms = 10 if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)

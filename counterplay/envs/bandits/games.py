@@ -17,6 +17,7 @@ from counterplay.envs.bandits.worlds import RepeatedGame
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelGame
+from counterplay.envs.levels import InstanceSeed
 from counterplay.storage.paths import FilePath
 
 GAMES: dict[str, ArrayLike] = {
@@ -48,7 +49,7 @@ class PayoffSource(Source[NormalForm]):
         actions: ArrayLike | None = None,
         zero_sum: bool | None = None,
         reward_range: ArrayLike | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         if payoffs is None:
             counts = np.atleast_1d(checks.array("actions", 3 if actions is None else actions))

@@ -19,6 +19,7 @@ from counterplay.envs.bandits.worlds import LinearPayoffs
 from counterplay.envs.base import Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
+from counterplay.envs.levels import InstanceSeed
 from counterplay.storage.paths import FilePath
 
 DomainLike = str | Domain | Sequence[ArrayLike]  # a name, or (A, b) for the polytope A x ≤ b
@@ -43,7 +44,7 @@ class UtilitySource(Source[LinearUtilities]):
         dimension: int | None = None,
         utilities: ArrayLike | FilePath | None = None,
         reward_range: ArrayLike = (-1.0, 1.0),
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.horizon = 10_000 if horizon is None else horizon
         self.reward_range = low, high = stated_range(reward_range)

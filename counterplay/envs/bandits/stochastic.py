@@ -18,6 +18,7 @@ from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.base import Forecast, Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
+from counterplay.envs.levels import InstanceSeed
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.storage.paths import FilePath
 
@@ -42,7 +43,7 @@ class ArmSource(Source[Arms]):
         means: ArrayLike | FilePath | None = None,
         distribution: str = "bernoulli",
         noise: float | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         if checks.choice("distribution", distribution, ("bernoulli", "gaussian")) == "gaussian":
             noise = 1.0 if noise is None else checks.number("noise", noise, 1e-100, 1e100)

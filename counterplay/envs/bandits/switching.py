@@ -14,6 +14,7 @@ from counterplay.envs.bandits.vector import SwitchingAdapter
 from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.base import Forecast, Source
 from counterplay.envs.canvas import Frame
+from counterplay.envs.levels import InstanceSeed
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream
 from counterplay.storage.paths import FilePath
@@ -42,7 +43,7 @@ class SwitchingArmSource(Source[SwitchingMeans]):
         switch_at: ArrayLike | None = None,
         distribution: str = "bernoulli",
         noise: float | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         plain = ArmSource(arms=arms, distribution=distribution, noise=noise)
         self.horizon, self.switch_at, self.noise = horizon, switch_at, plain.noise

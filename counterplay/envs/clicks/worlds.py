@@ -14,6 +14,7 @@ from counterplay.core.readers.catalogues import read_catalogue
 from counterplay.core.readers.frames import TableLike
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import BLUE, INK, MUTED, ORANGE, Frame, frame
+from counterplay.envs.levels import InstanceSeed
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, uniform
 
@@ -56,7 +57,7 @@ class ClickSource(Source[Catalogue]):
         utility: Utility | UtilityLike = "penalised",
         penalty: float = 5,
         floor: float = 0.2,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         if isinstance(catalogue, Catalogue) and (utility, penalty, floor) == ("penalised", 5, 0.2):
             utility = catalogue.utility

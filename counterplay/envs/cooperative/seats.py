@@ -34,6 +34,7 @@ class _SeatSource(Source[MDP]):
         self, games: MazeSource, policy: Floats | None, follower: Follower | None = None
     ) -> None:
         self.games, self.policy, self.follower = games, policy, follower
+        self._share_levels(games)
         if games.fixed is not None:
             self.fixed = self._seat(games.fixed)
 

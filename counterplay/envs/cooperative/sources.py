@@ -22,6 +22,7 @@ from counterplay.core.transitions import TransitionsLike, start_distribution
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Picture, StatePath
 from counterplay.envs.cooperative import game_pictures, maze_pictures
+from counterplay.envs.levels import InstanceSeed
 
 
 class GameSource(Source[Game]):
@@ -61,7 +62,7 @@ class MazeSource(GameSource):
         prizes: ArrayLike | None = None,
         slip: float = 0.05,
         discount: float = 0.9,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.size, self.slip = checks.integer("size", size, 2), checks.number("slip", slip, 0, 0.25)
         self.discount = checks.discount(discount)
@@ -112,7 +113,7 @@ class StackelbergSource(GameSource):
         rewards: ArrayLike | None = None,
         discount: float = 0.9,
         start: ArrayLike = 0,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.discount, self.limits = checks.discount(discount), influence_limits(influence)
         checks.together("your own game", transitions=transitions, rewards=rewards)

@@ -20,6 +20,7 @@ from counterplay.envs.design.sources import (
     maze_layout,
     random_shape,
 )
+from counterplay.envs.levels import InstanceSeed
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
 
@@ -75,7 +76,7 @@ class TabularMember(_Members):
         rewards: ArrayLike | None = None,
         discount: float = 0.9,
         start: ArrayLike = 0,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.discount = checks.number("discount", discount, 0, 1)
         checks.together("your own MDP", transitions=transitions, rewards=rewards)

@@ -17,6 +17,7 @@ from counterplay.envs.design.bodies import (
     Variant,
 )
 from counterplay.envs.design.variants import Factory, Variants, legal
+from counterplay.envs.levels import InstanceSeed
 from counterplay.kernels.draws import below
 
 _DRAWN = 1_000  # the latest steps, which a picture shows
@@ -42,7 +43,7 @@ class VariantSource(Source[Factory]):
         tests: int | Iterable[Factory] | None = None,
         spread: float | None = None,
         problem_seed: int = 0,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.variants = Variants(
             body=body,

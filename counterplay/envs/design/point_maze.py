@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.lattice import DISCOUNT, Lattice
 from counterplay.core.design.point_maze import (
@@ -22,10 +21,10 @@ from counterplay.core.design.point_maze import (
 )
 from counterplay.core.design.simulators import PointMazeProblem
 from counterplay.core.spaces import for_kernels
-from counterplay.core.streams import Purpose, stream
 from counterplay.envs.base import Env, Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.design import scenes
+from counterplay.envs.levels import InstanceSeed
 from counterplay.envs.vector.adapters import Adapter
 from counterplay.kernels.compiling import Bound, lean_kernel
 from counterplay.kernels.draws import KernelStream, uniform
@@ -36,10 +35,12 @@ WALLS = ((-1, -0.3, -0.3, -0.3), (0.3, -0.3, 0.3, 0.4), (-0.6, 0.4, 0.3, 0.4), (
 
 _FORCE = Point(2)
 _DRAWN = 10_000  # the latest steps, which a picture shows
+# A wall out of reach, for a maze without any: copies pad their walls by repeating the last.
+_OUTSIDE = ((2.0, 2.0, 3.0, 2.0),)
 
 
 class PointMazeSource(Source[PointMaze]):
-    """One point maze, which is the same in every episode since no observation shows a wall.
+    """One point maze, by default the same in every episode since no observation shows a wall.
 
     Args:
         walls: Up to four rows (x₁, y₁, x₂, y₂) within [−1, 1], or `[]` for none. By default
@@ -49,8 +50,6 @@ class PointMazeSource(Source[PointMaze]):
         instance_seed: Draws random walls in place of ours.
     """
 
-    fixed: PointMaze
-
     def __init__(
         self,
         *,
@@ -58,13 +57,17 @@ class PointMazeSource(Source[PointMaze]):
         goals: ArrayLike = GOALS,
         start: ArrayLike = START,
         rewards: ArrayLike | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
-        self.fixed = maze = PointMaze(() if walls is None else walls, goals, start, rewards)
-        if instance_seed is not None:
-            rng = stream(checks.integer("instance_seed", instance_seed), Purpose.INSTANCE)
-        if walls is None:
-            self.fixed = maze.with_walls(WALLS if instance_seed is None else random_walls(rng))
+        self.maze = PointMaze(() if walls is None else walls, goals, start, rewards)
+        self.fixed = None if walls is None else self.maze
+        self._fix(instance_seed)
+        if walls is None and instance_seed is None:
+            self.fixed = self.maze.with_walls(WALLS)
+
+    def draw(self, rng: np.random.Generator) -> PointMaze:
+        """The maze with random walls."""
+        return self.maze.with_walls(random_walls(rng))
 
 
 class Wanderer(NamedTuple):
@@ -159,9 +162,8 @@ class PointMazeEnv(Env[PointMaze]):
 
     def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **maze: Any) -> None:
         super().__init__(self.source_type(**maze), horizon, render_mode)
-        self.observation_space, self.action_space = maze_spaces(self.instance)
-        maze_arrays = (getattr(self.instance, name) for name in WandererAdapter.model[:-1])
-        self._model = *map(np.array, maze_arrays), _schedule(self.instance)
+        self.observation_space, self.action_space = maze_spaces(self.source.maze)
+        self._planned: PointMaze | None = None
 
     @property
     def problem(self) -> PointMazeProblem:
@@ -185,6 +187,11 @@ class PointMazeEnv(Env[PointMaze]):
         return {"return": float(found @ self.instance.rewards), "goals": float(found.mean())}
 
     def _start(self) -> NDArray[np.float32]:
+        if self._planned is not self.instance:
+            walls, *rest = (getattr(self.instance, name) for name in WandererAdapter.model[:-1])
+            walls = walls if len(walls) else _OUTSIDE
+            self._model = *map(np.array, (walls, *rest)), _schedule(self.instance)
+            self._planned = self.instance
         shown = np.zeros(self.observation_space.shape or (), np.float32)
         self.world = Wanderer._make([*self._model, np.zeros(2), shown, self._noise])
         self._step = Bound(self.world, "step")

@@ -30,6 +30,7 @@ from counterplay.core.transitions import MAX_ENTRIES, start_distribution
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Picture, StatePath
 from counterplay.envs.design import pictures
+from counterplay.envs.levels import InstanceSeed
 from counterplay.envs.ring import ring
 
 MAX_TEST_ROWS = 2_000_000
@@ -130,7 +131,7 @@ class MazeTasks(TaskSource):
         demonstrations: int = 2,
         length: int = 18,
         tests: int = 100,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.layout = maze_layout(layout, goals, lava, walls, start)
         self.lava_reward = checks.number("lava_reward", lava_reward, WORST_LAVA, 0)
@@ -213,7 +214,7 @@ class ChoiceTasks(TaskSource):
         demonstrations: int = 1,
         length: int = 10,
         tests: int | Models = 500,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         if environments is not None:
             if not (isinstance(choices, Real) and choices == _CHOICES):

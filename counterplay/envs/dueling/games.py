@@ -21,6 +21,7 @@ from counterplay.envs.canvas import Frame
 from counterplay.envs.dueling import pictures
 from counterplay.envs.dueling.sources import matching_arms, named_matrices
 from counterplay.envs.dueling.worlds import PhasedDuels, enter_phase, phase_regrets
+from counterplay.envs.levels import InstanceSeed
 from counterplay.envs.multiagent import TurnGame
 from counterplay.kernels.compiling import Bound
 
@@ -58,7 +59,7 @@ class MenuSource(Source[Menu]):
         preferences: PreferencesLike | None = None,
         unranked: str = "skip",
         unseen: str = "error",
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         checks.choice("unranked", unranked, UNRANKED)
         checks.choice("unseen", unseen, UNSEEN)

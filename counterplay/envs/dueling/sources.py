@@ -18,6 +18,7 @@ from counterplay.core.readers.formats import ColumnNames
 from counterplay.core.readers.frames import TableLike, is_frame
 from counterplay.core.readers.selection import Moment
 from counterplay.envs.base import Source
+from counterplay.envs.levels import InstanceSeed
 
 MAX_SWITCHES = 100_000
 
@@ -54,7 +55,7 @@ class PreferenceSource(Source[Phases]):
         names: Iterable[str] | None = None,
         since: Moment | None = None,
         until: Moment | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.horizon, self.switch_at = horizon, switch_at
         self.arms = self.default_arms if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)
@@ -103,7 +104,7 @@ class SwitchingSource(Source[Phases]):
     """
 
     def __init__(
-        self, horizon: int, *, arms: int = 10, switches: int = 4, instance_seed: int | None = None
+        self, horizon: int, *, arms: int = 10, switches: int = 4, instance_seed: InstanceSeed = None
     ) -> None:
         self.horizon = checks.integer("horizon", horizon, 1)
         self.arms = checks.integer("arms", arms, 2, MAX_ARMS)
@@ -135,7 +136,7 @@ class DriftSource(Source[Drift]):
         variation: float | None = None,
         utilities: ArrayLike | None = None,
         period: float | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.horizon = horizon
         self.arms = 10 if arms is None else checks.integer("arms", arms, 2, MAX_ARMS)

@@ -19,6 +19,7 @@ from counterplay.envs.bandits import pictures
 from counterplay.envs.bandits.stochastic import ArmSource, BanditEnv
 from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.canvas import Frame
+from counterplay.envs.levels import InstanceSeed
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.storage.paths import FilePath
 
@@ -39,7 +40,7 @@ class BetaArmSource(ArmSource):
         prior: ArrayLike = (1, 1),
         arms: int | None = None,
         means: ArrayLike | FilePath | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         super().__init__(arms=arms, means=means)
         self.prior = beta_priors(prior, arms if means is None else self.arms)

@@ -9,6 +9,7 @@ from counterplay.core.mdp import MDP
 from counterplay.core.minimax.dirichlet.priors import DirichletPrior, DirichletProblem, Draws, chain
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
+from counterplay.envs.levels import InstanceSeed
 from counterplay.envs.minimax import pictures
 from counterplay.envs.tabular import TabularEnv
 from counterplay.envs.walks import Walk
@@ -29,7 +30,7 @@ class DirichletSource(Source[MDP]):
         actions: int | None = None,
         discount: float = 1.0,
         start: ArrayLike | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.prior = DirichletPrior(
             concentrations,

@@ -1,5 +1,6 @@
 """Acting in one of a finite set of MDPs: against a fixed prior, or against nature."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from counterplay.core.minimax.finite.sets import (
 )
 from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
+from counterplay.envs.levels import LEVEL, InstanceSeed
 from counterplay.envs.minimax.members import set_adapter
 from counterplay.envs.multiagent import TurnGame
 from counterplay.envs.ring import ring
@@ -48,7 +50,7 @@ class SetSource(Source[MDP]):
         problem_seed: int = 0,
         discount: float = 1.0,
         prior: ArrayLike | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         sizes = {"mdps": mdps, "states": states, "actions": actions}
         given = {name: size for name, size in sizes.items() if size is not None}
@@ -116,12 +118,14 @@ class FiniteMDPSetEnv(TabularEnv):
         self._chosen = (
             member if member is None else checks.index("member", member, len(self.source.prior))
         )
+        if member is not None and (self.source.levels or (options or {}).get(LEVEL) is not None):
+            raise ValueError(f"member={member} cannot be chosen together with a level")
         return super().reset(seed=seed, options=options)
 
     def _start(self) -> int:
         if self._chosen is not None:
             self._instance = self.source.member(self._chosen)
-        elif self.source.fixed is not None:
+        elif self.source.fixed is not None and self.level is None:
             self._instance = self.source.fixed
         return super()._start()
 
@@ -155,9 +159,7 @@ class NatureGame(TurnGame[MDP]):
     _member = -1  # the MDP that nature has drawn
 
     def __init__(self, *, horizon: int = 5, render_mode: str | None = None, **models: Any) -> None:
-        for name in ("prior", "instance_seed"):
-            if models.get(name) is not None:
-                raise ValueError(f"{name} cannot be given here: nature chooses the prior")
+        _refuse_a_prior(models)
         super().__init__(SetSource(horizon, **models), horizon, render_mode)
         mdps, states, actions = self.source.mdps.shape
         self._seat(
@@ -167,6 +169,12 @@ class NatureGame(TurnGame[MDP]):
                 "agent": spaces.Discrete(actions),
             },
         )
+
+    @classmethod
+    def check_options(cls, options: Mapping[str, object] | None) -> None:
+        """No level can be chosen either."""
+        super().check_options(options)
+        _refuse_a_prior(options or {})
 
     @property
     def problem(self) -> MDPSetProblem:
@@ -217,6 +225,12 @@ class NatureGame(TurnGame[MDP]):
 
     def _render(self) -> Frame:
         return _picture(self.source.mdps, self._path)
+
+
+def _refuse_a_prior(given: Mapping[str, object]) -> None:
+    for name in ("prior", LEVEL):
+        if given.get(name) is not None:
+            raise ValueError(f"{name} cannot be given here: nature chooses the prior")
 
 
 def _picture(mdps: MDPSet, path: list[int]) -> Frame:

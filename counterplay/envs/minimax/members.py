@@ -67,6 +67,13 @@ class MembersAdapter(WalkAdapter):
         stack.member[copies, 0] = (shares / shares[-1]).searchsorted(draws, "right")
         return self.start(stack, copies, self.members[0])
 
+    def enter_levels(self, stack: Any, copies: Integers, seeds: Integers) -> Integers:
+        """Look up each level's member."""
+        distinct, places = np.unique(seeds, return_inverse=True)
+        members = [self.numbers[id(self.env.source.level(seed))] for seed in distinct.tolist()]
+        stack.member[copies, 0] = np.array(members)[places]
+        return self.start(stack, copies, self.members[0])
+
     def instance(self, stack: Any, copy: int) -> MDP:
         """The copy's member."""
         return self.members[stack.member[copy, 0]]

@@ -40,13 +40,17 @@ class Adapter(Generic[Stack]):
     ) -> np.ndarray | None:
         """The same where the source draws instances: for each copy, from its own generator."""
 
+    def enter_levels(self, stack: Stack, copies: Integers, seeds: Integers) -> np.ndarray | None:
+        """The same on a set of levels: each copy starts in `env.source.level` of its seed."""
+
     def instance(self, stack: Stack, copy: int) -> object:
         """A copy's instance, of an adapter that can `redraw`. Otherwise None."""
 
     @classmethod
     def applies_to(cls, env: Any) -> bool:
-        """Whether `redraw` does what its reset does, which a subclass of ours may have changed."""
-        return not is_ours(cls.redraw) or (is_ours(type(env)) and is_ours(type(env.source)))
+        """Whether `redraw` and `enter_levels` match its reset, which a subclass may change."""
+        is_users = not (is_ours(cls.redraw) and is_ours(cls.enter_levels))
+        return is_users or (is_ours(type(env)) and is_ours(type(env.source)))
 
     def read(self, stack: Stack, t: Integers, out: Floats) -> tuple[np.ndarray, Floats]:
         """The observations and the rewards, from `out[regret or feedback, copy]`."""

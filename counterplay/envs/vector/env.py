@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
+from counterplay.envs.levels import LEVEL, checked_level, is_level_set
 from counterplay.envs.vector.adapters import Adapter, adapter_for
-from counterplay.envs.vector.stacks import bytes_of, stacked, step_copies, with_copy
+from counterplay.envs.vector.stacks import bytes_of, stacked, step_copies, unshared, with_copy
 from counterplay.kernels.compiling import entry_point
 from counterplay.kernels.limits import LARGEST
 
 _OBSERVATIONS = 4  # held at once: the two bounds of the space, the latest, and the one returned
+_NO_LEVEL = -1
 _INDICES, _POINTS = ("integers", "iu", "int64"), ("numbers", "iuf", "float64")
 
 
@@ -83,6 +85,7 @@ class CompiledVectorEnv(VectorEnv):
         self._truncates = not self._terminates or self._last == limit
         self._t, self._ended = np.zeros(copies, np.int64), False
         self._instances: list[np.random.Generator | None] = [None] * copies
+        self._levels, self._has_levels = np.full(copies, _NO_LEVEL), False
         self._noise = self._adapter.noise = np.zeros((copies, 4), np.uint64)
         self._observations: Any = create_empty_array(env.observation_space, copies)
         self._everyone = np.ones(copies, bool)
@@ -94,7 +97,10 @@ class CompiledVectorEnv(VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Reset all copies, or those of `options["reset_mask"]`. Copy n gets `seed + n`."""
+        """Reset all copies, or those of `options["reset_mask"]`. Copy n gets `seed + n`.
+
+        `options["instance_seed"]` is one level for them all, or a list with one for each copy.
+        """
         count = self.num_envs
         if not isinstance(seed, list | tuple):
             seed = [
@@ -107,11 +113,14 @@ class CompiledVectorEnv(VectorEnv):
         mask = checks.array("reset_mask", options.pop("reset_mask", [1] * count), (count,))
         if self._stack is None and not mask.all():
             raise ResetNeeded("the first reset() must be of all copies")
+        levels = self._chosen_levels(options.pop(LEVEL, None))
         self._observations = self._observations.copy()
         for copy in np.flatnonzero(mask).tolist():
-            self._reset_copy(copy, seed[copy], options)
+            own = options | {LEVEL: levels[copy]} if levels else options
+            self._reset_copy(copy, seed[copy], own)
         self._ended = bool((self._t == self._last).any())
-        return self._observations.copy(), {"regret": np.zeros(count), "_regret": mask != 0}
+        info = {"regret": np.zeros(count), "_regret": mask != 0}
+        return self._observations.copy(), info | self._level_info(mask != 0)
 
     def step(
         self, actions: ArrayLike
@@ -130,6 +139,8 @@ class CompiledVectorEnv(VectorEnv):
             rewards[resting] = 0
             ended -= len(resting)
         self._ended = ended > 0
+        if self._has_levels and not (ended and self.autoreset_mode is AutoresetMode.SAME_STEP):
+            info |= self._level_info()
         if not ended:
             flags = np.zeros(count, bool), np.zeros(count, bool)
             return self._observations.copy(), rewards, *flags, info
@@ -137,6 +148,7 @@ class CompiledVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             info = self._with_finals(info, done)
             self._restart(np.flatnonzero(done))
+            info |= self._level_info()
             self._ended = False
         flags = done & self._terminates, done & self._truncates
         return self._observations.copy(), rewards, *flags, info
@@ -144,6 +156,8 @@ class CompiledVectorEnv(VectorEnv):
     def episode(self, copy: int) -> dict[str, object]:
         """The `instance` and the `problem` of a copy, if `drawn` was set before its reset."""
         kept = (self.drawn or {})[copy]
+        if (level := int(self._levels[copy])) != _NO_LEVEL:
+            return kept | {"instance": self.env.source.level(level)}
         redrawn = self._adapter.instance(self._stack, copy) if self._redraws() else None
         return kept if redrawn is None else kept | {"instance": redrawn}
 
@@ -176,21 +190,56 @@ class CompiledVectorEnv(VectorEnv):
             "_regret": info["_regret"],
             "final_obs": finals,
             "_final_obs": done.copy(),
-            "final_info": {"regret": regrets * done, "_regret": done.copy()},
+            "final_info": {"regret": regrets * done, "_regret": done.copy()}
+            | self._level_info(done),
             "_final_info": done.copy(),
         }
 
+    def _level_info(self, among: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        if not self._has_levels:
+            return {}
+        if among is None and self.env.source.levels is not None:
+            return {LEVEL: self._levels.copy(), f"_{LEVEL}": self._everyone.copy()}
+        known = (self._levels != _NO_LEVEL) & (True if among is None else among)
+        return {LEVEL: self._levels * known, f"_{LEVEL}": known} if known.any() else {}
+
+    def _chosen_levels(self, chosen: Any) -> list[int]:
+        """Each copy's level, if any are chosen. Copies then stop sharing a fixed instance."""
+        if chosen is None:
+            return []
+        count = self.num_envs
+        listed = chosen[: count + 1] if is_level_set(chosen) else [chosen] * count
+        if len(listed) != count:
+            raise ValueError(
+                f"{LEVEL} must be one number or a list of {count}, got {checks.shown(chosen)}"
+            )
+        levels = [checked_level(level) for level in listed]
+        self.env.source.level(levels[0])  # refuses an environment without levels
+        if model := set(self._shared) - set(self._adapter.common):
+            check_copies(self.env, count, adapter=self._adapter)
+            self._shared, self._step = self._adapter.common, None
+            self._stack = self._stack and unshared(self._stack, count, model)
+        return levels
+
     def _restart(self, copies: Integers) -> None:
-        shown = self._adapter.restart(self._stack, copies)
-        if shown is None and self._redraws():
-            rngs: list[Any] = self._instances
-            rngs = rngs if len(copies) == len(rngs) else [rngs[copy] for copy in copies.tolist()]
-            shown = self._adapter.redraw(self._stack, copies, rngs)
+        shown, seeds = None, None
+        if (levels := self.env.source.levels) is not None:
+            seeds = self._levels[copies] = levels.draw_each(self._generators(copies))
+            if self._adapter.applies_to(self.env):
+                shown = self._adapter.enter_levels(self._stack, copies, seeds)
+        elif not self._has_levels or (self._levels[copies] == _NO_LEVEL).all():
+            shown = self._adapter.restart(self._stack, copies)
+            if shown is None and self._redraws():
+                shown = self._adapter.redraw(self._stack, copies, self._generators(copies))
         if shown is not None:
             self._observations[copies], self._t[copies] = shown, 0
         else:
-            for copy in copies.tolist():
-                self._reset_copy(copy, None, None)
+            for place, copy in enumerate(copies.tolist()):
+                self._reset_copy(copy, None, None if seeds is None else {LEVEL: seeds[place]})
+
+    def _generators(self, copies: Integers) -> list[np.random.Generator]:
+        rngs: list[Any] = self._instances
+        return rngs if len(copies) == len(rngs) else [rngs[copy] for copy in copies.tolist()]
 
     def _redraws(self) -> bool:
         return self.env.source.fixed is None and self._adapter.applies_to(self.env)
@@ -199,6 +248,8 @@ class CompiledVectorEnv(VectorEnv):
         env = self.env
         env.streams = self._instances[copy], self._noise[copy].copy()
         self._observations[copy], _ = env.reset(seed=seed, options=options)
+        self._levels[copy] = _NO_LEVEL if env.level is None else env.level
+        self._has_levels |= env.level is not None
         if self.drawn is not None:
             self.drawn[copy] = {"instance": env.instance, "problem": env.problem}
         self._instances[copy], noise = env.streams

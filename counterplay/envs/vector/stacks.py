@@ -40,6 +40,18 @@ def bytes_of(world: NamedTuple, shared: Collection[str] = ()) -> int:
     )
 
 
+def unshared(stack: NamedTuple, copies: int, names: Collection[str], own: bool = False) -> Any:
+    """A stack in which each copy has its own of the fields `names`, or with `own` of all."""
+
+    def field(name: str, value: Any) -> tuple[object, ...] | np.ndarray:
+        if hasattr(value, "_fields"):
+            return unshared(value, copies, names, own or name in names)
+        repeats = (own or name in names) and len(value) < copies
+        return np.repeat(value, copies, axis=0) if repeats else value
+
+    return stack._make(map(field, stack._fields, stack))
+
+
 def with_copy(
     stack: NamedTuple, copy: int, world: NamedTuple, shared: Collection[str]
 ) -> NamedTuple:

@@ -98,6 +98,8 @@ class Market:
     ) -> None:
         self.spec, self.compiled = AgentSpec.of(mechanism), checks.flag("compiled", compiled)
         arguments = {"instance_seed": 0, "shuffle": False} | arguments
+        if arguments["instance_seed"] is not None:  # a market has one catalogue, and no levels
+            checks.integer("instance_seed", arguments["instance_seed"])
         given = {name: arguments.pop(name, None) for name in ("slots", "clicks")}
         if slate := {name: value for name, value in given.items() if value is not None}:
             self._env: ClickBanditEnv = (env := ClickSlateEnv(**slate, **arguments))

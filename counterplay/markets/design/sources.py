@@ -26,6 +26,7 @@ from counterplay.envs.design.bodies import Variant
 from counterplay.envs.design.point_maze import MazeSimulator
 from counterplay.envs.design.simulators import VariantFamily, WallFamily
 from counterplay.envs.design.variants import MAX_VARIANTS, Factory, Variants
+from counterplay.envs.levels import InstanceSeed
 from counterplay.kernels.cache import cache_folder
 from counterplay.markets.design.estimators import cloned_returns, planned_returns
 from counterplay.markets.design.experts import Experts, PlannedExperts, TrainedExperts, UsersExperts
@@ -123,7 +124,7 @@ class PointMazeTasks(SimulatorTasks):
         scheduler: str | None = None,
         checkpoint: FilePath | None = None,
         progress: bool | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.maze, self.length = (
             PointMaze((), goals, start, rewards),
@@ -197,7 +198,7 @@ class PhysicsTasks(SimulatorTasks):
         scheduler: str | None = None,
         checkpoint: FilePath | None = None,
         progress: bool | None = None,
-        instance_seed: int | None = None,
+        instance_seed: InstanceSeed = None,
     ) -> None:
         self.variants = variants = Variants(
             body=body,
