@@ -1,6 +1,6 @@
 """Grids as pictures, put together from square tiles in NumPy.
 
-`board` and `frame` draw for people: a tile is a stack of shapes, painted once and then cached.
+`Board` and `frame` draw for people: a tile is a stack of shapes, painted once and then cached.
 `small_picture` draws for networks: four pixels a cell, for one grid or a batch.
 """
 
@@ -20,12 +20,15 @@ if TYPE_CHECKING:
 
 Cell = tuple[int, int]  # row, column
 Planes = NDArray[np.float32]
+Shares = NDArray[np.uint16]
 
 WHITE = "#ffffff"
 STAMP = 4  # pixels a cell in a small picture: the stride of the Nature CNN's first layer
 
-_BOARD, _LEAST_TILE, _MOST_TILE = 392, 4, 72  # pixels
+_BOARD, _MOST_BOARD = 392, 1280  # pixels
+_LEAST_TILE, _LEGIBLE_TILE, _MOST_TILE = 4, 24, 72  # pixels
 _MARGIN, _LINE, _LETTERS = 12, 28, 15  # pixels
+_CACHED_LAYERS = 32  # of a tile's shapes, from the bottom: many paths may cross one cell
 _LEAST_PICTURE = 36  # pixels: the Nature CNN takes no fewer
 
 
@@ -106,32 +109,54 @@ def put_path(
         put(sprites, cell, (Stroke(colour, radius, offset, offset, *end),))
 
 
-def board(grounds: Sequence[Sprite], kinds: Integers, sprites: Mapping[Cell, Sprite]) -> Frame:
+class Board(NamedTuple):
     """A grid whose cells show `grounds[kinds[row, column]]`, with `sprites` on top."""
-    rows, columns = kinds.shape
-    side = min(max(_BOARD // max(rows, columns) // 2 * 2, _LEAST_TILE), _MOST_TILE)
-    tiles = _atlas(tuple(grounds), side)[kinds]
-    for cell, sprite in sprites.items():
-        tiles[cell] = _tile(grounds[kinds[cell]] + sprite, side)
-    return tiles.swapaxes(1, 2).reshape(rows * side, columns * side, 3)
+
+    grounds: tuple[Sprite, ...]
+    kinds: Integers
+    sprites: Mapping[Cell, Sprite]
+
+    @property
+    def side(self) -> int:
+        """The pixels of a tile, an even number. A large board grows to stay legible."""
+        cells = max(self.kinds.shape)
+        legible = min(_LEGIBLE_TILE, _MOST_BOARD // cells)
+        return min(max(_BOARD // cells, legible, _LEAST_TILE), _MOST_TILE) // 2 * 2
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """That of its pixels."""
+        return self.side * self.kinds.shape[0], self.side * self.kinds.shape[1], 3
+
+    def pixels(self, out: Frame | None = None) -> Frame:
+        """Draw it, into `out` if that is given."""
+        out = np.empty(self.shape, np.uint8) if out is None else out
+        side, atlas = self.side, _atlas(self.grounds, self.side)
+        for row, kinds in enumerate(self.kinds):
+            out[row * side : (row + 1) * side] = atlas.take(kinds, axis=1).reshape(side, -1, 3)
+        for (row, column), sprite in self.sprites.items():
+            tile = _tile(self.grounds[self.kinds[row, column]] + sprite, side)
+            out[row * side : (row + 1) * side, column * side : (column + 1) * side] = tile
+        return out
 
 
 def frame(
-    boards: Sequence[Frame], titles: Sequence[str], legend: Sequence[tuple[Sprite, str]] = ()
+    boards: Sequence[Board], titles: Sequence[str], legend: Sequence[tuple[Sprite, str]] = ()
 ) -> Frame:
     """Boards of one size side by side, each below its title and all above a legend.
 
     The width and the height are even, as video encoders demand.
     """
-    height, width = boards[0].shape[:2]
-    panel, top = max(width, _BOARD - 2 * _MARGIN) + 2 * _MARGIN, _LINE + _MARGIN // 2
-    foot = _legend(tuple(legend), panel * len(boards))
-    pixels = np.full((top + height + len(foot), panel * len(boards), 3), 255, np.uint8)
-    for number, (shown, title) in enumerate(zip(boards, titles, strict=True)):
-        column, left = pixels[:, number * panel : (number + 1) * panel], (panel - width) // 2
+    height, width, _ = boards[0].shape
+    panel, top = max(width, _BOARD) + 2 * _MARGIN, _LINE + _MARGIN // 2
+    foot, left = _legend(tuple(legend), panel * len(boards)), (panel - width) // 2
+    pixels = np.empty((top + height + len(foot), panel * len(boards), 3), np.uint8)
+    pixels[: top - _LINE], pixels[top + height :] = 255, foot
+    for number, (board, title) in enumerate(zip(boards, titles, strict=True)):
+        column = pixels[: top + height, number * panel : (number + 1) * panel]
         column[top - _LINE : top] = _line(title, panel)
-        column[top : top + height, left : left + width] = shown
-    pixels[top + height :] = foot
+        column[top:, :left] = column[top:, left + width :] = 255
+        board.pixels(column[top:, left : left + width])
     return pixels
 
 
@@ -175,23 +200,27 @@ def small_picture(planes: np.ndarray, stamps: Planes) -> Frame:
 def _tile(sprite: Sprite, side: int) -> Frame:
     if not sprite:
         return np.full((side, side, 3), 255, np.uint8)
-    return _painted(_tile(sprite[:-1], side), sprite[-1].colour, _cover(sprite[-1], side))
+    below = min(len(sprite) - 1, _CACHED_LAYERS)
+    pixels = _tile(sprite[:below], side)
+    for shape in sprite[below:]:
+        pixels = _painted(pixels, *_coat(shape, side))
+    return pixels
 
 
 @functools.lru_cache(16)
 def _atlas(grounds: tuple[Sprite, ...], side: int) -> Frame:
-    return np.stack([_tile(ground, side) for ground in grounds])
+    return np.stack([_tile(ground, side) for ground in grounds], axis=1)
 
 
 @functools.lru_cache(256)
-def _cover(shape: Box | Stroke | Label, side: int) -> Floats:
-    return shape.cover(side)
+def _coat(shape: Box | Stroke | Label, side: int) -> tuple[Shares, Shares]:
+    return _mixed(shape.colour, shape.cover(side))
 
 
 @functools.lru_cache(256)
 def _line(text: str, width: int) -> Frame:
-    shades = _painted(np.full((1, 256, 3), 255, np.uint8), INK, np.linspace(0, 1, 256)[None])[0]
-    return shades.take((255 * _lettering(text, _LETTERS, width, _LINE)).astype(np.uint8), axis=0)
+    cover = _lettering(text, _LETTERS, width, _LINE)
+    return _painted(np.full((_LINE, width, 3), 255, np.uint8), *_mixed(INK, cover))
 
 
 @functools.lru_cache(16)
@@ -231,8 +260,14 @@ def _font(size: float) -> "FreeTypeFont":
     return cast("FreeTypeFont", ImageFont.load_default(size))
 
 
-def _painted(pixels: Frame, colour: str, cover: Floats) -> Frame:
-    return (pixels + cover[..., None] * (_channels(colour) - pixels) + 0.5).astype(np.uint8)
+def _mixed(colour: str, cover: Floats) -> tuple[Shares, Shares]:
+    """In 256ths, the share of each channel that shows through a coat of paint, and what it adds."""
+    shares = np.rint(256 * cover)[..., None].repeat(3, axis=-1)
+    return (256 - shares).astype(np.uint16), (shares * _channels(colour) + 128).astype(np.uint16)
+
+
+def _painted(pixels: Frame, kept: Shares, added: Shares) -> Frame:
+    return ((pixels * kept + added) >> 8).astype(np.uint8)
 
 
 def _channels(colour: str) -> Planes:

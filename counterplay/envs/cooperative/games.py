@@ -45,11 +45,13 @@ class _Drive:
     def restart(self) -> None:
         self.state = categorical(self.rng, self.game.start)
         self.history: list[tuple[int, int]] = []
+        self.tried: int | None = None
 
     def move(self, action: int, move: int) -> float:
         state, (_, actions, moves) = self.state, self.game.shape
         if self.keep_history:
             self.history.append((state, action))
+            self.tried = move
         self.state = next_state(self.rows, (state * actions + action) * moves + move, self.rng)
         return float(self.game.rewards[state])
 
@@ -179,8 +181,9 @@ class StackelbergTurns(TurnGame[Game]):
         return rewards, "leader"
 
     def _render(self) -> Picture:
+        path, tried = self._drive.path(), self._drive.tried
         return self.source.picture(
-            self.render_mode, self.instance, self._commitment, self._drive.path(), whole=False
+            self.render_mode, self.instance, self._commitment, path, whole=False, move=tried
         )
 
 
@@ -244,8 +247,9 @@ class MarkovGame(SimultaneousGame[Game]):
 
     def _render(self) -> Picture:
         actions = actions_taken(self.source.shape[0], self._drive.history)
+        path, tried = self._drive.path(), self._drive.tried
         return self.source.picture(
-            self.render_mode, self.instance, actions, self._drive.path(), whole=False
+            self.render_mode, self.instance, actions, path, whole=False, move=tried
         )
 
 

@@ -3,6 +3,7 @@
 The doors depend on the prizes taken, so a whole journey has one panel for each of its legs.
 """
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,9 +46,9 @@ def pixels(
         boards.append(rooms(shown, _untaken(maze, layer), leg, tried, earlier))
     titles = [_title(maze, layer) for layer in layers]
     for _ in range(len(layers), min(len(maze.prizes), _MAX_PANELS) if whole else 1):
-        boards.append(tiles.board(_ROOMS, np.full((maze.size, maze.size), -1), {}))
+        boards.append(tiles.Board(_ROOMS, np.full((maze.size, maze.size), -1), {}))
         titles.append("Not reached")
-    return tiles.frame(boards, titles, KEYS[:-1] if whole else KEYS)
+    return tiles.frame(boards, titles, KEYS[:-1] if move is None else KEYS)
 
 
 def rooms(
@@ -56,7 +57,7 @@ def rooms(
     path: Sequence[Cell],
     tried: tuple[int, int, int] | None = None,
     earlier: Sequence[Cell] = (),
-) -> Frame:
+) -> tiles.Board:
     """One board, for `tiles.frame`.
 
     Args:
@@ -77,7 +78,7 @@ def rooms(
         )
     if tried is not None:
         tiles.put(sprites, tried[:2], _arrow(tried[2]))
-    return tiles.board(_ROOMS, doors, sprites)
+    return tiles.Board(_ROOMS, doors, sprites)
 
 
 def text(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> str:
@@ -100,7 +101,7 @@ def text(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> str:
 
 
 def _layers_shown(maze: Maze, path: StatePath, whole: bool) -> list[int]:
-    visited = list(dict.fromkeys(maze.locate(state)[0] for state in path))
+    visited = list(dict.fromkeys(int(state) // maze.size**2 for state in path))
     return visited[: min(len(maze.prizes), _MAX_PANELS)] if whole else visited[-1:]
 
 
@@ -111,12 +112,18 @@ def _cells(maze: Maze, path: StatePath, layer: int | None) -> list[tuple[int, in
     return [place[1:] for place in places[max(leg[0] - 1, 0) : leg[-1] + 1]]
 
 
+@functools.lru_cache(1)
+def _layers(maze: Maze) -> list[frozenset[int]]:
+    return maze.layers
+
+
 def _untaken(maze: Maze, layer: int) -> list[tuple[int, int, float]]:
-    return [prize for number, prize in enumerate(maze.prizes) if number not in maze.layers[layer]]
+    taken = _layers(maze)[layer]
+    return [prize for number, prize in enumerate(maze.prizes) if number not in taken]
 
 
 def _title(maze: Maze, layer: int) -> str:
-    taken = [f"{maze.prizes[number][2]:g}" for number in sorted(maze.layers[layer])]
+    taken = [f"{maze.prizes[number][2]:g}" for number in sorted(_layers(maze)[layer])]
     return f"Prizes taken: {', '.join(taken) or 'none'}"
 
 
@@ -131,6 +138,7 @@ def _room(open_doors: Sequence[int]) -> Sprite:
     return Box(PALE, -_WALL, -_WALL, _WALL, _WALL), *walls
 
 
+@functools.lru_cache(256)
 def _prize(value: float | None, radius: float) -> Sprite:
     text = "?" if value is None else f"{value:.3g}"
     face, rim, ink = (_PENALTY, "#a12b35", WHITE) if (value or 0) < 0 else (GOLD, "#c8961e", INK)
@@ -138,6 +146,7 @@ def _prize(value: float | None, radius: float) -> Sprite:
     return disc(rim, radius), disc(face, 0.87 * radius), Label(ink, text, height)
 
 
+@functools.cache
 def _arrow(direction: int, tip: float = 0.88, length: float = 0.28) -> Sprite:
     down, right = MOVES[direction]
     x, y = tip * right, tip * down

@@ -57,9 +57,9 @@ class _SeatEnv(TabularEnv):
     source: _SeatSource
     instance: SeatMDP
 
-    def _picture(self, doors: np.ndarray) -> Picture:
+    def _picture(self, doors: np.ndarray, move: int | None = None) -> Picture:
         game = self.instance.game
-        return self.source.games.picture(self.render_mode, game, doors, self.path(), False)
+        return self.source.games.picture(self.render_mode, game, doors, self.path(), False, move)
 
 
 class MazeMakerFollowerEnv(_SeatEnv):
@@ -95,7 +95,8 @@ class MazeMakerFollowerEnv(_SeatEnv):
         super().__init__(source, games.shape[::2], games.discount, horizon, render_mode)
 
     def _render(self) -> Picture:
-        return self._picture(self.instance.partner.argmax(axis=1))
+        move = self.history[-1][1] if self.history else None
+        return self._picture(self.instance.partner.argmax(axis=1), move)
 
 
 class MazeMakerLeaderEnv(_SeatEnv):

@@ -32,11 +32,18 @@ class GameSource(Source[Game]):
     discount: float
 
     def picture(
-        self, mode: str | None, game: Game, actions: Integers, path: StatePath, whole: bool
+        self,
+        mode: str | None,
+        game: Game,
+        actions: Integers,
+        path: StatePath,
+        whole: bool,
+        move: int | None = None,
     ) -> Picture:
         """Render the leader's `actions[s]`, −1 where there is none, and a path of states.
 
-        `whole` asks for the whole journey, and not only for where it stands now.
+        `whole` asks for the whole journey, and not only for where it stands now. `move` is the
+        follower's in the path's latest step, if it is known.
         """
         raise NotImplementedError
 
@@ -80,12 +87,18 @@ class MazeSource(GameSource):
         return MazeMaker(Maze.draw(self.size, self.count, rng), self.slip, self.discount)
 
     def picture(
-        self, mode: str | None, game: Any, actions: Integers, path: StatePath, whole: bool
+        self,
+        mode: str | None,
+        game: Any,
+        actions: Integers,
+        path: StatePath,
+        whole: bool,
+        move: int | None = None,
     ) -> Picture:
         """The doors, the prizes, the cart and its path."""
         if mode == "ansi":
             return maze_pictures.text(game.maze, actions, path, whole)
-        return maze_pictures.pixels(game.maze, actions, path, whole)
+        return maze_pictures.pixels(game.maze, actions, path, whole, move)
 
 
 class StackelbergSource(GameSource):
@@ -139,7 +152,13 @@ class StackelbergSource(GameSource):
         return random_game(states, actions, self.limits, self.discount, self.start, rng)
 
     def picture(
-        self, mode: str | None, game: Game, actions: Integers, path: StatePath, whole: bool
+        self,
+        mode: str | None,
+        game: Game,
+        actions: Integers,
+        path: StatePath,
+        whole: bool,
+        move: int | None = None,
     ) -> Picture:
         """The rewards, the leader's actions and the path."""
         return game_pictures.pixels(game.rewards, actions, path)

@@ -28,7 +28,7 @@ from counterplay.agents.design.bayesian import EdBirl
 from counterplay.core import DesignProblem, environment_regret
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.design.layouts import LAYOUTS, Layout, read_layout
-from counterplay.envs.design.pictures import draw_maze
+from counterplay.envs.design.pictures import board
 from counterplay.evaluation import plotting
 from counterplay.evaluation.tables import number
 from counterplay.studies.claims import (
@@ -192,7 +192,8 @@ def _rounds(layout: Layout, played: dict[str, list[Round]]) -> Figure:
     for agent, rounds in played.items():
         for count, shown in enumerate(rounds, 1):
             maze, estimate = next(panels), next(panels)
-            draw_maze(maze, layout, layout.family.walls(shown.design), shown.paths, zoom=0.6)
+            maze.imshow(board(layout, layout.family.walls(shown.design), shown.paths).pixels())
+            maze.set(xticks=[], yticks=[], frame_on=False)
             maze.set(title=f"Round {count}", ylabel=agent if count == 1 else "")
             cells = shown.estimate.reshape(layout.goals.shape)
             image = estimate.imshow(cells, "RdYlGn", vmin=-1, vmax=1)
