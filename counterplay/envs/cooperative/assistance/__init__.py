@@ -1,0 +1,1 @@
+"""`MazeMakerAssist-v0`: Maze-Maker with drawn levels, hidden values and unknown partners."""
