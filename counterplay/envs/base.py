@@ -15,7 +15,14 @@ from counterplay.core.checks import Floats
 from counterplay.core.problems import MAX_HORIZON, Problem
 from counterplay.core.streams import Purpose, kernel_stream, stream
 from counterplay.envs.canvas import Picture
-from counterplay.envs.levels import LEVEL, InstanceSeed, LevelSet, checked_level, is_level_set
+from counterplay.envs.levels import (
+    LEVEL,
+    InstanceSeed,
+    LevelSet,
+    checked_level,
+    is_level_set,
+    read_range,
+)
 from counterplay.kernels.draws import KernelStream
 
 Instance = TypeVar("Instance")
@@ -78,7 +85,7 @@ class Source(Generic[Drawn]):
 
         A list or a range of seeds becomes `levels`.
         """
-        self._takes_seed = self.fixed is None
+        self._takes_seed, instance_seed = self.fixed is None, read_range(instance_seed)
         if is_level_set(instance_seed):
             self._require_levels(instance_seed)
             self.levels = LevelSet(instance_seed)  # type: ignore[arg-type]
@@ -266,6 +273,10 @@ class Env(Episodic[Instance], gymnasium.Env):
         self._spec = copy.copy(spec)
         if isinstance(self._spec, EnvSpec) and self._spec.max_episode_steps is None:
             self._spec.max_episode_steps = self.horizon
+        if isinstance(self._spec, EnvSpec) and isinstance(
+            seeds := self._spec.kwargs.get(LEVEL), range
+        ):
+            self._spec.kwargs = self._spec.kwargs | {LEVEL: repr(seeds)}  # for `to_json`
 
     @property
     def problem(self) -> Problem:

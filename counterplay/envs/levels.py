@@ -1,7 +1,8 @@
 """Sets of levels. Level n is the instance that `instance_seed=n` fixes."""
 
+import re
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -10,16 +11,32 @@ from counterplay.core.checks import Integers
 from counterplay.core.streams import MAX_SEED
 
 # The argument `instance_seed`: one level, a set of levels, or None for any instance.
-InstanceSeed: TypeAlias = int | Sequence[int] | Integers | None
+InstanceSeed: TypeAlias = int | Sequence[int] | Integers | str | None
+Value = TypeVar("Value")
 
 LEVEL = "instance_seed"  # the key in `info`, and in the options of `reset`
 
 _WORDS = 2**64
+_NUMBER = r"\s*-?\d(?:_?\d){0,29}\s*"
+_RANGE = re.compile(rf"range\(({_NUMBER}(?:,{_NUMBER}){{0,2}})\)")
 
 
 def checked_level(seed: object) -> int:
     """The seed of a level, which fits the 64-bit integers of a vector environment's `info`."""
     return checks.integer(LEVEL, seed, 0, MAX_SEED)
+
+
+def read_range(value: Value) -> Value | range:
+    """The range that text such as `"range(100, 200)"` spells, or else the value as it is.
+
+    JSON, TOML and the command line have no other way to hold a range.
+    """
+    if not (isinstance(value, str) and (match := _RANGE.fullmatch(value.strip()))):
+        return value
+    numbers = [int(number) for number in match[1].split(",")]
+    if numbers[2:] == [0]:
+        raise ValueError(f"{LEVEL} must be a range whose step is not 0, got {value!r}")
+    return range(*numbers)
 
 
 def is_level_set(instance_seed: object) -> bool:

@@ -18,6 +18,7 @@ from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.core.readers.frames import is_frame
 from counterplay.core.streams import agent_seed
+from counterplay.envs.levels import LEVEL, read_range
 from counterplay.evaluation.identities import (
     Identity,
     entry_point_key,
@@ -71,6 +72,8 @@ class Experiment:
         label, env_id = _labelled(env_id)
         self.recipe, self.wrappers = find_environment(env_id, self.apis), find_wrappers(wrappers)
         self.arguments = {name: file_path(v) or v for name, v in (arguments or {}).items()}
+        if LEVEL in self.arguments:
+            self.arguments[LEVEL] = read_range(self.arguments[LEVEL])
         self._carried: dict[str, bytes] = {}
         self._token = uuid.uuid4().hex  # under which workers remember what they find out about it
         key, self._is_labelled = Key(), label is not None
@@ -179,7 +182,9 @@ class Experiment:
                 continue
             if path := file_path(value):
                 notes[name] = f"a file with SHA-256 {key.files[path]}"
-            if (text := _literal(value)) is not None:
+            if name == LEVEL and isinstance(value, range):
+                literals[name] = repr(value)
+            elif (text := _literal(value)) is not None:
                 literals[name] = text
             else:
                 notes[name] = f"a {type(value).__name__} with checksum {digest(held[name])}"

@@ -12,6 +12,7 @@ from counterplay.agents.base import Agent, AgentFactory
 from counterplay.core import checks
 from counterplay.core.policies import is_trained
 from counterplay.core.problems import Problem
+from counterplay.envs.levels import LevelSet
 from counterplay.play import saved, sb3
 from counterplay.play.modes import is_better_deterministic, trained_in
 from counterplay.play.names import AgentLike, Agents, NamedAgent, is_played
@@ -87,10 +88,17 @@ class AgentSpec(NamedAgent):
         return WrappedAgent(agent, relay) if (relay := self._relay(env, 0)) else agent
 
     def role(self, agent: Agent, env: gymnasium.Env) -> str:
-        """`"oracle"`, `"pretrained"` on the very instance, `"full-feedback"` or `"learner"`."""
+        """`"oracle"`, `"pretrained"` on the very instance, `"full-feedback"` or `"learner"`.
+
+        On a set of levels, `sb3:` trains on the set that it is scored on. A model that was trained
+        elsewhere counts as a learner: whether its levels were others is the user's to ensure.
+        """
         if trained_in(agent):
             source = getattr(env.unwrapped, "source", None) if states_problem(env) else None
-            return "learner" if getattr(source, "fixed", None) is None else "pretrained"
+            levels = getattr(source, "levels", None)
+            knows_levels = isinstance(levels, LevelSet) and (self.trains or levels.count == 1)
+            is_fixed = getattr(source, "fixed", None) is not None
+            return "pretrained" if is_fixed or knows_levels else "learner"
         if self.is_registered and self._row(problem_of(env).kind).oracle:
             return "oracle"
         is_full = has_full_feedback(getattr(agent, "wrapped_agent", agent))

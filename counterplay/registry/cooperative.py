@@ -49,6 +49,12 @@ AGENTS = (
              "A Boltzmann-rational response to the commitment"),
     AgentRow("epsilon-greedy", "follower", "cooperative.followers:EpsilonGreedyFollower",
              "A best response with some random actions"),
+    AgentRow("myopic", "follower", "cooperative.followers:MyopicFollower",
+             "A best response under its own, shorter discount"),
+    AgentRow("overconfident", "follower", "cooperative.followers:OverconfidentFollower",
+             "A best response as if nothing slipped"),
+    AgentRow("loss-averse", "follower", "cooperative.followers:LossAverseFollower",
+             "A best response with negative rewards multiplied"),
     AgentRow("optimal", "markov-leader", "cooperative.markov:OptimalLeader",
              "The leader's half of the joint optimum", oracle=True),
     AgentRow("boltzmann", "markov-leader", "cooperative.markov:BoltzmannLeader",
@@ -77,6 +83,12 @@ AGENTS = (
              "Plans as if nothing slips"),
     AgentRow("loss-averse", "assisted", "cooperative.assisted:LossAverseDriver",
              "Plans with negative values multiplied"),
+    AgentRow("myopic", "markov-follower", "cooperative.markov:MyopicFollower",
+             "Its half of the joint optimum under its own, shorter discount"),
+    AgentRow("overconfident", "markov-follower", "cooperative.markov:OverconfidentFollower",
+             "Its half of the joint optimum as if nothing slipped"),
+    AgentRow("loss-averse", "markov-follower", "cooperative.markov:LossAverseFollower",
+             "Its half of the joint optimum with negative rewards multiplied"),
 )
 
 STUDIES = (

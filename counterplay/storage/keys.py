@@ -17,6 +17,8 @@ from scipy import sparse
 from counterplay.storage import sources
 from counterplay.storage.definitions import Definitions, digest
 
+_LONGEST_LISTED = 10**6  # a longer range is known by its ends, and differs from its list
+
 
 class Key:
     """Reads values, and remembers the files and the code that they depend on.
@@ -64,6 +66,8 @@ class Key:
             return [list(map(str, [*table.index.names, *table.columns])), _hash(rows)]
         if isinstance(value, Mapping):
             return [[str(name), self.of(item)] for name, item in value.items()]
+        if isinstance(value, range) and value[_LONGEST_LISTED:]:
+            return {"range": [value[0], value[-1], value.step]}
         if isinstance(value, list | tuple | range | np.ndarray | np.generic):
             return self._of_sequence(value)
         if isinstance(value, partial):

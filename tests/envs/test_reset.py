@@ -14,7 +14,7 @@ BANDIT = "counterplay/Bandit-v0"
 @pytest.mark.parametrize("case", testing.env_cases(), ids=str)
 def test_every_id_refuses_its_arguments_as_options(case):
     env = case.make()
-    for name in env.unwrapped.arguments():
+    for name in env.unwrapped.arguments().keys() - {"instance_seed"}:
         with pytest.raises(ValueError, match=rf"'{name}' is an argument .* pass it to make"):
             env.reset(seed=0, options={"unknown": 1, name: 2})
 

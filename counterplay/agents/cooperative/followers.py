@@ -68,3 +68,31 @@ class EpsilonGreedyFollower(Responder):
     ) -> None:
         model = Follower("epsilon-greedy", epsilon=epsilon)
         super().__init__(problem.game.follower_mdp, model, seed)
+
+
+class MyopicFollower(Responder):
+    """Plays a best response under its own `discount`."""
+
+    def __init__(
+        self, problem: FollowerProblem, seed: int | None = None, *, discount: float = 0.5
+    ) -> None:
+        model = Follower("myopic", discount=discount)
+        super().__init__(problem.game.follower_mdp, model, seed)
+
+
+class OverconfidentFollower(Responder):
+    """Plays a best response as if nothing slipped: see `core.Follower`."""
+
+    def __init__(self, problem: FollowerProblem, seed: int | None = None) -> None:
+        model = Follower("overconfident")
+        super().__init__(problem.game.follower_mdp, model, seed)
+
+
+class LossAverseFollower(Responder):
+    """Plays a best response as if negative rewards were multiplied by `factor`."""
+
+    def __init__(
+        self, problem: FollowerProblem, seed: int | None = None, *, factor: float = 5.0
+    ) -> None:
+        model = Follower("loss-averse", factor=factor)
+        super().__init__(problem.game.follower_mdp, model, seed)

@@ -5,6 +5,7 @@ import math
 from scipy.special import softmax
 
 from counterplay.core import checks
+from counterplay.core.cooperative.followers import Follower
 from counterplay.core.cooperative.game import Game
 from counterplay.core.cooperative.joint import joint_q
 from counterplay.core.cooperative.problems import MarkovFollowerProblem, MarkovLeaderProblem
@@ -65,3 +66,31 @@ class BoltzmannFollower(_Half):
     ) -> None:
         beta = checks.number("beta", beta, 0, 1e100)
         super().__init__(problem.game, problem.horizon, False, beta, seed)
+
+
+class MyopicFollower(_Half):
+    """Plays its half of the joint optimum under its own `discount`."""
+
+    def __init__(
+        self, problem: MarkovFollowerProblem, seed: int | None = None, *, discount: float = 0.5
+    ) -> None:
+        model = Follower("myopic", discount=discount)
+        super().__init__(model.believed_game(problem.game), problem.horizon, False, math.inf, seed)
+
+
+class OverconfidentFollower(_Half):
+    """Plays its half of the joint optimum as if nothing slipped: see `core.Follower`."""
+
+    def __init__(self, problem: MarkovFollowerProblem, seed: int | None = None) -> None:
+        model = Follower("overconfident")
+        super().__init__(model.believed_game(problem.game), problem.horizon, False, math.inf, seed)
+
+
+class LossAverseFollower(_Half):
+    """Plays its half of the joint optimum as if negative rewards were multiplied by `factor`."""
+
+    def __init__(
+        self, problem: MarkovFollowerProblem, seed: int | None = None, *, factor: float = 5.0
+    ) -> None:
+        model = Follower("loss-averse", factor=factor)
+        super().__init__(model.believed_game(problem.game), problem.horizon, False, math.inf, seed)

@@ -31,8 +31,8 @@ class AwarePlanner(Leader):
     """Plans for the follower that it really has: see `core.plan_commitment`.
 
     Args:
-        search: Whether a local search follows Algorithm 2 or 3. A follower of the user's own
-            needs it, as those know only the built-in models.
+        search: Whether a local search follows Algorithm 2 or 3. Those know only optimal,
+            Boltzmann and ε-greedy followers, so any other needs the search.
         evaluations: The most commitments that the search may evaluate.
         follower, beta, epsilon: A `core.Follower` to plan for in place of the instance's. A game
             in turns cannot know its follower, and tells of an optimal one.

@@ -34,6 +34,34 @@ class BoltzmannExpert(Responder):
         super().__init__(partial(_mdp, problem), model, seed)
 
 
+class MyopicExpert(Responder):
+    """Plays the best policy under its own `discount`."""
+
+    def __init__(
+        self, problem: ExpertProblem, seed: int | None = None, *, discount: float = 0.5
+    ) -> None:
+        model = Follower("myopic", discount=discount)
+        super().__init__(partial(_mdp, problem), model, seed)
+
+
+class OverconfidentExpert(Responder):
+    """Plays the best policy as if nothing slipped: see `core.Follower`."""
+
+    def __init__(self, problem: ExpertProblem, seed: int | None = None) -> None:
+        model = Follower("overconfident")
+        super().__init__(partial(_mdp, problem), model, seed)
+
+
+class LossAverseExpert(Responder):
+    """Plays the best policy as if negative rewards were multiplied by `factor`."""
+
+    def __init__(
+        self, problem: ExpertProblem, seed: int | None = None, *, factor: float = 5.0
+    ) -> None:
+        model = Follower("loss-averse", factor=factor)
+        super().__init__(partial(_mdp, problem), model, seed)
+
+
 def _mdp(problem: ExpertProblem, design: Integers) -> MDP:
     family = problem.family
     return MDP(family.transitions(design), problem.rewards, problem.discount, family.start)

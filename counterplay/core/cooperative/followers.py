@@ -84,9 +84,16 @@ class Follower:
         if self.model == "myopic":
             return MDP(mdp.transitions, mdp.rewards, self.discount, mdp.start)
         if self.model == "loss-averse":
-            rewards = np.where(mdp.rewards < 0, self.factor * mdp.rewards, mdp.rewards)
-            return MDP(mdp.transitions, rewards, mdp.discount, mdp.start)
+            return MDP(mdp.transitions, self._felt(mdp.rewards), mdp.discount, mdp.start)
         return mdp.without_slips() if self.model == "overconfident" else mdp
+
+    def believed_game(self, game: Game) -> Game:
+        """The game whose `follower_mdp` of a commitment is what the follower solves."""
+        if self.model == "myopic":
+            return Game(game.transitions, game.rewards, self.discount, game.start, game.shape[1:])
+        if self.model == "loss-averse":
+            return game.with_rewards(self._felt(game.rewards))
+        return game.without_slips() if self.model == "overconfident" else game
 
     def respond(self, mdp: MDP, rng: KernelStream | None = None) -> Floats:
         """`[s, b]`, the follower's policy in the MDP that a commitment leaves.
@@ -107,6 +114,9 @@ class Follower:
             return one_hot(choose(best, rng), mdp.actions)
         epsilon = self.epsilon if self.model == "epsilon-greedy" else 0
         return (1 - epsilon) * best / best.sum(axis=1, keepdims=True) + epsilon / mdp.actions
+
+    def _felt(self, rewards: Floats) -> Floats:
+        return np.where(rewards < 0, self.factor * rewards, rewards)
 
 
 def _parsed(text: object) -> dict[str, object]:

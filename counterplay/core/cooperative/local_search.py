@@ -93,11 +93,8 @@ def estimated_gains(game: Game, follower: Follower, commitment: Integers) -> Flo
     q = game.discount * (game.transitions @ mdp.evaluate(policy)).reshape(game.shape)
     responses, remote = policy[:, None], np.zeros(game.shape[:2])
     if isinstance(follower.model, str):
-        planned = follower.believed(mdp)
-        solution, seen = planned.solve(), game
-        if follower.model == "overconfident":
-            seen = game.without_slips()
-        believed = planned.discount * (seen.transitions @ solution.values).reshape(game.shape)
+        solution, seen = follower.believed(mdp).solve(), follower.believed_game(game)
+        believed = seen.discount * (seen.transitions @ solution.values).reshape(game.shape)
         if follower.model == "boltzmann":
             responses = softmax(follower.beta * believed, axis=2)
             advantages = q[own] - (policy * q[own]).sum(axis=1, keepdims=True)

@@ -139,7 +139,8 @@ class MazeMakerEnv(CommitmentEnv):
 
     Reward:
         The commitment's exact value against the follower, also in `info["value"]`. Hidden in
-        evaluation. The regret is its shortfall from the joint optimum.
+        evaluation. The regret is its shortfall from the joint optimum, which against a follower
+        that is not optimal may be above 0 for every commitment.
     """
 
     metadata = GRID_METADATA
@@ -157,7 +158,8 @@ class StackelbergGameEnv(CommitmentEnv):
 
     Reward:
         The commitment's exact value against the follower, also in `info["value"]`. Hidden in
-        evaluation. The regret is its shortfall from the joint optimum.
+        evaluation. The regret is its shortfall from the joint optimum, which against a follower
+        that is not optimal may be above 0 for every commitment.
     """
 
     source_type = StackelbergSource

@@ -6,9 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from counterplay.core.checks import Integers
-from counterplay.core.cooperative.followers import Follower
+from counterplay.core.cooperative.followers import Follower, FollowerModel
 from counterplay.core.design.problems import DesignProblem
 from counterplay.core.design.tasks import Task
+from counterplay.core.policies import is_model
 from counterplay.envs.base import GRID_METADATA, Env, Step
 from counterplay.envs.canvas import Picture
 from counterplay.envs.design.rounds import Rounds
@@ -17,13 +18,32 @@ from counterplay.kernels.draws import categorical
 
 
 class DesignEnv(Env[Task]):
-    """Framework 5, with a Boltzmann-rational expert."""
+    """Framework 5, by default with a Boltzmann-rational expert.
+
+    Args:
+        expert: A model of `core.Follower`, such as `"myopic(discount=0.5)"`, or a function from the
+            design's `MDP` to a policy. The designer and the fixed estimator are not told of it,
+            and assume a Boltzmann expert with `beta`.
+    """
 
     source: TaskSource
     headline = "test_loss"
 
-    def __init__(self, *, horizon: int = 10, render_mode: str | None = None, **task: Any) -> None:
+    def __init__(
+        self,
+        *,
+        horizon: int = 10,
+        expert: FollowerModel = "boltzmann",
+        render_mode: str | None = None,
+        **task: Any,
+    ) -> None:
         super().__init__(self.source_type(**task), horizon, render_mode)
+        self.expert = Follower(expert, self.source.terms["beta"])
+        if is_model(self.expert.model):
+            raise ValueError(
+                "expert must be a name or a function of the design's MDP; a trained model can take "
+                "the expert's seat in the game"
+            )
         self.action_space = self.source.action_space()
         self.observation_space = self.source.observation_space()
 
@@ -39,7 +59,7 @@ class DesignEnv(Env[Task]):
             raise self.out_of_turn()
         rounds = self._rounds
         rounds.begin(action)
-        policy = Follower("boltzmann", rounds.problem.beta).respond(rounds.mdp)
+        policy = self.expert.respond(rounds.mdp)
         while not rounds.complete:
             rounds.move(categorical(self._noise, policy[rounds.state]))
         self._loss, self._scored = rounds.finish(), math.nan
