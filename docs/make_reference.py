@@ -36,6 +36,8 @@ def arguments(env):
         for entry in re.split(r"\n(?=\S)", sections(owner).get("Args", "")):
             names, _, meaning = entry.partition(":")
             fresh = [name for name in names.split(", ") if name in defaults and "…" not in names]
+            if "instance_seed" in fresh:
+                meaning += " A list or a range gives a [set of levels](../levels.md)."
             if fresh:
                 rows.append((", ".join(f"`{n}={defaults.pop(n)!r}`" for n in fresh), line(meaning)))
     defaults.pop("render_mode", None)

@@ -81,6 +81,6 @@ class LevelSet:
             seeds = self.seeds.start + self.seeds.step * places
         else:
             seeds = self.seeds[places]
-        for rejected in np.flatnonzero(words > np.uint64(self._last_word)):
+        for rejected in np.flatnonzero(words > np.uint64(self._last_word)).tolist():
             seeds[rejected] = self.draw(rngs[rejected])
         return seeds

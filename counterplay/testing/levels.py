@@ -54,8 +54,8 @@ def vector_levels_agree(case: EnvCase) -> Skipped | None:
 
 def _without_levels(case: EnvCase) -> Skipped | None:
     """Why there is nothing to check. An environment without levels must refuse a set of them."""
-    env = case.make().unwrapped
-    if not (isinstance(env, Episodic) and LEVEL in env.arguments()):
+    env = case.make()
+    if not (isinstance(env.unwrapped, Episodic) and LEVEL in env.unwrapped.arguments()):
         return Skipped("the environment takes no `instance_seed`")
     try:
         case.make(instance_seed=_SEEDS)

@@ -42,7 +42,7 @@ class NativeCopies(VecEnv):
         else:
             if not self._drawn:  # the first reset must be of all
                 self._envs.reset()
-            levels = {}
+            levels: dict[int, int] = {}
             for copy, own in enumerate(options):
                 mask = {"reset_mask": np.arange(self.num_envs) == copy}
                 observations, info = self._envs.reset(seed=seeds, options=own | mask)

@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import shlex
 from collections import Counter
 
 import gymnasium as gym
@@ -235,7 +234,8 @@ def test_an_oracle_is_told_each_episodes_level_and_a_learner_never():
         compiled=False,
     ).final
     assert (final.regret < 1e-9).tolist() == (final.agent == "optimal").tolist()
-    assert shown and not any(shown)
+    assert shown
+    assert not any(shown)
 
 
 def test_a_model_that_trains_on_the_scored_set_is_pretrained():
@@ -256,7 +256,7 @@ def test_a_model_that_trains_on_the_scored_set_is_pretrained():
         seeds=1,
         env_kwargs={"horizon": 3, "instance_seed": range(5)},
     )
-    assert game.runs[0].roles["player_0"] == "pretrained"
+    assert game.runs[0].seats["player_0"].role == "pretrained"
 
 
 def test_a_range_is_one_setting_however_it_is_spelt(tmp_path):
@@ -274,6 +274,7 @@ def test_a_range_is_one_setting_however_it_is_spelt(tmp_path):
     )
     swept = counterplay.sweep(file)
     assert [each.setting.key for each in swept] == [huge.key, setting(range(3)).key]
-    line = f"run Bandit-v0 --agent ucb --seeds 1 --jobs 1 --set arms=3 --set horizon=8 --out {tmp_path}"
-    assert cli.main([*shlex.split(line), "--set", f"instance_seed=range(5,{2**63})"]) == 0
+    line = "run Bandit-v0 --agent ucb --seeds 1 --jobs 1 --set arms=3 --set horizon=8"
+    more = ["--set", f"instance_seed=range(5,{2**63})", "--out", str(tmp_path)]
+    assert cli.main([*line.split(), *more]) == 0
     assert f"instance_seed=range(5, {2**63})" in (tmp_path / "report.html").read_text("utf-8")
