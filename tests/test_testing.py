@@ -149,6 +149,8 @@ def test_an_environments_report_names_what_was_not_checked(monkeypatch):
         report = environments.check_environment("MazeMakerFollower-v0", size=3, horizon=8)
     assert list(report.skipped) == [
         "steps_follow_the_model",
+        "levels_are_the_seeds_instances",
+        "vector_levels_agree",
         "state_is_in_its_space",
         "every_seat_has_a_problem",
         "metrics_can_be_read_at_any_time",

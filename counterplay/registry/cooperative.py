@@ -63,6 +63,12 @@ AGENTS = (
              "The follower's half of the joint optimum"),
     AgentRow("boltzmann", "markov-follower", "cooperative.markov:BoltzmannFollower",
              "Boltzmann-rational beside an optimal leader"),
+    AgentRow("myopic", "markov-follower", "cooperative.markov:MyopicFollower",
+             "Its half of the joint optimum under its own, shorter discount"),
+    AgentRow("overconfident", "markov-follower", "cooperative.markov:OverconfidentFollower",
+             "Its half of the joint optimum as if nothing slipped"),
+    AgentRow("loss-averse", "markov-follower", "cooperative.markov:LossAverseFollower",
+             "Its half of the joint optimum with negative rewards multiplied"),
     AgentRow("echo", "assistance", "cooperative.assistants:Echo",
              "Opens the door last tried, and another at random"),
     AgentRow("prior-assistant", "assistance", "cooperative.assistants:PriorAssistant",
@@ -83,12 +89,6 @@ AGENTS = (
              "Plans as if nothing slips"),
     AgentRow("loss-averse", "assisted", "cooperative.assisted:LossAverseDriver",
              "Plans with negative values multiplied"),
-    AgentRow("myopic", "markov-follower", "cooperative.markov:MyopicFollower",
-             "Its half of the joint optimum under its own, shorter discount"),
-    AgentRow("overconfident", "markov-follower", "cooperative.markov:OverconfidentFollower",
-             "Its half of the joint optimum as if nothing slipped"),
-    AgentRow("loss-averse", "markov-follower", "cooperative.markov:LossAverseFollower",
-             "Its half of the joint optimum with negative rewards multiplied"),
 )
 
 STUDIES = (
