@@ -204,12 +204,21 @@ class Episodic(Generic[Instance]):
         if level is None and source.levels is not None:
             level = source.levels.draw(self._instances)
         if level is not None:
-            self._instance = source.level(level)
+            self._instance = self._level_instance(level)
         elif source.fixed is None:
             self._instance = source.draw(self._instances)
         elif self.level is not None:
             self._instance = source.fixed
         self.t, self._last, self.level = 0, self.horizon, level
+
+    def keep_levels(self) -> None:
+        """Allow memory to be spent on solved levels. A native vector environment calls this.
+
+        Ordinary environments keep none, since there may be many of them in one process.
+        """
+
+    def _level_instance(self, level: int) -> Instance:
+        return self.source.level(level)
 
     def _with_level(self, info: dict[str, Any]) -> dict[str, Any]:
         """An `info`, with the episode's level if it has one."""

@@ -1,5 +1,6 @@
 """Acting step by step in a tabular MDP, with exact regret."""
 
+import pickle
 from typing import Any, ClassVar, SupportsIndex
 
 import numpy as np
@@ -14,6 +15,8 @@ from counterplay.envs.walks import PaidWalker, Walk, WalkAdapter, Walker
 from counterplay.kernels.compiling import Bound
 from counterplay.kernels.draws import categorical
 
+MAX_KEPT_BYTES = 2**30  # of a set of levels that are all kept solved
+
 
 class TabularEnv(WithWorld, Env[MDP]):
     """The observation is the state, and the reward is that of the state and action just left.
@@ -25,6 +28,7 @@ class TabularEnv(WithWorld, Env[MDP]):
     vector_adapter: ClassVar[Any] = WalkAdapter
     state: int
     _return: float
+    _kept: dict[int, tuple[MDP, Walk]] | None = None  # by level
 
     def __init__(
         self,
@@ -90,12 +94,33 @@ class TabularEnv(WithWorld, Env[MDP]):
         """A picture shows the whole path."""
         return "the environment is being rendered" if self.render_mode else super().why_stepped()
 
+    def keep_levels(self) -> None:
+        """Solve each level of a set only once, if the whole set fits in `MAX_KEPT_BYTES`."""
+        self._kept = {}
+
+    def _level_instance(self, level: int) -> MDP:
+        kept = self._kept and self._kept.get(level)
+        return kept[0] if kept else super()._level_instance(level)
+
+    def _kept_walk(self) -> Walk:
+        kept, levels = self._kept, self.source.levels
+        if kept is None or levels is None or self.level is None:
+            return self._walk()
+        if self.level in kept:
+            return kept[self.level][1]
+        solved = self.instance, self._walk()
+        if not kept and levels.count * len(pickle.dumps(solved)) > MAX_KEPT_BYTES:
+            self._kept = None
+        elif len(kept) < levels.count:
+            kept[self.level] = solved
+        return solved[1]
+
     def _walk(self) -> Walk:
         return Walk.of(self.instance, self.horizon)
 
     def _start(self) -> int:
         if self._solved is not self.instance:
-            self.walk = self._walk()
+            self.walk = self._kept_walk()
             self._move = Bound(self.walk, "move")
             self._solved = self.instance
         self.state = categorical(self._noise, self.instance.start)

@@ -11,6 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 
 import counterplay
 from counterplay import cli, testing
+from counterplay.envs import tabular
 from counterplay.envs.bandits.stochastic import BanditEnv
 from counterplay.envs.bandits.vector import ArmsAdapter
 from counterplay.envs.levels import LevelSet
@@ -167,6 +168,20 @@ def test_an_adapter_can_restart_copies_on_their_levels(monkeypatch):
     monkeypatch.setattr(env, "reset", None)
     for _ in range(30):
         assert same(native.step(np.arange(4) % 3), plain.step(np.arange(4) % 3))
+
+
+@pytest.mark.parametrize("fits", [True, False])
+def test_a_vector_environment_solves_each_level_once_if_all_fit(fits, monkeypatch):
+    solved, solve = [], tabular.TabularEnv._walk
+    monkeypatch.setattr(
+        tabular.TabularEnv, "_walk", lambda env: solved.append(env.level) or solve(env)
+    )
+    monkeypatch.setattr(tabular, "MAX_KEPT_BYTES", 10**7 if fits else 10**4)
+    envs = gym.make_vec("counterplay/MazeMakerFollower-v0", 8, instance_seed=range(4), **MAZE)
+    for seed in range(4):
+        envs.reset(seed=8 * seed)
+    assert set(solved) == {0, 1, 2, 3}
+    assert (len(solved) == 4) == fits
 
 
 @pytest.mark.parametrize("given", [range(2**62, 2**62 + 9), 3])

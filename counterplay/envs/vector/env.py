@@ -67,6 +67,7 @@ class CompiledVectorEnv(VectorEnv):
     drawn: dict[int, dict[str, object]] | None = None
 
     def __init__(self, env: Any, copies: int, mode: AutoresetMode, limit: int | None) -> None:
+        env.keep_levels()
         self._adapter = adapter_for(env)
         self._shared = _shared_fields(self._adapter)
         check_copies(env, copies, self._shared, adapter=self._adapter)
