@@ -50,6 +50,7 @@ from counterplay.envs.base import Env, Forecast, Source
 from counterplay.envs.canvas import frame
 from counterplay.envs.compiled import KernelEnv, KernelGame
 from counterplay.envs.multiagent import SimultaneousGame, TurnGame
+from counterplay.envs.networks import NetworkView
 from counterplay.envs.tabular import TabularEnv
 from counterplay.envs.vector.adapters import Adapter
 from counterplay.kernels.arrays import Floats, Integers
@@ -127,6 +128,7 @@ __all__ = [
     "MarkovLeaderProblem",
     "Mechanism",
     "NatureProblem",
+    "NetworkView",
     "Panel",
     "PointMazeProblem",
     "Problem",

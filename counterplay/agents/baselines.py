@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 from counterplay.agents import masks
+from counterplay.core import checks
 from counterplay.core.mdp import MDP
 from counterplay.core.problems import ControlProblem, Problem
 from counterplay.core.solvers import backward_induction
@@ -49,7 +50,7 @@ class OptimalAgent:
 
     def act(self, observation: int) -> int:
         """The action with the highest Q*."""
-        state, mdp = int(observation), self.mdp
+        state, mdp = checks.index("observation", observation, self.mdp.states), self.mdp
         to_go = min(self.horizon - self.t % self.horizon, len(self.values) - 1)
         rows = mdp.transitions[state * mdp.actions : (state + 1) * mdp.actions]
         return int((self.rewards[state] + mdp.discount * (rows @ self.values[to_go - 1])).argmax())

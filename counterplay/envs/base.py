@@ -23,6 +23,7 @@ from counterplay.envs.levels import (
     is_level_set,
     read_range,
 )
+from counterplay.envs.networks import NetworkView
 from counterplay.kernels.draws import KernelStream
 
 Instance = TypeVar("Instance")
@@ -266,10 +267,13 @@ class Env(Episodic[Instance], gymnasium.Env):
         vector_adapter: The class of the `Adapter` for a native vector version, if it has one.
         info_keys: The keys of a step's `info`. `reset` returns each with the value 0.0. By default
             `"regret"` alone, or no key if the problem has no regret.
+        network_view: How a network should see a redrawn instance, if the observation shows neither
+            that nor what the agent has learned of it.
     """
 
     vector_adapter: ClassVar[Any] = None
     info_keys: tuple[str, ...] | None = None
+    network_view: NetworkView | None = None
     _spec: EnvSpec | None = None
 
     @property
@@ -308,6 +312,10 @@ class Env(Episodic[Instance], gymnasium.Env):
         if self.info_keys is None:
             self.info_keys = self._default_info_keys()
         return observation, self._with_level(dict.fromkeys(self.info_keys, 0.0))
+
+    def feedback_in(self, observation: Any) -> Any:
+        """The latest observation as the problem's own agents read it. By default, unchanged."""
+        return observation
 
     def score(self, recommendation: Any) -> float:
         """The regret, in the latest step, of what an agent's `recommend()` returned."""

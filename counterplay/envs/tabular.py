@@ -11,11 +11,17 @@ from counterplay.core.mdp import MDP
 from counterplay.core.problems import ControlProblem
 from counterplay.envs.base import Env, Forecast, Source, Step
 from counterplay.envs.compiled import WithWorld
+from counterplay.envs.views import View, ViewAdapter
 from counterplay.envs.walks import PaidWalker, Walk, WalkAdapter, Walker
 from counterplay.kernels.compiling import Bound
 from counterplay.kernels.draws import categorical
 
 MAX_KEPT_BYTES = 2**30  # of a set of levels that are all kept solved
+_ONLY = np.zeros(1, np.int64)
+
+
+def _adapter(env: "TabularEnv") -> WalkAdapter | ViewAdapter:
+    return WalkAdapter(env) if env.view is None else ViewAdapter(env)
 
 
 class TabularEnv(WithWorld, Env[MDP]):
@@ -23,9 +29,15 @@ class TabularEnv(WithWorld, Env[MDP]):
 
     `info["regret"]` is γᵗ (V*ₜ(s) − Q*ₜ(s, a)), by backward induction over the horizon. Its sum
     over an episode has the policy's regret as its mean.
+
+    Attributes:
+        view: Gives the observation in place of the state, if there is one.
+        facts: `[1, …]`, what the view shows of the instance.
     """
 
-    vector_adapter: ClassVar[Any] = WalkAdapter
+    vector_adapter: ClassVar[Any] = staticmethod(_adapter)
+    view: View | None = None
+    facts: np.ndarray
     state: int
     _return: float
     _kept: dict[int, tuple[MDP, Walk]] | None = None  # by level
@@ -37,10 +49,14 @@ class TabularEnv(WithWorld, Env[MDP]):
         discount: float,
         horizon: int,
         render_mode: str | None,
+        view: View | None = None,
     ) -> None:
         super().__init__(source, horizon, render_mode)
         self._states, self._actions, self.discount = *shape, discount
-        self.observation_space = spaces.Discrete(self._states)
+        self.view = view
+        if view is not None:
+            self.network_view = None
+        self.observation_space = spaces.Discrete(self._states) if view is None else view.space
         self.action_space = spaces.Discrete(self._actions)
         self._solved: MDP | None = None
 
@@ -62,7 +78,12 @@ class TabularEnv(WithWorld, Env[MDP]):
         weight = self.discount**self.t
         self._return += weight * reward
         self.t += 1
-        return self.state, reward, *self._flags(), {"regret": weight * gap}
+        shown = self.state if self.view is None else self._seen(self.view)
+        return shown, reward, *self._flags(), {"regret": weight * gap}
+
+    def feedback_in(self, observation: Any) -> int:
+        """The state, whatever the view."""
+        return observation if self.view is None else self.state
 
     def metrics(self) -> dict[str, float]:
         """The discounted return."""
@@ -75,7 +96,7 @@ class TabularEnv(WithWorld, Env[MDP]):
     def forecast(self, action: int) -> Forecast:
         """The chances of the next states."""
         row = self.instance.transitions[[self.state * self._actions + action]]
-        return Forecast(row.toarray()[0], lambda step: step[0])
+        return Forecast(row.toarray()[0], lambda step: self.feedback_in(step[0]))
 
     def walker(self) -> Walker:
         """The episode from here on, as a world."""
@@ -118,12 +139,17 @@ class TabularEnv(WithWorld, Env[MDP]):
     def _walk(self) -> Walk:
         return Walk.of(self.instance, self.horizon)
 
-    def _start(self) -> int:
+    def _seen(self, view: View) -> np.ndarray:
+        return view.show(self.facts, _ONLY, np.array([self.state]))[0]
+
+    def _start(self) -> int | np.ndarray:
         if self._solved is not self.instance:
             self.walk = self._kept_walk()
             self._move = Bound(self.walk, "move")
             self._solved = self.instance
+            if self.view is not None:
+                self.facts = self.view.facts(self.instance)[None]
         self.state = categorical(self._noise, self.instance.start)
         self.history: list[tuple[int, int]] = []  # states and actions, kept only for rendering
         self._return = 0.0
-        return self.state
+        return self.state if self.view is None else self._seen(self.view)

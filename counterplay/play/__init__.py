@@ -4,7 +4,7 @@ from counterplay.play.counting import CountingAgent
 from counterplay.play.episodes import Record, checkpoints, play, play_episodes
 from counterplay.play.loops import SteppedLoopWarning
 from counterplay.play.matches import play_seats
-from counterplay.play.naming import make_agent
+from counterplay.play.naming import UnseenInstanceWarning, make_agent
 from counterplay.play.seats import Seat
 from counterplay.play.trained import Deterministic, Sampled, TrainedAgent
 from counterplay.play.wrapped import Wrapped
@@ -17,6 +17,7 @@ __all__ = [
     "Seat",
     "SteppedLoopWarning",
     "TrainedAgent",
+    "UnseenInstanceWarning",
     "Wrapped",
     "checkpoints",
     "make_agent",

@@ -20,7 +20,7 @@ from counterplay.kernels.interpreting import INTERPRETED
 from counterplay.kernels.limits import Limit, of_one_type
 from counterplay.kernels.methods import Algorithm, World
 from counterplay.parallel.notices import notify
-from counterplay.play.players import player_for
+from counterplay.play.players import player_for, reader_for
 from counterplay.play.problems import has_full_feedback
 
 _BRIEF = 0.01  # seconds
@@ -201,7 +201,7 @@ def open_loop(
 ) -> Loop:
     """The compiled loop for one agent, if that is wanted and applies, and else the stepped one."""
     if compiled and (fast := compiled_loop(env, [(agent, problem)])):
-        fast.agent.begin(observation)
+        fast.agent.begin(reader_for(agent, env)(observation))
         return fast
     return SteppedLoop(env, agent, problem, observation, info)
 

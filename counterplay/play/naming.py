@@ -1,8 +1,9 @@
 """Building an agent from its name."""
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -13,6 +14,8 @@ from counterplay.core import checks
 from counterplay.core.policies import is_trained
 from counterplay.core.problems import Problem
 from counterplay.envs.levels import LevelSet
+from counterplay.envs.networks import NetworkView
+from counterplay.parallel.notices import notify
 from counterplay.play import saved, sb3
 from counterplay.play.modes import is_better_deterministic, trained_in
 from counterplay.play.names import AgentLike, Agents, NamedAgent, is_played
@@ -22,6 +25,7 @@ from counterplay.play.practice import Training, copy_of, keep_statistics, with_w
 from counterplay.play.problems import (
     changed_spaces,
     has_full_feedback,
+    needed_view,
     offers_full_feedback,
     problem_of,
     stated_problem,
@@ -30,6 +34,11 @@ from counterplay.play.problems import (
 from counterplay.play.relays import Relay, WrappedAgent
 from counterplay.play.seats import Seat
 from counterplay.play.trained import PLAY_OPTIONS, InMode, TrainedAgent
+from counterplay.play.wrapped import Recipe, find_wrappers
+
+
+class UnseenInstanceWarning(UserWarning):
+    """A model is to train on a redrawn instance that its observation does not show."""
 
 
 class AgentSpec(NamedAgent):
@@ -43,6 +52,7 @@ class AgentSpec(NamedAgent):
         if self.trains:
             checks.integer("train_steps", self.options.get("train_steps", 0))
             self.build(env, 0, {"train_steps": 0}, practice)
+            self.warn_if_unseen(env)
         elif self.is_saved:
             self.build(env, 0)
         elif self.is_registered:
@@ -74,7 +84,7 @@ class AgentSpec(NamedAgent):
         """
         options = {**self.options, **(self.contents or {}), **(overrides or {})}
         with self._blamed():
-            relay = self._relay(env, seed)
+            relay = self._relay(env, seed, options)
         view = relay.top if relay else env
         if self._is_sb3:
             with self._blamed():
@@ -104,8 +114,37 @@ class AgentSpec(NamedAgent):
         is_full = has_full_feedback(getattr(agent, "wrapped_agent", agent))
         return "full-feedback" if is_full else "learner"
 
-    def _relay(self, env: gymnasium.Env, seed: int | None) -> Relay | None:
-        return Relay(env, self.wrappers, seed) if self.wrappers else None
+    def warn_if_unseen(self, env: gymnasium.Env) -> None:
+        """Say how to show it a redrawn instance, if it is to train on one that it cannot see."""
+        view = self._needed_view(env, self.options) if self.trains else None
+        if view is not None and view.wrapper is None and self.options.get("train_steps") != 0:
+            message = (
+                f"agent {self.label!r} will train on an instance that is drawn anew at each reset "
+                f"and that its observation does not show. {view.advice()}, or fix the instance "
+                "with instance_seed. The agent's option network_view=False silences this warning"
+            )
+            notify([(message, UnseenInstanceWarning)])
+
+    def _needed_view(self, env: gymnasium.Env, options: Mapping[str, Any]) -> NetworkView | None:
+        if not self._is_sb3 or not checks.flag("network_view", options.get("network_view", True)):
+            return None
+        return None if self.wrappers else needed_view(env)
+
+    def _wrappers(self, env: gymnasium.Env, options: Mapping[str, Any]) -> Sequence[Recipe]:
+        """Its own, or the one that `env` names for networks. A saved model must need that one."""
+        if (view := self._needed_view(env, options)) is None or view.wrapper is None:
+            return self.wrappers
+        wrappers = find_wrappers(view.wrapper)
+        if "load" in options:
+            model = saved.load(options["load"], self.target.removeprefix(SB3))
+            return wrappers * (model.observation_space == wrappers[0].make(env).observation_space)
+        return wrappers
+
+    def _relay(
+        self, env: gymnasium.Env, seed: int | None, options: Mapping[str, Any] | None = None
+    ) -> Relay | None:
+        wrappers = self._wrappers(env, options or {**self.options, **(self.contents or {})})
+        return Relay(env, wrappers, seed) if wrappers else None
 
     def _code_agent(self, env: gymnasium.Env, seed: int | None, options: dict[str, Any]) -> Agent:
         """Only oracles get the instance. Agents that build on ours get the unwrapped spaces."""
@@ -147,6 +186,8 @@ class AgentSpec(NamedAgent):
             self.target.removeprefix(SB3),
             (view.observation_space, view.action_space),
         )
+        wrappers = self._wrappers(env, options) if "load" not in options else ()
+        options.pop("network_view", None)
         playing = {name: options.pop(name) for name in PLAY_OPTIONS if name in options}
         checks.flag("deterministic", playing.get("deterministic", True))
         if "load" in options:
@@ -154,7 +195,7 @@ class AgentSpec(NamedAgent):
             return TrainedAgent(saved.load(options["load"], algorithm), *spaces, seed, **playing)
         if playing.get("vecnormalize"):
             raise ValueError("vecnormalize needs load: sb3: trains on raw observations")
-        practice = with_wrappers(practice or copy_of(env), self.wrappers)
+        practice = with_wrappers(practice or copy_of(env), wrappers)
         model = sb3.train(algorithm, Training(practice), seed, **options)
         keep_statistics(practice, view)
         agent = TrainedAgent(model, *spaces, seed, **playing)
@@ -208,7 +249,10 @@ def make_agent(
     """
     if not isinstance(env, gymnasium.Env | Seat):
         raise ValueError(f"env must be a Gymnasium environment or a Seat, got {checks.shown(env)}")
-    return AgentSpec.of(agent).build(env, seed, options)  # type: ignore[arg-type]
+    spec = AgentSpec.of(agent)
+    if spec.trains:
+        replace(spec, options={**spec.options, **options}).warn_if_unseen(env)  # type: ignore[arg-type]
+    return spec.build(env, seed, options)  # type: ignore[arg-type]
 
 
 def listed(agents: Agents) -> list[AgentLike | Mapping[str, AgentLike]]:

@@ -1,6 +1,6 @@
 """The one place where an agent meets an environment or a seat: what it is shown, and when."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
@@ -14,6 +14,8 @@ from counterplay.agents.base import Agent, KernelAgent
 from counterplay.agents.baselines import RandomAgent
 from counterplay.agents.masks import legal_actions
 from counterplay.core.problems import Problem
+from counterplay.envs.base import Env
+from counterplay.play.codings import unchanged
 from counterplay.play.layers import mask_method
 from counterplay.play.problems import (
     SeatView,
@@ -44,17 +46,18 @@ class Player:
         self.tap: Any = next(iter(taps_in(self.env)), None)
         self._sees_all, self._takes_masks = has_full_feedback(agent), hasattr(agent, "action_mask")
         self._mask_method = mask_method(self.env, self.seat) if self._takes_masks else None
+        self._read = reader_for(agent, view)
 
     def act(self, observation: object, info: Mapping[str, Any]) -> Any:
         """Of the info, which may hold the truth, the agent is given only the legal actions."""
         if self._takes_masks:
             self.agent.action_mask = self._mask(observation, info)  # type: ignore[attr-defined]
-        self._action = self.agent.act(observation)
+        self._action = self.agent.act(self._read(observation))
         return self._action
 
     def observe(self, observation: object, reward: Any, true_reward: float) -> None:
         """Tell the agent what followed its action. The `reward` has passed the wrappers."""
-        shown = all_rewards(self.view) if self._sees_all else observation
+        shown = all_rewards(self.view) if self._sees_all else self._read(observation)
         self.agent.observe(self._action, None if self.hides else reward, shown)
 
     @cached_property
@@ -126,6 +129,13 @@ def plays_beneath(agent: object, view: Any) -> bool:
     kinds = (agent if isinstance(agent, type) else type(agent)).__mro__
     is_ours = any(k.__module__.startswith("counterplay.agents.") and k is not Agent for k in kinds)
     return is_ours and states_problem(view)
+
+
+def reader_for(agent: object, view: Any) -> Callable[[Any], Any]:
+    """What gives one of our agents its problem's own feedback, whatever the environment shows."""
+    bare = view.unwrapped
+    is_own = isinstance(bare, Env) and not hasattr(agent, "wrapped_agent")
+    return bare.feedback_in if is_own and plays_beneath(agent, view) else unchanged
 
 
 def has_tap_on_problem(view: Any) -> bool:

@@ -9,7 +9,8 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from counterplay.core.problems import Problem, SpacesProblem
 from counterplay.core.spaces import time_limit
-from counterplay.envs.base import Episodic
+from counterplay.envs.base import Env, Episodic
+from counterplay.envs.networks import NetworkView
 
 # The horizon of an environment that states none. An episode that reaches it is an error.
 UNLIMITED = 1_000_000
@@ -67,6 +68,17 @@ def changed_spaces(env: Any) -> list[str]:
     return [
         name for name, space in zip(SPACES, own, strict=True) if differ(space, getattr(env, name))
     ]
+
+
+def needed_view(env: Any) -> NetworkView | None:
+    """How a network should see `env`, if that redraws an instance which no observation shows.
+
+    Where a wrapper has changed the observation space, the user has chosen how.
+    """
+    bare = env.unwrapped
+    if not isinstance(bare, Env) or bare.network_view is None or bare.source.fixed is not None:
+        return None
+    return None if "observation_space" in changed_spaces(env) else bare.network_view
 
 
 def differ(one: gymnasium.Space, other: gymnasium.Space) -> bool:

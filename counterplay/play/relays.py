@@ -13,6 +13,7 @@ from greenlet import getcurrent, greenlet
 
 from counterplay.agents.base import Agent
 from counterplay.core.streams import Purpose, stream
+from counterplay.envs.base import Env
 from counterplay.play.loops import SteppedLoop
 from counterplay.play.problems import problem_of
 from counterplay.play.seat_wrappers import wrap_view
@@ -75,11 +76,13 @@ class WrappedAgent:
         self._loop: SteppedLoop | None = None
         self._step: greenlet | None = None
         self._held: list[Any] | None = None  # an action that the wrappers have passed down
+        bare = relay.unwrapped
+        self._horizon, self._t = bare.horizon if isinstance(bare, Env) else None, 0
 
     def __getattr__(self, name: str) -> Any:
         # These exist only if the agent has them, which a method cannot express.
-        if name == "recommend":
-            return self.wrapped_agent.recommend  # type: ignore[attr-defined]
+        if name in ("recommend", "model", "saved", "deterministic"):
+            return getattr(self.wrapped_agent, name)
         if name == "reset" and hasattr(self.wrapped_agent, "reset"):
             return self._reset
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
@@ -98,6 +101,9 @@ class WrappedAgent:
             raise ValueError("call act() before observe()")
         self._held = self._step.switch((reward, observation))
         self._step = self._step if self._held else None
+        self._t += 1
+        if self._t == self._horizon:  # the next observation is that of a new episode
+            self._reset_wrappers()
 
     def _advance(self) -> None:
         if self._loop is None:
@@ -108,8 +114,12 @@ class WrappedAgent:
         self._loop.run_until(self._loop.t + 1)
 
     def _reset(self) -> None:
-        self._loop = self._step = self._held = None
+        self._reset_wrappers()
         self.wrapped_agent.reset()  # type: ignore[attr-defined]
+
+    def _reset_wrappers(self) -> None:
+        self._loop = self._step = self._held = None
+        self._t = 0
 
 
 class _SeatShell(gymnasium.Env):

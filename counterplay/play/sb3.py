@@ -58,7 +58,8 @@ def train(
     """Train a model on `env`. Other options go to the algorithm's constructor."""
     steps, constructor = checks.integer("train_steps", train_steps), constructor_of(algorithm)
     known = set(inspect.signature(constructor).parameters) - {"env", "seed", "_init_setup_model"}
-    checks.arguments(algorithm, options, sorted(known | {"train_steps", "load", *PLAY_OPTIONS}))
+    known |= {"train_steps", "load", "network_view", *PLAY_OPTIONS}
+    checks.arguments(algorithm, options, sorted(known))
     if isinstance(buffer := options.get("replay_buffer_class"), str):
         name = checks.choice("replay_buffer_class", buffer, ["HerReplayBuffer"])
         options["replay_buffer_class"] = getattr(require("stable_baselines3"), name)
@@ -69,6 +70,7 @@ def train(
     if sees.convert is not unchanged:
         env = TransformObservation(env, sees.convert, sees.space)
     policy = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Mlp"
+    policy = "Cnn" if _is_picture(env.observation_space) and algorithm != "ARS" else policy
     policy += "LstmPolicy" if algorithm == "RecurrentPPO" else "Policy"
     own_seed = draw_seed(stream(seed, Purpose.TRAINING))
     with seeded(own_seed):
@@ -78,6 +80,13 @@ def train(
         except Exception as error:  # a bad space or setting shows as almost any error
             raise ValueError(f"{algorithm} cannot be built: {error}") from error
         return model.learn(steps) if steps else model
+
+
+def _is_picture(space: gymnasium.Space) -> bool:
+    """Whether it is an RGB image that is large enough for the Nature CNN."""
+    shape = space.shape or ()
+    is_rgb = len(shape) == 3 and shape[2] == 3 and min(shape[:2]) >= 36
+    return is_rgb and space == spaces.Box(0, 255, shape, np.uint8)
 
 
 def _actions(algorithm: str, space: gymnasium.Space) -> Coding:

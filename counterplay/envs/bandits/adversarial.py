@@ -17,6 +17,7 @@ from counterplay.envs.bandits.worlds import ChosenRewards
 from counterplay.envs.base import Forecast, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
+from counterplay.envs.networks import NetworkView
 
 
 def reward_space(reward_range: Range) -> spaces.Box:
@@ -41,6 +42,7 @@ class AdversarialBanditEnv(KernelEnv[Adversary]):
         that reward, and can be negative.
     """
 
+    network_view = NetworkView()
     source_type = AdversarySource
     directions: ClassVar = {"earned": "higher"}
     source: AdversarySource

@@ -20,6 +20,7 @@ from counterplay.envs.base import Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
 from counterplay.envs.levels import InstanceSeed
+from counterplay.envs.networks import NetworkView
 from counterplay.storage.paths import FilePath
 
 DomainLike = str | Domain | Sequence[ArrayLike]  # a name, or (A, b) for the polytope A x ≤ b
@@ -111,6 +112,7 @@ class LinearBanditEnv(KernelEnv[LinearUtilities]):
         hindsight.
     """
 
+    network_view = NetworkView()
     source_type = UtilitySource
     source: UtilitySource
 

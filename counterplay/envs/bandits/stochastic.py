@@ -19,6 +19,7 @@ from counterplay.envs.base import Forecast, Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.compiled import KernelEnv
 from counterplay.envs.levels import InstanceSeed
+from counterplay.envs.networks import NetworkView
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.storage.paths import FilePath
 
@@ -83,6 +84,7 @@ class BanditEnv(KernelEnv[Arms]):
         A draw from the arm. The regret is the gap between the best mean and the arm's.
     """
 
+    network_view: NetworkView | None = NetworkView(env_id="BanditMeta-v0")
     source_type: ClassVar[Callable[..., ArmSource]] = ArmSource
     vector_adapter: ClassVar[Any] = ArmsAdapter
     directions: ClassVar = {"earned": "higher", "best_share": "higher"}
@@ -167,6 +169,7 @@ class BanditMetaEnv(BanditEnv):
         A draw from the arm. The regret is the gap between the best mean and the arm's.
     """
 
+    network_view = None
     source_type = _FewArms
     vector_adapter = RedrawnArmsAdapter
     terminates, has_log_bound = True, False

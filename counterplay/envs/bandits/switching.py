@@ -15,6 +15,7 @@ from counterplay.envs.bandits.worlds import StochasticArms
 from counterplay.envs.base import Forecast, Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.levels import InstanceSeed
+from counterplay.envs.networks import NetworkView
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream
 from counterplay.storage.paths import FilePath
@@ -127,6 +128,7 @@ class SwitchingBanditEnv(BanditEnv):
         A draw from the arm. The regret is dynamic: the gap to the best mean of that round.
     """
 
+    network_view = NetworkView()
     source_type: ClassVar[Any] = SwitchingArmSource
     vector_adapter = SwitchingAdapter
     instance: Any  # `SwitchingMeans`

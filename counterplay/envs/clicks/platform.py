@@ -15,6 +15,7 @@ from counterplay.envs.canvas import Frame
 from counterplay.envs.clicks.vector import ClicksAdapter, RedrawnClicksAdapter
 from counterplay.envs.clicks.worlds import Clicks, ClickSource, pixels
 from counterplay.envs.compiled import KernelEnv
+from counterplay.envs.networks import NetworkView
 from counterplay.kernels.compiling import lean_kernel
 
 
@@ -35,6 +36,7 @@ class ClickBanditEnv(KernelEnv[Catalogue]):
         shortfall from the best arm's at its best rate (equation V.2).
     """
 
+    network_view: NetworkView | None = NetworkView(env_id="ClickBanditMeta-v0")
     source_type = ClickSource
     vector_adapter: ClassVar[Any] = ClicksAdapter
     source: ClickSource
@@ -130,6 +132,7 @@ class ClickBanditMetaEnv(ClickBanditEnv):
         As in `ClickBandit-v0`.
     """
 
+    network_view = None
     source_type = _BaitedSource
     vector_adapter = RedrawnClicksAdapter
     terminates = True

@@ -12,6 +12,7 @@ from counterplay.core.clicks.slates import best_slate_value
 from counterplay.envs.base import Forecast, Step
 from counterplay.envs.clicks.platform import ClickBanditEnv, forecast_of
 from counterplay.envs.clicks.worlds import Clicks, ShufflingSource
+from counterplay.envs.networks import NetworkView
 from counterplay.kernels.compiling import lean_kernel
 
 
@@ -72,6 +73,7 @@ class ClickSlateEnv(ClickBanditEnv):
         rates. In a cascade it can be negative, since a lower rate lets later slots be seen.
     """
 
+    network_view = NetworkView()
     source_type = ShufflingSource
     vector_adapter = None
 

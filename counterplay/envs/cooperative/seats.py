@@ -13,7 +13,9 @@ from counterplay.core.mdp import MDP
 from counterplay.core.policies import Model, is_model
 from counterplay.envs.base import GRID_METADATA, Source
 from counterplay.envs.canvas import Picture
+from counterplay.envs.cooperative.seat_views import seat_view
 from counterplay.envs.cooperative.sources import MazeSource, actions_taken
+from counterplay.envs.networks import NetworkView
 from counterplay.envs.tabular import TabularEnv
 
 
@@ -56,6 +58,7 @@ class _SeatEnv(TabularEnv):
     source_type = MazeSource
     source: _SeatSource
     instance: SeatMDP
+    network_view = NetworkView(observation="vector")
 
     def _picture(self, doors: np.ndarray, move: int | None = None) -> Picture:
         game = self.instance.game
@@ -68,13 +71,16 @@ class MazeMakerFollowerEnv(_SeatEnv):
     Args:
         commitment: The doors, as actions `[s]`, probabilities `[s, a]`, or a model trained on
             `MazeMakerLeader-v0`. By default the best.
+        observation: `"state"`, or one that shows the prizes: `"vector"`, `"grid"` or `"pixels"`.
         horizon: The number of moves.
 
     Action:
         `Discrete(4)`: move north, east, south or west.
 
     Observation:
-        `Discrete`: the state.
+        By default `Discrete`: the state. `"vector"` holds the untaken prizes' values and offsets,
+        the cart's cell and the doors there. `"grid"` holds planes centred on the cart, for the
+        floor, the untaken prizes, their gains and losses, and each door. `"pixels"` pictures them.
 
     Reward:
         The value of the untaken prize on which the cart stands, if any.
@@ -84,6 +90,7 @@ class MazeMakerFollowerEnv(_SeatEnv):
         self,
         *,
         commitment: ArrayLike | Model | None = None,
+        observation: str = "state",
         horizon: int = 50,
         render_mode: str | None = None,
         **maze: Any,
@@ -92,7 +99,8 @@ class MazeMakerFollowerEnv(_SeatEnv):
         if commitment is not None:
             commitment = script("commitment", commitment, *games.shape[:2])
         source = _SeatSource(games, commitment)
-        super().__init__(source, games.shape[::2], games.discount, horizon, render_mode)
+        view = seat_view(observation, games.size, games.count, shows_doors=True)
+        super().__init__(source, games.shape[::2], games.discount, horizon, render_mode, view)
 
     def _render(self) -> Picture:
         move = self.history[-1][1] if self.history else None
@@ -106,13 +114,15 @@ class MazeMakerLeaderEnv(_SeatEnv):
         driver: The script, as moves `[s]`, probabilities `[s, b]`, or a model trained on
             `MazeMakerFollower-v0`. By default the response of `follower` to the best commitment.
         follower, beta, epsilon: See `core.Follower`.
+        observation: `"state"`, or one that shows the prizes: `"vector"`, `"grid"` or `"pixels"`.
         horizon: The number of moves.
 
     Action:
         `Discrete(6)`: open the doors NE, NS, NW, ES, EW or SW.
 
     Observation:
-        `Discrete`: the state.
+        By default `Discrete`: the state. The others are those of `MazeMakerFollower-v0` without
+        the doors, and show nothing of the driver's script.
 
     Reward:
         The value of the untaken prize on which the cart stands, if any.
@@ -125,6 +135,7 @@ class MazeMakerLeaderEnv(_SeatEnv):
         follower: FollowerModel = "optimal",
         beta: float = 10.0,
         epsilon: float = 0.1,
+        observation: str = "state",
         horizon: int = 50,
         render_mode: str | None = None,
         **maze: Any,
@@ -137,7 +148,8 @@ class MazeMakerLeaderEnv(_SeatEnv):
             driver = script("driver", driver, *games.shape[::2])
         responder.check_fits(games.shape)
         source = _SeatSource(games, driver, responder)
-        super().__init__(source, games.shape[:2], games.discount, horizon, render_mode)
+        view = seat_view(observation, games.size, games.count, shows_doors=False)
+        super().__init__(source, games.shape[:2], games.discount, horizon, render_mode, view)
 
     def _render(self) -> Picture:
         return self._picture(actions_taken(self.instance.states, self.history))

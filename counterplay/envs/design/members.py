@@ -1,6 +1,6 @@
 """One member of a family, or any tabular MDP, played step by step."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from counterplay.core.transitions import TransitionsLike, start_distribution
 from counterplay.envs.base import GRID_METADATA, Source
 from counterplay.envs.canvas import Frame, Picture
 from counterplay.envs.design import pictures
+from counterplay.envs.design.member_views import LavaPlanes, ModelVector
 from counterplay.envs.design.sources import (
     WORST_LAVA,
     check_shape,
@@ -21,8 +22,10 @@ from counterplay.envs.design.sources import (
     random_shape,
 )
 from counterplay.envs.levels import InstanceSeed
+from counterplay.envs.networks import NetworkView
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
+from counterplay.envs.views import GRID_OBSERVATIONS, View
 
 
 class _Members(Source[MDP]):
@@ -95,9 +98,23 @@ class TabularMember(_Members):
 
 
 class _MemberEnv(TabularEnv):
-    def __init__(self, *, horizon: int = 50, render_mode: str | None = None, **model: Any) -> None:
+    observations: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        *,
+        observation: str = "state",
+        horizon: int = 50,
+        render_mode: str | None = None,
+        **model: Any,
+    ) -> None:
         source = self.source_type(**model)
-        super().__init__(source, source.shape, source.discount, horizon, render_mode)
+        checks.choice("observation", observation, self.observations)
+        view = None if observation == "state" else self._view(source, observation)
+        super().__init__(source, source.shape, source.discount, horizon, render_mode, view)
+
+    def _view(self, source: Any, observation: str) -> View:
+        raise NotImplementedError
 
     def _journey(self) -> tuple[list[list[int]], str]:
         return [self.path()], f"Step {self.t} of {self.horizon}"
@@ -107,6 +124,7 @@ class LavaMazeEnv(_MemberEnv):
     """Walk through a lava maze. Goals and lava end nothing: they pay at every step spent there.
 
     Args:
+        observation: `"state"`, or one that shows the layout: `"vector"`, `"grid"` or `"pixels"`.
         horizon: The number of moves.
         layout, walls, …: See `MazeMember`.
 
@@ -114,7 +132,9 @@ class LavaMazeEnv(_MemberEnv):
         `Discrete(5)`: move north, east, south or west, or stay.
 
     Observation:
-        `Discrete`: the cell, numbered row by row.
+        By default `Discrete`: the cell, numbered row by row. `"grid"` holds planes centred on the
+        agent, for the cells without a wall, the lava and the goals. `"vector"` is these planes
+        flattened, and `"pixels"` pictures them.
 
     Reward:
         That of the cell in which the action is taken: 1 in a goal, `lava_reward` in lava.
@@ -123,6 +143,10 @@ class LavaMazeEnv(_MemberEnv):
     metadata = GRID_METADATA
     source_type = MazeMember
     source: MazeMember
+    observations = GRID_OBSERVATIONS
+
+    def _view(self, source: MazeMember, observation: str) -> View:
+        return LavaPlanes(source.layout, observation)
 
     def _render(self) -> Picture:
         layout = self.source.layout
@@ -133,6 +157,7 @@ class TabularMDPEnv(_MemberEnv):
     """Act in a random MDP, or in your own.
 
     Args:
+        observation: `"state"`, or `"vector"`, which shows the MDP.
         horizon: The number of steps.
         transitions, rewards, …: See `TabularMember`.
 
@@ -140,13 +165,19 @@ class TabularMDPEnv(_MemberEnv):
         `Discrete`.
 
     Observation:
-        `Discrete`: the state.
+        By default `Discrete`: the state. `"vector"` holds each action's reward, the mean reward a
+        step later and the chances of the next states; each state's best reward; and the state.
 
     Reward:
         That of the state in which the action is taken, or of the pair.
     """
 
     source_type = TabularMember
+    observations = "state", "vector"
+    network_view = NetworkView(observation="vector")
+
+    def _view(self, source: TabularMember, observation: str) -> View:
+        return ModelVector(*source.shape)
 
     def _render(self) -> Frame:
         return ring(self.instance.action_rewards().max(axis=1), *self._journey())

@@ -25,6 +25,7 @@ from counterplay.envs.base import Env, Source, Step
 from counterplay.envs.canvas import Frame
 from counterplay.envs.design import scenes
 from counterplay.envs.levels import InstanceSeed
+from counterplay.envs.networks import NetworkView
 from counterplay.envs.vector.adapters import Adapter
 from counterplay.kernels.compiling import Bound, lean_kernel
 from counterplay.kernels.draws import KernelStream, uniform
@@ -155,6 +156,7 @@ class PointMazeEnv(Env[PointMaze]):
         same step less this, so it is negative where the agent catches up.
     """
 
+    network_view = NetworkView()
     source_type = PointMazeSource
     source: PointMazeSource
     vector_adapter = WandererAdapter

@@ -24,6 +24,7 @@ from counterplay.envs.dueling.sources import (
 )
 from counterplay.envs.dueling.vector import DuelsAdapter
 from counterplay.envs.dueling.worlds import DriftingDuels, Duels, PhasedDuels, phase_regrets
+from counterplay.envs.networks import NetworkView
 
 
 class DuelingBanditEnv(KernelEnv[Phases | Drift]):
@@ -47,6 +48,7 @@ class DuelingBanditEnv(KernelEnv[Phases | Drift]):
         to pair the best arm with the worst.
     """
 
+    network_view: NetworkView | None = NetworkView(env_id="DuelingBanditMeta-v0")
     source_type: ClassVar[Callable[..., DuelSource]] = PreferenceSource
     vector_adapter: ClassVar[Any] = DuelsAdapter
     source: DuelSource

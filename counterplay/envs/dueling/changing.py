@@ -2,6 +2,7 @@
 
 from counterplay.envs.dueling.bandit import DuelingBanditEnv
 from counterplay.envs.dueling.sources import DriftSource, SwitchingSource
+from counterplay.envs.networks import NetworkView
 
 
 class SwitchingDuelingBanditEnv(DuelingBanditEnv):
@@ -21,6 +22,7 @@ class SwitchingDuelingBanditEnv(DuelingBanditEnv):
         The negative regret against the round's winner, hidden in evaluation.
     """
 
+    network_view = NetworkView()
     source_type = SwitchingSource
 
 
@@ -41,4 +43,5 @@ class DriftingDuelingBanditEnv(DuelingBanditEnv):
         The negative regret against the round's winner, hidden in evaluation.
     """
 
+    network_view = NetworkView()
     source_type = DriftSource

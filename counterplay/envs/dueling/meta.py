@@ -43,6 +43,7 @@ class DuelingBanditMetaEnv(DuelingBanditEnv):
         The negative regret, hidden in evaluation.
     """
 
+    network_view = None
     source_type = _FewArms
     vector_adapter = RedrawnDuelsAdapter
     terminates = True

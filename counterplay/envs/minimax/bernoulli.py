@@ -103,6 +103,7 @@ class BetaBernoulliBanditEnv(BanditEnv):
         and the arm's, so its sum has the Bayesian regret as its mean.
     """
 
+    network_view = None
     source_type = BetaArmSource
     has_log_bound = False
     source: BetaArmSource

@@ -11,6 +11,7 @@ from counterplay.envs.base import Source
 from counterplay.envs.canvas import Frame
 from counterplay.envs.levels import InstanceSeed
 from counterplay.envs.minimax import pictures
+from counterplay.envs.networks import NetworkView
 from counterplay.envs.tabular import TabularEnv
 from counterplay.envs.walks import Walk
 
@@ -88,6 +89,7 @@ class _PriorEnv(TabularEnv):
         prior = source.prior
         shape = prior.states, prior.actions
         super().__init__(source, shape, prior.discount, horizon, render_mode)
+        self.network_view = NetworkView.of_counts(*shape, rewards=prior.rewards is None)
 
     @property
     def problem(self) -> DirichletProblem:

@@ -20,6 +20,7 @@ from counterplay.envs.canvas import Frame
 from counterplay.envs.levels import LEVEL, InstanceSeed
 from counterplay.envs.minimax.members import set_adapter
 from counterplay.envs.multiagent import TurnGame
+from counterplay.envs.networks import NetworkView
 from counterplay.envs.ring import ring
 from counterplay.envs.tabular import TabularEnv
 from counterplay.kernels.draws import categorical
@@ -104,6 +105,7 @@ class FiniteMDPSetEnv(TabularEnv):
     def __init__(self, *, horizon: int = 5, render_mode: str | None = None, **models: Any) -> None:
         source = SetSource(horizon, **models)
         super().__init__(source, source.mdps.shape[1:], source.mdps.discount, horizon, render_mode)
+        self.network_view = NetworkView.of_counts(*source.mdps.shape[1:], rewards=False)
 
     @property
     def problem(self) -> MDPSetProblem:  # type: ignore[override]
@@ -122,7 +124,7 @@ class FiniteMDPSetEnv(TabularEnv):
             raise ValueError(f"member={member} cannot be chosen together with a level")
         return super().reset(seed=seed, options=options)
 
-    def _start(self) -> int:
+    def _start(self) -> int | np.ndarray:
         if self._chosen is not None:
             self._instance = self.source.member(self._chosen)
         elif self.source.fixed is not None and self.level is None:

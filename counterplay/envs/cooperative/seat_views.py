@@ -1,0 +1,108 @@
+"""What a seat of Maze-Maker observes of the maze. Only the follower is shown the commitment."""
+
+import numpy as np
+
+from counterplay.core import checks
+from counterplay.core.checks import Floats, Integers
+from counterplay.core.cooperative.maze_maker import DOORS
+from counterplay.core.grids import MOVES
+from counterplay.core.mdp import MDP
+from counterplay.envs.tiles import Planes, stamp
+from counterplay.envs.views import GRID_OBSERVATIONS, CentredPlanes, View, box, scaled
+
+_OPEN = np.array([[side in doors for side in range(len(MOVES))] for doors in DOORS], float)
+_MIDDLE = ".... .##. .##. ...."
+_STAMPS = [
+    stamp("#303030", "#### #### #### ####"),
+    stamp("#000090", _MIDDLE),
+    stamp("#00cf00", _MIDDLE),
+    stamp("#cf0000", _MIDDLE),
+]
+_DOOR_STAMPS = [
+    stamp("#a0a0a0", art)
+    for art in (
+        ".##. .... .... ....",
+        ".... ...# ...# ....",
+        ".... .... .... .##.",
+        ".... #... #... ....",
+    )
+]
+
+
+class SeatVector(View):
+    """For each prize six entries, which are 0 once it is taken; the cart's cell; and its doors.
+
+    A prize's entries are 1, its value over the largest magnitude, its offset from the cart in rows
+    and in columns over `size − 1`, and the signs of these two. The cart's row and its column are
+    one-hot. The doors are the chances that north, east, south and west are open.
+    """
+
+    def __init__(self, size: int, prizes: int, shows_doors: bool) -> None:
+        self.size, self.prizes, self.shows_doors = size, prizes, shows_doors
+        self.space = box("vector", (6 * prizes + 2 * size + len(MOVES) * shows_doors,))
+
+    def facts(self, instance: MDP) -> Planes:
+        """`[layer, …]`: each prize as (untaken, value, row, column), and then each cell's doors."""
+        untaken, prizes = _prizes(instance)
+        listed = untaken[..., None] * np.column_stack([np.ones(self.prizes), prizes])
+        parts = [listed, _doors(instance)] if self.shows_doors else [listed]
+        return np.hstack([part.reshape(len(untaken), -1) for part in parts], dtype=np.float32)
+
+    def show(self, facts: Planes, owners: Integers, states: Integers) -> Planes:
+        """The prizes as seen from the cart."""
+        size, count, end = self.size, len(states), 6 * self.prizes
+        layers, cells = np.divmod(states, size**2)
+        cart = np.stack(np.divmod(cells, size), axis=1)
+        prizes = facts[owners, layers, : 4 * self.prizes].reshape(count, -1, 4)
+        offsets = (prizes[..., 2:] - cart[:, None]) * prizes[..., :1]
+        listed = np.concatenate([prizes[..., :2], offsets / (size - 1), np.sign(offsets)], axis=2)
+        shown = np.zeros((count, *self.space.shape), np.float32)
+        shown[:, :end] = listed.reshape(count, -1)
+        shown[np.arange(count)[:, None], cart + (end, end + size)] = 1  # noqa: RUF005
+        if self.shows_doors:
+            by_cell = facts.reshape(*facts.shape[:2], -1, len(MOVES))
+            shown[:, -len(MOVES) :] = by_cell[owners, layers, self.prizes + cells]
+        return shown
+
+
+class SeatPlanes(CentredPlanes):
+    """The floor, the untaken prizes, their gains and their losses; and then the four doors."""
+
+    def __init__(self, size: int, shows_doors: bool, observation: str) -> None:
+        super().__init__(size, size, _STAMPS + _DOOR_STAMPS * shows_doors, observation)
+        self.shows_doors = shows_doors
+
+    def facts(self, instance: MDP) -> Planes:
+        """`[layer, plane, row, column]`. Gains and losses are over the largest magnitude."""
+        untaken, prizes = _prizes(instance)
+        values, (rows, columns) = prizes[:, 0], prizes[:, 1:].T.astype(int)
+        planes = np.zeros((len(untaken), len(self.stamps), self.rows, self.columns), np.float32)
+        planes[:, 0] = 1
+        marks = np.array([np.ones(len(values)), values.clip(0), (-values).clip(0)])
+        planes[:, 1 : len(_STAMPS), rows, columns] = untaken[:, None] * marks
+        if self.shows_doors:
+            doors = _doors(instance).reshape(len(untaken), self.rows, self.columns, -1)
+            planes[:, len(_STAMPS) :] = np.moveaxis(doors, 3, 1)
+        return planes
+
+
+def seat_view(observation: str, size: int, prizes: int, shows_doors: bool) -> View | None:
+    """The view of that name, or None for `"state"`."""
+    if checks.choice("observation", observation, GRID_OBSERVATIONS) == "state":
+        return None
+    if observation == "vector":
+        return SeatVector(size, prizes, shows_doors)
+    return SeatPlanes(size, shows_doors, observation)
+
+
+def _prizes(seat: MDP) -> tuple[Floats, Floats]:
+    """`[layer, prize]`, 1 while it is untaken, and `[prize, (scaled value, row, column)]`."""
+    maze = seat.game.maze  # type: ignore[attr-defined]
+    table = np.array(maze.prizes)
+    untaken = [[prize not in taken for prize in range(len(table))] for taken in maze.layers]
+    return np.array(untaken, float), np.column_stack([scaled(table[:, 2]), table[:, :2]])
+
+
+def _doors(seat: MDP) -> Floats:
+    """`[s, direction]`, the chance that the follower's partner opens that door."""
+    return (seat.partner @ _OPEN).clip(0, 1)  # type: ignore[attr-defined]
