@@ -73,12 +73,15 @@ def changed_spaces(env: Any) -> list[str]:
 def needed_view(env: Any) -> NetworkView | None:
     """How a network should see `env`, if that redraws an instance which no observation shows.
 
-    Where a wrapper has changed the observation space, the user has chosen how.
+    Where a wrapper has changed the observation space, the user has chosen how. The view's own
+    wrapper is for the problem's own actions.
     """
     bare = env.unwrapped
     if not isinstance(bare, Env) or bare.network_view is None or bare.source.fixed is not None:
         return None
-    return None if "observation_space" in changed_spaces(env) else bare.network_view
+    if "observation_space" in (changed := changed_spaces(env)):
+        return None
+    return bare.network_view._replace(wrapper=None) if changed else bare.network_view
 
 
 def differ(one: gymnasium.Space, other: gymnasium.Space) -> bool:
