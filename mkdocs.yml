@@ -41,7 +41,8 @@ nav:
   - Families: [cooperative.md, inverse-rl.md, environment-design.md, airl.md, simulators.md, infer.md,
                dueling.md, preference-files.md, ranking.md, bandits.md,
                minimax-bayes.md, gittins.md, learned-priors.md, clicks.md]
-  - Experiments: [evaluation.md, levels.md, games.md, sweeps.md, other-agents.md, saving.md, extending.md]
+  - Experiments: [evaluation.md, levels.md, games.md, sweeps.md, other-agents.md, observations.md,
+                  saving.md, extending.md]
   - Evidence: [papers.md, claims.md, benchmarks.md]
   - Reference: [reference/cooperative.md, reference/design.md, reference/dueling.md,
                 reference/bandits.md, reference/minimax.md, reference/clicks.md]

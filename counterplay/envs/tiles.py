@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.core.checks import Floats, Integers
+from counterplay.core.grids import MOVES
 from counterplay.envs.canvas import INK, Frame
 
 if TYPE_CHECKING:
@@ -25,9 +26,10 @@ Shares = NDArray[np.uint16]
 WHITE = "#ffffff"
 STAMP = 4  # pixels a cell in a small picture: the stride of the Nature CNN's first layer
 
-_BOARD, _MOST_BOARD = 392, 1280  # pixels
+_SIDES = {move: side for side, move in enumerate(MOVES)}
+_BOARD, _SHARED_BOARD, _MOST_BOARD = 336, 280, 1280  # pixels: alone, beside others, and at most
 _LEAST_TILE, _LEGIBLE_TILE, _MOST_TILE = 4, 24, 72  # pixels
-_MARGIN, _LINE, _LETTERS = 12, 28, 15  # pixels
+_MARGIN, _LINE, _LETTERS = 12, 24, 13  # pixels
 _CACHED_LAYERS = 32  # of a tile's shapes, from the bottom: many paths may cross one cell
 _LEAST_PICTURE = 36  # pixels: the Nature CNN takes no fewer
 
@@ -99,29 +101,33 @@ def put_path(
     sprites: Sprites, cells: Sequence[Cell], colour: str, radius: float, offset: float = 0
 ) -> None:
     """Lay a line through neighbouring cells, `offset` to the right of their middles and below."""
-    halves = set()
+    sides: dict[Cell, int] = {}  # a bit for each side that the line crosses
     for here, there in set(pairwise(cells)):
-        down, right = there[0] - here[0], there[1] - here[1]
-        if abs(down) + abs(right) == 1:
-            halves |= {(here, down, right), (there, -down, -right)}
-    for cell, down, right in sorted(halves):
-        end = offset + 2 * right, offset + 2 * down
-        put(sprites, cell, (Stroke(colour, radius, offset, offset, *end),))
+        if (side := _SIDES.get((there[0] - here[0], there[1] - here[1]))) is not None:
+            sides[here] = sides.get(here, 0) | 1 << side
+            sides[there] = sides.get(there, 0) | 1 << (side + 2) % 4
+    for cell, crossed in sides.items():
+        put(sprites, cell, _junction(crossed, colour, radius, offset))
 
 
 class Board(NamedTuple):
-    """A grid whose cells show `grounds[kinds[row, column]]`, with `sprites` on top."""
+    """A grid whose cells show `grounds[kinds[row, column]]`, with `sprites` on top.
+
+    Attributes:
+        extent: The pixels that its longer side should take.
+    """
 
     grounds: tuple[Sprite, ...]
     kinds: Integers
     sprites: Mapping[Cell, Sprite]
+    extent: int = _BOARD
 
     @property
     def side(self) -> int:
         """The pixels of a tile, an even number. A large board grows to stay legible."""
         cells = max(self.kinds.shape)
         legible = min(_LEGIBLE_TILE, _MOST_BOARD // cells)
-        return min(max(_BOARD // cells, legible, _LEAST_TILE), _MOST_TILE) // 2 * 2
+        return min(max(self.extent // cells, legible, _LEAST_TILE), _MOST_TILE) // 2 * 2
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -131,11 +137,12 @@ class Board(NamedTuple):
     def pixels(self, out: Frame | None = None) -> Frame:
         """Draw it, into `out` if that is given."""
         out = np.empty(self.shape, np.uint8) if out is None else out
-        side, atlas = self.side, _atlas(self.grounds, self.side)
+        side = self.side
+        atlas, listed = _atlas(self.grounds, side), self.kinds.tolist()
         for row, kinds in enumerate(self.kinds):
             out[row * side : (row + 1) * side] = atlas.take(kinds, axis=1).reshape(side, -1, 3)
         for (row, column), sprite in self.sprites.items():
-            tile = _tile(self.grounds[self.kinds[row, column]] + sprite, side)
+            tile = _tile(self.grounds[listed[row][column]] + sprite, side)
             out[row * side : (row + 1) * side, column * side : (column + 1) * side] = tile
         return out
 
@@ -147,8 +154,10 @@ def frame(
 
     The width and the height are even, as video encoders demand.
     """
+    if len(boards) > 1:
+        boards = [board._replace(extent=_SHARED_BOARD) for board in boards]
     height, width, _ = boards[0].shape
-    panel, top = max(width, _BOARD) + 2 * _MARGIN, _LINE + _MARGIN // 2
+    panel, top = max(width, boards[0].extent) + 2 * _MARGIN, _LINE + _MARGIN // 2
     foot, left = _legend(tuple(legend), panel * len(boards)), (panel - width) // 2
     pixels = np.empty((top + height + len(foot), panel * len(boards), 3), np.uint8)
     pixels[: top - _LINE], pixels[top + height :] = 255, foot
@@ -196,6 +205,15 @@ def small_picture(planes: np.ndarray, stamps: Planes) -> Frame:
     return padded
 
 
+@functools.lru_cache(256)
+def _junction(crossed: int, colour: str, radius: float, offset: float) -> Sprite:
+    return tuple(
+        Stroke(colour, radius, offset, offset, offset + 2 * right, offset + 2 * down)
+        for side, (down, right) in enumerate(MOVES)
+        if crossed >> side & 1
+    )
+
+
 @functools.lru_cache(2048)
 def _tile(sprite: Sprite, side: int) -> Frame:
     if not sprite:
@@ -231,7 +249,7 @@ def _legend(entries: tuple[tuple[Sprite, str], ...], width: int) -> Frame:
         lettered = _line(name, width)
         inked = np.flatnonzero(lettered.min(axis=(0, 2)) < 255)
         icon = np.pad(_tile(sprite, _LINE - 8), ((4, 4), (0, 0), (0, 0)), constant_values=255)
-        parts += [icon, lettered[:, inked[0] - 4 : inked[-1] + 12]]
+        parts += [icon, lettered[:, inked[0] - 4 : inked[-1] + 10]]
     if parts:
         row = np.hstack(parts)[:, :width]
         left = (width - row.shape[1]) // 2

@@ -38,12 +38,13 @@ def pixels(
     Args:
         move: The direction that the follower tried in the latest step of `path`.
     """
-    layers, boards = _layers_shown(maze, path, whole), []
-    earlier = [] if whole else _cells(maze, path, None)
+    states = np.asarray(path).tolist()
+    layers, cells, boards = _layers_shown(maze, states, whole), _cells(maze, states), []
     tried = None if move is None else (*maze.locate(path[-2])[1:], move)
     for layer in layers:
-        shown, leg = doors.reshape(-1, maze.size, maze.size)[layer], _cells(maze, path, layer)
-        boards.append(rooms(shown, _untaken(maze, layer), leg, tried, earlier))
+        shown, leg = doors.reshape(-1, maze.size, maze.size)[layer], _leg(maze, states, layer)
+        earlier = () if whole else cells[: leg.start + 1]
+        boards.append(rooms(shown, _untaken(maze, layer), cells[leg], tried, earlier))
     titles = [_title(maze, layer) for layer in layers]
     for _ in range(len(layers), min(len(maze.prizes), _MAX_PANELS) if whole else 1):
         boards.append(tiles.Board(_ROOMS, np.full((maze.size, maze.size), -1), {}))
@@ -83,9 +84,9 @@ def rooms(
 
 def text(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> str:
     """Each cell is a glyph that points through its open doors, and then a mark."""
-    blocks = []
-    for layer in _layers_shown(maze, path, whole):
-        cells = _cells(maze, path, layer if whole else None)
+    blocks, states = [], np.asarray(path).tolist()
+    for layer in _layers_shown(maze, states, whole):
+        cells = _cells(maze, states[_leg(maze, states, layer)] if whole else states)
         marks = dict.fromkeys(cells, "*")
         marks |= {(row, column): f"{value:.2g}" for row, column, value in _untaken(maze, layer)}
         marks[cells[-1]] = "@"
@@ -100,16 +101,22 @@ def text(maze: Maze, doors: Integers, path: StatePath, whole: bool) -> str:
     return "\n\n".join([*blocks, _LEGEND]) + "\n"
 
 
-def _layers_shown(maze: Maze, path: StatePath, whole: bool) -> list[int]:
-    visited = list(dict.fromkeys(int(state) // maze.size**2 for state in path))
+def _layers_shown(maze: Maze, path: list[int], whole: bool) -> list[int]:
+    area = maze.size**2
+    visited = list(dict.fromkeys(state // area for state in path))
     return visited[: min(len(maze.prizes), _MAX_PANELS)] if whole else visited[-1:]
 
 
-def _cells(maze: Maze, path: StatePath, layer: int | None) -> list[tuple[int, int]]:
-    """The cells of the path, or of its leg in one layer, from the prize at which that begins."""
-    places = [maze.locate(state) for state in path]
-    leg = [step for step, place in enumerate(places) if layer in (None, place[0])]
-    return [place[1:] for place in places[max(leg[0] - 1, 0) : leg[-1] + 1]]
+def _cells(maze: Maze, path: list[int]) -> list[Cell]:
+    size, area = maze.size, maze.size**2
+    return [divmod(state % area, size) for state in path]
+
+
+def _leg(maze: Maze, path: list[int], layer: int) -> slice:
+    """The steps of the path in one layer, from the prize at which that begins."""
+    area = maze.size**2
+    steps = [step for step, state in enumerate(path) if state // area == layer]
+    return slice(max(steps[0] - 1, 0), steps[-1] + 1)
 
 
 @functools.lru_cache(1)
