@@ -26,6 +26,12 @@ def legal_actions(
     return info.get(MASK)
 
 
+def allowing_all(shown: Any) -> Any:
+    """An observation or an info, in which any mask that is an array allows every action."""
+    has_array = isinstance(shown, Mapping) and isinstance(shown.get(MASK), np.ndarray)
+    return {**shown, MASK: np.ones_like(shown[MASK])} if has_array else shown
+
+
 def for_sampling(mask: Any, space: Space) -> Any:
     """A mask in any form as `space.sample` takes it. None allows every action."""
     if mask is None or not _takes_masks(space):

@@ -81,10 +81,16 @@ class Comparison:
         self, entry: Entry, seeds: Iterable[int], compiled: bool, keeps_models: bool
     ) -> list[RunCall]:
         """What makes an entry's runs."""
-        modules = frozenset[str]().union(*(self.identities[n].modules for n in self.names(entry)))
-        factories = [self._factories[spec.label] for spec in specs_of(entry).values()]
+        known = (self.identities[name] for name in self.names(entry) if name in self.identities)
+        modules = frozenset[str]().union(*(identity.modules for identity in known))
+        factories = [self._factories.get(spec.label) for spec in specs_of(entry).values()]
         terms = compiled, keeps_models, modules, factories
         return [RunCall(self.experiment, entry, seed, *terms) for seed in seeds]
+
+    def without_secrets(self, text: str) -> str:
+        """The text of an error, as it may be shown and stored."""
+        secrets = {secret for each in self.identities.values() for secret in each.secrets}
+        return readable(scrubbed(text, secrets))
 
     def outcome(self, call: RunCall, made: Finished | Failed) -> Run | Failure:
         """A run as it is stored."""
@@ -102,8 +108,7 @@ class Comparison:
             if isinstance(entry, Lineup)
         }
         if isinstance(made, Failed):
-            secrets = {secret for each in self.identities.values() for secret in each.secrets}
-            error, story = (readable(scrubbed(text, secrets)) for text in made)
+            error, story = map(self.without_secrets, made)
             line = " ".join(error.split())
             return Failure(
                 setting.key, label, revision, call.seed, line, story or line, setting, seats

@@ -27,17 +27,19 @@ from counterplay.evaluation.identities import (
 from counterplay.evaluation.modes import settle_mode
 from counterplay.evaluation.recipes import EnvLike, find_environment
 from counterplay.evaluation.settings import Setting, readable
-from counterplay.play import Record, play_episodes
+from counterplay.play import Record, checkpoints, play, play_episodes
 from counterplay.play.episodes import episode_seed
 from counterplay.play.layers import metrics_of
+from counterplay.play.modes import trained_in
 from counterplay.play.naming import AgentSpec, agent_specs
-from counterplay.play.problems import problem_of, states_problem
+from counterplay.play.problems import problem_of, states_problem, time_limit
 from counterplay.play.taps import Tapped
 from counterplay.play.wrapped import Recipe, Wrappers, find_wrappers
 from counterplay.storage.definitions import digest
 from counterplay.storage.keys import Key, Revision, as_numbers, check_files, file_path, read_files
 from counterplay.storage.secrets import MASK, is_secret, masked, secrets_in
 
+PROBED = 200  # steps
 _MAX_LITERAL = 10_000  # characters of one argument that a report spells out
 _UNMADE = AttributeError, ImportError, TypeError, gymnasium.error.Error, PettingZooRegistryError
 
@@ -121,11 +123,21 @@ class Experiment:
 
             observation, info = env.reset(seed=seed)
             agent = build()
-            if spec.trains:  # wrappers may have taken the statistics of the training
+            if trained_in(agent):  # its unscored episodes may have shared some state with this one
                 observation, info = env.reset(seed=seed)
             episodes = self.setting.episodes
             record = play_episodes(env, agent, observation, episodes, build, compiled, info)
             return Played(record, {"": spec.role(agent, env)}, {"": agent})
+
+    def probe(self) -> object:
+        """The scores of a short random play, which show changes in files that its code reads."""
+        with self.opened() as env:
+            observation, info = env.reset(seed=0)
+            agent = AgentSpec.of("random").build(env, 0)
+            steps = checkpoints(min(time_limit(env) or PROBED, PROBED))
+            return play(
+                env, agent, observation, compiled=False, steps=steps, info=info
+            ).regret.tolist()
 
     def with_files(self) -> Self:
         """A copy that carries the files among its arguments, for a worker with another disk."""

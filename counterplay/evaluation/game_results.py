@@ -79,6 +79,8 @@ class GameResults(Outcomes):
     ) -> pd.DataFrame:
         """A metric's mean, with one seat's agents down the side and another's along the top.
 
+        A cell is NaN if any of its matches failed, since the rest would flatter it.
+
         Args:
             metric: As for `summary`.
             rows, columns: The two seats. By default the first whose agents vary. The agents of any
@@ -92,6 +94,9 @@ class GameResults(Outcomes):
         spare.sort(key=self.seats.index)
         rows, columns = rows or spare.pop(0), columns or spare.pop(0)
         means = self.measure(metric)[1].groupby([self.final[rows], self.final[columns]]).mean()
+        for failure in self.failures:
+            agents = dict(zip(self.seats, failure.seats.values(), strict=True))
+            means[agents[rows].agent, agents[columns].agent] = np.nan
         return means.unstack().reindex(
             index=pd.Index(self.final[rows].unique(), name=rows),
             columns=pd.Index(self.final[columns].unique(), name=columns),

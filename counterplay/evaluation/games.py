@@ -15,7 +15,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from counterplay.agents.base import Agent
 from counterplay.core import checks
-from counterplay.evaluation.experiments import Experiment, Played
+from counterplay.evaluation.experiments import PROBED, Experiment, Played
 from counterplay.evaluation.modes import settle_mode
 from counterplay.evaluation.recipes import GAME_APIS, EnvLike
 from counterplay.parallel.notices import notifying_once
@@ -140,6 +140,13 @@ class GameExperiment(Experiment):
 
         with self.opened() as game, notifying_once():
             table = SeatedAgents(game, build)
+            # Models come first, as their unscored episodes may share some state with this game.
+            seats = getattr(game, "possible_agents", ())
+            if models := [
+                s for s in seats if (own := spec.spec_for(s)).trains or own.names_a_model
+            ]:
+                table.reset(seed)
+                table.agents = {seat: build(Seat(table.game, seat)) for seat in models}
             for episode in range(1, self.setting.episodes + 1):
                 table.renew()
                 # Without a seed our games go on with their streams, but others may start anywhere.
@@ -148,6 +155,14 @@ class GameExperiment(Experiment):
                 is_listed = hasattr(game, "possible_agents")
                 records.append(record if is_listed else _by_name(record, spec, table.returns))
         return Played(mean_record(records), roles, built)
+
+    def probe(self) -> object:
+        """The returns of a short random play, which show changes in files that its code reads."""
+        with self.opened() as game:
+            table = SeatedAgents(game, lambda view: AgentSpec.of("random").build(view, 0))  # type: ignore[arg-type]
+            table.reset(0)
+            table.run_until(PROBED)
+            return [table.steps, table.trace, *table.returns.values()]
 
     @contextmanager
     def _practice(self, seat: Hashable, lineup: Lineup | None = None) -> Iterator[SingleSeat]:

@@ -11,12 +11,13 @@ from counterplay import registry
 from counterplay.core import checks
 from counterplay.evaluation.metrics import DIRECTIONS, Metric, MetricLike
 from counterplay.evaluation.settings import Setting
-from counterplay.evaluation.statistics import difference_from_leader, estimate
+from counterplay.evaluation.statistics import differences_from_leader, estimate
 from counterplay.evaluation.store import Failure, Run
 from counterplay.evaluation.tables import interval, latex_estimate, latex_table, latex_text, number
 
 _SUMMARY = ["agent", "role", "runs", "mean", "low", "high", "best"]
 _PAIRED = ["difference", "difference_low", "difference_high", "significant", "metric"]
+_OWN_COLUMNS = ("agent", "seed", "regret", "mode")  # which no environment's metric replaces
 _REMARKS = ["failed", "mode"]
 _REGRETS = ["agent", "runs", "pseudoregret", "expected_regret", "q90", "q99", "worst"]
 
@@ -128,7 +129,7 @@ class Results(Outcomes):
                 "seed": run.seed,
                 "regret": run.record.regret[-1],
                 "recommendation_regret": run.record.recommendation_regret[-1],
-                **run.record.metrics,
+                **{k: v for k, v in run.record.metrics.items() if k not in _OWN_COLUMNS},
                 "role": run.role,
                 "pretrained": run.role == "pretrained",
                 "compiled": run.record.compiled,
@@ -188,12 +189,8 @@ class Results(Outcomes):
         trained = [losses[agent] for agent in sound if roles[agent] == "pretrained"]
         is_outdone = len(learners) == 1 and min(trained, default=np.inf) < losses[learners[0]]
         best = None if is_outdone else leader
-        paired = {
-            agent: difference_from_leader(
-                _differences(scores[agent], scores.get(leader)), len(sound)
-            )
-            for agent in order
-        }
+        differences = {a: _differences(scores[a], scores.get(leader)) for a in order}
+        paired = differences_from_leader(differences, len(sound))
         clear = {
             a: a in sound and bool(each.low > 0 or each.high < 0) for a, each in paired.items()
         }

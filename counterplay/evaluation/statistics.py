@@ -1,6 +1,7 @@
 """Means with intervals, and differences from a leader that was chosen from the same data."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,21 +24,34 @@ def estimate(samples: ArrayLike) -> Estimate:
     return _estimate(samples, 2)
 
 
-def difference_from_leader(differences: ArrayLike, agents: int) -> Estimate:
-    """The mean of paired differences from the best of so many agents.
+def differences_from_leader(
+    differences: Mapping[str, ArrayLike], agents: int
+) -> dict[str, Estimate]:
+    """The mean of each agent's paired differences from the best of so many agents.
 
-    If all are equally good, the chance that any one's interval leaves out 0 is 5%.
+    If all are equally good, the chance that any one's interval leaves out 0 is 5%. With few seeds
+    and scores such as 0 or 1, a difference can be constant by chance. It then takes the least
+    deviation that any other has.
     """
-    return _estimate(differences, max(agents, 2))
+    samples = {name: np.asarray(own, np.float64) for name, own in differences.items()}
+    deviations = [own.std(ddof=1) for own in samples.values() if len(own) > 1 and np.ptp(own)]
+    least = min(deviations, default=0.0)
+    return {
+        name: _estimate(own, max(agents, 2), least * own.any()) for name, own in samples.items()
+    }
 
 
-def _estimate(samples: ArrayLike, agents: int) -> Estimate:
+def _estimate(samples: ArrayLike, agents: int, least_deviation: float = 0.0) -> Estimate:
     samples = np.asarray(samples, dtype=np.float64)
     count, unknown = len(samples), np.full(samples.shape[1:], np.nan)[()]
     mean = samples.mean(axis=0) if count else unknown
     if count < 2:
         return Estimate(mean, unknown, unknown)
-    radius = _critical_value(agents, count) * samples.std(axis=0, ddof=1) / np.sqrt(count)
+    radius = (
+        _critical_value(agents, count)
+        * np.maximum(samples.std(axis=0, ddof=1), least_deviation)
+        / np.sqrt(count)
+    )
     return Estimate(mean, mean - radius, mean + radius)
 
 

@@ -4,7 +4,7 @@ import math
 import os
 import time
 import traceback
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -62,18 +62,21 @@ class RunCall:
             modes = {seat: mode for seat, each in agents.items() if (mode := mode_of(each))}
             kept = [seat for seat in agents if self.keeps_models and specs[seat].trains]
             models = {seat: own.saved() for seat in kept if (own := trained_in(agents[seat]))}
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # such as SystemExit, or asyncio's CancelledError
             origin = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{os.path.basename(origin.filename)}, line {origin.lineno}"
             return Failed(f"{type(error).__name__}: {error} ({where})", traceback.format_exc())
-        if name := _not_finite(record):
+        if name := _not_finite(record, specs):
             return Failed(f"its {name} is not a finite number")
         return Finished(record, roles, modes, models, time.perf_counter() - started)
 
 
-def _not_finite(record: Record) -> str | None:
+def _not_finite(record: Record, seats: Iterable[str]) -> str | None:
     """The regret or the return that is NaN or infinite, if any is."""
-    scores = {name: each for name, each in record.metrics.items() if name.split("_")[0] == "return"}
+    names = [f"return_{seat}" if seat else "return" for seat in seats]
+    scores = {name: record.metrics.get(name, 0.0) for name in names}
     scores |= {"regret": record.regret[-1]} if record.has_regret else {}
     return next((name for name, score in scores.items() if not math.isfinite(score)), None)
 

@@ -12,7 +12,7 @@ import numpy as np
 from counterplay.agents.base import Agent
 from counterplay.core.checks import Floats, Integers
 from counterplay.parallel.notices import notifying_once
-from counterplay.play.layers import metrics_of, ranking_of
+from counterplay.play.layers import ranking_of, with_metrics
 from counterplay.play.loops import CompiledLoop, Loop, open_loop
 from counterplay.play.players import check_spaces
 from counterplay.play.problems import UNLIMITED, problem_of, states_problem, time_limit
@@ -32,6 +32,7 @@ class Record:
         has_regret: False where the problem has none, and `regret` holds the negative return.
         headline: The metric that the environment ranks agents by.
         directions: Whether `"lower"` or `"higher"` is better, for the metrics of which it says so.
+        trace: For a stepped game, a checksum of the discrete actions, which a replay must repeat.
     """
 
     steps: Integers
@@ -42,6 +43,7 @@ class Record:
     has_regret: bool = True
     headline: str = ""
     directions: dict[str, str] = field(default_factory=dict)
+    trace: int = 0
 
     def curve_at(self, steps: Integers, name: str = "regret") -> Floats:
         """A curve at the checkpoints of a longer episode. After its end it keeps its last value."""
@@ -78,7 +80,8 @@ def play(
         steps: Where to read the curves. By default at the `checkpoints`.
     """
     problem = problem_of(env)
-    steps = checkpoints(problem.horizon) if steps is None else steps
+    horizon = problem.horizon if states_problem(env) else time_limit(env) or UNLIMITED
+    steps = checkpoints(horizon) if steps is None else steps
     with _tapped_if_wrapped(env, agent, observation):
         loop = open_loop(env, agent, problem, observation, compiled, info)
         fast = loop if isinstance(loop, CompiledLoop) else None
@@ -88,7 +91,7 @@ def play(
             f"no end after {UNLIMITED:,} steps: give the environment max_episode_steps"
         )
     read_at, regret, recommended = rows.T
-    metrics = ({} if problem.has_regret else {"return": -loop.regret}) | metrics_of(env)
+    metrics = with_metrics({} if problem.has_regret else {"return": -loop.regret}, env)
     ranking = ranking_of(env, ["regret" if problem.has_regret else "return", *metrics])
     curves = read_at.astype(np.int64), regret, recommended
     return Record(*curves, metrics, bool(fast), problem.has_regret, *ranking)
@@ -175,4 +178,4 @@ def _blend(mean: Record, latest: Record, count: int) -> Record:
         k: old + (latest.metrics.get(k, np.nan) - old) / count for k, old in mean.metrics.items()
     }
     curves = {name: curve(name) for name in ("regret", "recommendation_regret")}
-    return replace(mean, steps=steps, metrics=metrics, **curves)  # type: ignore[arg-type]
+    return replace(mean, steps=steps, metrics=metrics, trace=mean.trace ^ latest.trace, **curves)  # type: ignore[arg-type]

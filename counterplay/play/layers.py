@@ -42,6 +42,11 @@ def metrics_of(env: object) -> dict[str, float]:
     }
 
 
+def with_metrics(measured: dict[str, float], env: object) -> dict[str, float]:
+    """What a loop has measured, and then the `metrics()` that have other names."""
+    return measured | metrics_of(env) | measured
+
+
 def ranking_of(env: object, metrics: list[str]) -> tuple[str, dict[str, str]]:
     """The declared `headline`, or else the first of the metrics, and the declared `directions`."""
     named = [each for each in _declared(env, "headline") if isinstance(each, str)]

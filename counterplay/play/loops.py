@@ -69,7 +69,7 @@ class SteppedLoop:
             action = player.act(self.observation, self._info)
             self.observation, reward, terminated, truncated, self._info = self.env.step(action)
             true_reward = reward if tap is None else tap.take_reward(None)
-            player.observe(self.observation, reward, true_reward)
+            player.observe(self.observation, reward, true_reward, self._info)
             if self._has_regret:
                 self.regret += self._info["regret"] if tap is None else tap.take_regret()
             else:

@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from counterplay.agents.base import Agent
 from counterplay.core import checks
 from counterplay.play.episodes import Record
-from counterplay.play.layers import metrics_of, ranking_of
+from counterplay.play.layers import ranking_of, with_metrics
 from counterplay.play.pairs import Pair
 from counterplay.play.players import Player, player_for
 from counterplay.play.problems import UNLIMITED, states_problem
@@ -27,6 +27,7 @@ class SeatedAgents:
         game: The game with its tap.
         agents: Those that have been built, by their seats.
         steps: The turns or the rounds played in this episode.
+        trace: A checksum of its discrete actions.
         observations, infos: In a parallel game, the latest.
     """
 
@@ -46,7 +47,7 @@ class SeatedAgents:
         self._players: dict[Hashable, Player] = {}
         self._awaiting: set[Hashable] = set()  # the seats whose outcome is still to be told
         self._pair: Pair | None = None
-        self.steps = 0
+        self.steps = self.trace = 0
 
     @property
     def returns(self) -> dict[Hashable, float]:
@@ -89,7 +90,9 @@ class SeatedAgents:
         outcome = self.game.step(actions)
         self.observations, rewards, _, _, self.infos = outcome
         for seat in actions:
-            self._tell(seat, self.observations.get(seat), rewards.get(seat, 0.0))
+            self._tell(
+                seat, self.observations.get(seat), rewards.get(seat, 0.0), self.infos.get(seat, {})
+            )
         self.steps += 1
         return outcome
 
@@ -97,7 +100,7 @@ class SeatedAgents:
         """Play the turn of the selected seat, or remove that seat if it has finished."""
         seat = self.game.agent_selection
         observation, reward, terminated, truncated, info = self.game.last()
-        self._tell(seat, observation, reward)
+        self._tell(seat, observation, reward, info)
         self.tap.take_reward(seat)
         self.game.step(None if terminated or truncated else self._act(seat, observation, info))
         self.steps += not (terminated or truncated)
@@ -107,15 +110,19 @@ class SeatedAgents:
             view = Seat(self.game, seat)
             self._players[seat] = player_for(self._agent(view), view, view.problem)
         self._awaiting.add(seat)
-        return self._players[seat].act(observation, info)
+        action = self._players[seat].act(observation, info)
+        if isinstance(action, int | np.integer):
+            self.trace = (self.trace * 1009 + int(action) + 1) % (2**61 - 1)
+        return action
 
-    def _tell(self, seat: Hashable, observation: object, reward: float) -> None:
+    def _tell(
+        self, seat: Hashable, observation: object, reward: float, info: Mapping[str, Any]
+    ) -> None:
         if seat in self._awaiting:
             self._awaiting.remove(seat)
             true = self.tap.take_reward(seat)
-            self._players[seat].observe(
-                observation, true if self.tap is self.game else reward, true
-            )
+            told = true if self.tap is self.game else reward
+            self._players[seat].observe(observation, told, true, info)
 
     def _agent(self, view: Seat) -> Agent:
         if view.seat not in self.agents:
@@ -137,9 +144,10 @@ def play_match(table: SeatedAgents, seed: int | None, compiled: bool = True) -> 
         learner = table.agents.get(getattr(bare, "learner_seat", None))
         if (guess := getattr(learner, "recommend", lambda: None)()) is not None:
             bare.score(guess)
-    metrics = {f"return_{seat}": total for seat, total in table.returns.items()} | metrics_of(game)
+    metrics = with_metrics({f"return_{seat}": total for seat, total in table.returns.items()}, game)
     steps, nothing = np.array([table.steps]), np.full(1, np.nan)
-    return Record(steps, nothing, nothing, metrics, compiled, False, *ranking_of(game, [*metrics]))
+    ranking = ranking_of(game, [*metrics])
+    return Record(steps, nothing, nothing, metrics, compiled, False, *ranking, table.trace)
 
 
 def play_seats(

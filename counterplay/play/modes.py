@@ -8,7 +8,7 @@ import numpy as np
 from counterplay.agents.base import Agent
 from counterplay.core.streams import VALIDATION_SEEDS
 from counterplay.play.loops import SteppedLoop
-from counterplay.play.problems import UNLIMITED, problem_of
+from counterplay.play.problems import problem_of, states_problem, time_limit
 from counterplay.play.taps import taps_in
 from counterplay.play.trained import TrainedAgent
 
@@ -45,7 +45,9 @@ def _compared(agent: Agent, env: gymnasium.Env) -> bool:
         error = np.std(gains, ddof=1) / math.sqrt(len(gains)) if len(gains) >= _FEWEST else np.nan
         if (steps >= _STEPS and episode) or abs(np.mean(gains)) >= _CLEAR * error:
             break
-    if unfinished and problem_of(env).horizon == UNLIMITED:  # a mode that loops would never end
+    if unfinished and not (
+        states_problem(env) or time_limit(env)
+    ):  # a mode that loops would never end
         return unfinished < 0
     return not np.mean(gains) > 0
 
@@ -59,5 +61,5 @@ def _played(agent: Agent, env: gymnasium.Env, episode: int, deterministic: bool)
         tap.clear()
     shown = env.reset(seed=seed)
     loop = SteppedLoop(env, agent, problem_of(env), *shown)
-    loop.run_until(min(_LONGEST, problem_of(env).horizon))
+    loop.run_until(min(_LONGEST, problem_of(env).horizon) if states_problem(env) else _LONGEST)
     return loop

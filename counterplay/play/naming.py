@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -16,7 +17,12 @@ from counterplay.play import saved, sb3
 from counterplay.play.modes import is_better_deterministic, trained_in
 from counterplay.play.names import AgentLike, Agents, NamedAgent, is_played
 from counterplay.play.parsing import SB3
-from counterplay.play.players import check_spaces, has_tap_on_problem, plays_beneath
+from counterplay.play.players import (
+    check_held_agents,
+    check_spaces,
+    has_tap_on_problem,
+    plays_beneath,
+)
 from counterplay.play.practice import Training, copy_of, keep_statistics, with_wrappers
 from counterplay.play.problems import (
     changed_spaces,
@@ -115,13 +121,15 @@ class AgentSpec(NamedAgent):
             with self._blamed() if self.is_registered else nullcontext():
                 return factory(problem, seed, *truth, **options)
 
-        if states_problem(env) and changed_spaces(env) and has_tap_on_problem(env):
-            if plays_beneath(factory, env) or plays_beneath(agent := made(problem), env):
-                agent = made(stated_problem(env))
-        else:
-            agent = made(problem)
+        is_changed = states_problem(env) and bool(changed_spaces(env))
+        goes_beneath = is_changed and has_tap_on_problem(env)
+        agent: Any = factory if goes_beneath and plays_beneath(factory, env) else made(problem)
+        if goes_beneath and plays_beneath(agent, env):
+            agent = made(stated_problem(env))
+        elif is_changed:
             with self._blamed():
                 check_spaces(agent, env, problem)
+                check_held_agents(agent, env, problem)
         self._check_feedback(agent, env)
         with self._blamed():
             return as_agent(agent, env.observation_space, env.action_space, seed)
@@ -217,6 +225,8 @@ def agent_specs(agents: Agents) -> list[AgentSpec]:
             if isinstance(entry, Mapping) and not (isinstance(label, str) and label):
                 raise ValueError(f"an agent's name must be text, got {checks.shown(label)}")
             spec = AgentSpec.of(agent, label)
+            if spec.label in specs and spec.secrets != specs[spec.label].secrets:
+                spec = replace(spec, label=f"{spec.label} #{len(specs) + 1}")
             if spec.label in specs:
                 raise ValueError(
                     f"agents holds {spec.label!r} twice; give each its own name with a dict"

@@ -1,9 +1,11 @@
 """The one place where an agent meets an environment or a seat: what it is shown, and when."""
 
+import gc
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,7 @@ from counterplay.play.problems import (
 )
 from counterplay.play.taps import taps_in
 
+_DEPTH = 4  # references from an agent, within which others are looked for
 _ADVICE = (
     "A wrapper that is meant for a network belongs to that agent alone: Wrapped(agent, wrappers). "
     "To change the task itself, write an environment"
@@ -43,19 +46,29 @@ class Player:
         self.env, self.seat = _whole(view)
         self.tap: Any = next(iter(taps_in(self.env)), None)
         self._sees_all, self._takes_masks = has_full_feedback(agent), hasattr(agent, "action_mask")
+        self._has_wrappers, self._has_given_mask = hasattr(agent, "wrapped_agent"), False
         self._mask_method = mask_method(self.env, self.seat) if self._takes_masks else None
 
     def act(self, observation: object, info: Mapping[str, Any]) -> Any:
         """Of the info, which may hold the truth, the agent is given only the legal actions."""
         if self._takes_masks:
-            self.agent.action_mask = self._mask(observation, info)  # type: ignore[attr-defined]
+            self._give_mask(observation, info)
         self._action = self.agent.act(observation)
         return self._action
 
-    def observe(self, observation: object, reward: Any, true_reward: float) -> None:
+    def observe(
+        self, observation: object, reward: Any, true_reward: float, info: Mapping[str, Any]
+    ) -> None:
         """Tell the agent what followed its action. The `reward` has passed the wrappers."""
+        if self._has_wrappers:  # which make the next observation now
+            self._give_mask(observation, info)
         shown = all_rewards(self.view) if self._sees_all else observation
         self.agent.observe(self._action, None if self.hides else reward, shown)
+
+    def _give_mask(self, observation: object, info: Mapping[str, Any]) -> None:
+        """Where the environment has no mask, an attribute of that name is the agent's own."""
+        if (mask := self._mask(observation, info)) is not None or self._has_given_mask:
+            self.agent.action_mask, self._has_given_mask = mask, True  # type: ignore[attr-defined]
 
     @cached_property
     def _true_actions(self) -> Space:
@@ -93,13 +106,17 @@ class PlayerBeneath(Player):
         self.tap.forced[self.seat], self.tap.replaced[self.seat] = action, []
         return deepcopy(action if self._stand_in is None else self._stand_in)
 
-    def observe(self, observation: object, reward: Any, true_reward: float) -> None:
+    def observe(
+        self, observation: object, reward: Any, true_reward: float, info: Mapping[str, Any]
+    ) -> None:
         """Tell the agent what followed beneath the wrappers."""
         if len(passed := self.tap.replaced.pop(self.seat)) != 1:
             raise self._refusal(f"takes {len(passed)} steps for one action")
         if self._checks_actions and not _is_same(passed[0], self._action):
             raise self._refusal("changes its actions")
-        super().observe(self._true(observation), true_reward, true_reward)
+        super().observe(
+            self._true(observation), true_reward, true_reward, self.tap.true_info(self.seat)
+        )
 
     def _true(self, observation: object) -> object:
         true = self.tap.true_observation(self.seat)
@@ -122,10 +139,12 @@ def player_for(agent: Agent, view: Any, problem: Problem) -> Player:
 
 def plays_beneath(agent: object, view: Any) -> bool:
     """Whether an agent or its class is ours, or built on ours, where a problem is stated."""
-    agent = getattr(agent, "wrapped_agent", agent)
+    return _is_ours(getattr(agent, "wrapped_agent", agent)) and states_problem(view)
+
+
+def _is_ours(agent: object) -> bool:
     kinds = (agent if isinstance(agent, type) else type(agent)).__mro__
-    is_ours = any(k.__module__.startswith("counterplay.agents.") and k is not Agent for k in kinds)
-    return is_ours and states_problem(view)
+    return any(k.__module__.startswith("counterplay.agents.") and k is not Agent for k in kinds)
 
 
 def has_tap_on_problem(view: Any) -> bool:
@@ -143,9 +162,27 @@ def check_spaces(agent: Agent, view: Any, problem: Problem) -> None:
             if name == "action_space" or _reads(agent, problem):
                 raise ValueError(
                     f"{type(agent).__name__} needs the problem's own {name}, which a wrapper has "
-                    "changed. Give it the environment without that wrapper, or give the wrapper to "
-                    "evaluate, which plays it beneath"
+                    "changed. Give that wrapper only to the agents that need it: "
+                    "Wrapped(agent, wrappers)"
                 )
+
+
+def check_held_agents(agent: object, view: Any, problem: Problem) -> None:
+    """The same for agents of ours that were built from this problem inside the user's agent."""
+    held = [agent]
+    for _ in range(_DEPTH):
+        held = [part for each in held for part in gc.get_referents(each) if _is_data(part)]
+        for part in held:
+            if (
+                _is_ours(part)
+                and hasattr(part, "act")
+                and getattr(part, "problem", problem) is problem
+            ):
+                check_spaces(part, view, problem)  # type: ignore[arg-type]
+
+
+def _is_data(value: object) -> bool:
+    return not isinstance(value, type | ModuleType | FunctionType | str | int | float)
 
 
 def _reads(agent: object, problem: Problem) -> bool:

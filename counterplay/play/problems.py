@@ -32,6 +32,8 @@ def states_problem(env: Any) -> bool:
         return isinstance(bare, Episodic) or isinstance(getattr(bare, "problem", None), Problem)
     except gymnasium.error.ResetNeeded:
         return True
+    except Exception:  # a foreign property of that name
+        return False
 
 
 def stated_problem(env: Any) -> Problem:

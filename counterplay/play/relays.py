@@ -12,6 +12,7 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from counterplay.agents.base import Agent
+from counterplay.agents.masks import MASK
 from counterplay.core.streams import Purpose, stream
 from counterplay.play.loops import SteppedLoop
 from counterplay.play.problems import problem_of
@@ -48,17 +49,20 @@ class Relay(gymnasium.Wrapper):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         """Show the episode's first observation."""
-        return self.observation, {}
+        return self.observation, self._info()
 
     def step(self, action: Any) -> Any:
         """Pause with the action, until the agent is told what followed."""
         if (caller := getcurrent().parent) is None:
             raise ValueError("an agent's own wrapper must not step the environment by itself")
         reward, self.observation = caller.switch([action])
-        return self.observation, reward or 0.0, False, False, {}
+        return self.observation, reward or 0.0, False, False, self._info()
 
     def close(self) -> None:
         """The environment is not the agent's to close."""
+
+    def _info(self) -> dict[str, Any]:
+        return {} if self.mask is None else {MASK: self.mask}
 
 
 class WrappedAgent:
@@ -96,6 +100,7 @@ class WrappedAgent:
         """Pass the outcome up. A wrapper that repeats actions may pass the next down at once."""
         if self._step is None:
             raise ValueError("call act() before observe()")
+        self.relay.mask = self.action_mask
         self._held = self._step.switch((reward, observation))
         self._step = self._step if self._held else None
 

@@ -9,18 +9,20 @@ from typing import Any
 
 MASK = "***"
 
-# Each is matched against the end of a name, in lower case and with `_` between its words.
-_SECRET = re.compile(
+# Each is matched against a name, in lower case and with `_` between its words.
+_SECRET = (
     r"(secrets?|passwords?|passwd|pwd|passphrase|credentials?|authori[sz]ation|(^|_)auth|bearer"
-    r"|cookies?|(api|access|private|secret|licen[cs]e|subscription|signing)_?keys?)(_?\d+)?$"
+    r"|cookies?|(api|access|private|secret|licen[cs]e|subscription|signing)_?keys?)(_?\d+)?"
 )
-_TOKEN = re.compile(r"token(_?\d+)?$")  # as a number, it is an entry of a vocabulary
-_KEY = re.compile(r"(^|_)key(_?\d+)?$")  # as a plain word, it is the name of a column or a field
-_RANDOM_TEXT = re.compile(r"(?=.*\d|.{20})[^\s]{8,}")
+_ENDS_SECRET = re.compile(f"{_SECRET}$")
+_SECRET_IF_TEXT = re.compile(rf"{_SECRET}_|tokens?(_|\d*$)|_pass$")
+_OF_A_VOCABULARY = re.compile(r"(^|_)(bos|cls|end|eos|mask|pad|sep|special|start|stop|unk)_token")
+_KEY = re.compile(r"(^|_)keys?(_?\d+)?$")  # which may also be the name of a column or a field
+_RANDOM_TEXT = re.compile(r"(?![a-z]{1,15}([_./][a-z]{1,15}|_?\d\d?\b)*$)\S{8,}")
 _NAMED_VALUE = re.compile(
     r"""([A-Za-z][\w-]{0,60})(\\?["']?\s*[=:]\s*)(?=(b?"[^"\n]*"?|b?'[^'\n]*'?|[^\s,)}\]&]+))"""
 )
-_PASSWORD_IN_URL = re.compile(r"(?<=://)([^/\s:@]*:)([^/\s@]+)(?=@)")
+_PASSWORD_IN_URL = re.compile(r"(?<=://)([^/\s:@]*:|(?=[^/\s:@]{12}))([^/\s@]+)(?=@)")
 
 
 def is_secret(name: object, value: object) -> bool:
@@ -28,18 +30,19 @@ def is_secret(name: object, value: object) -> bool:
     if not isinstance(name, str) or isinstance(value, bool | None):
         return False
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
-    is_text = isinstance(value, str | bytes)
-    return bool(
-        _SECRET.search(words)
-        or (is_text and _TOKEN.search(words))
-        or (isinstance(value, str) and _KEY.search(words) and _RANDOM_TEXT.fullmatch(value))
-    )
+    if _ENDS_SECRET.search(words):
+        return True
+    if _SECRET_IF_TEXT.search(words) and not _OF_A_VOCABULARY.search(words):
+        return any(_texts(value))
+    return bool(_KEY.search(words)) and any(map(_RANDOM_TEXT.fullmatch, _texts(value)))
 
 
 def masked(value: Any) -> Any:
     """Options, or text such as `"llm(api_key='…')"`, with `MASK` in place of each secret."""
     if isinstance(value, Mapping):
         return {k: MASK if is_secret(k, each) else masked(each) for k, each in value.items()}
+    if _is_secret_pair(value):
+        return type(value)([value[0], MASK])
     if type(value) in (list, tuple):
         return type(value)(map(masked, value))
     if not isinstance(value, str):
@@ -62,6 +65,8 @@ def secrets_in(value: Any) -> Iterator[str]:
     if isinstance(value, Mapping):
         for name, each in value.items():
             yield from _leaves(each) if is_secret(name, each) else secrets_in(each)
+    elif _is_secret_pair(value):
+        yield from _leaves(value[1])
     elif isinstance(value, list | tuple):
         for each in value:
             if not isinstance(each, int | float):
@@ -99,6 +104,16 @@ def _call(text: str) -> tuple[str, dict[str, Any]] | None:
     head, bracket, rest = text.partition("(")
     options = keyword_literals(bracket + rest) if bracket else None
     return (head, options) if options else None
+
+
+def _is_secret_pair(value: Any) -> bool:
+    """As in a list of headers."""
+    return type(value) in (list, tuple) and len(value) == 2 and is_secret(*value)
+
+
+def _texts(value: object) -> list[str]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    return [next(_leaves(part)) for part in parts if isinstance(part, str | bytes)]
 
 
 def _leaves(value: object) -> Iterator[str]:

@@ -94,7 +94,10 @@ class SingleSeat(SeatView, gymnasium.Env):
         with table.tapped.inserted():
             table.reset(seed, options)
             self._opening = self._until_own_turn()
-        observation, *_, info = self._opening
+        observation, _, terminated, truncated, info = self._opening
+        if terminated or truncated:  # the one action is ignored, so any is legal
+            observation, info = masks.allowing_all(observation), masks.allowing_all(info)
+            self._mask = masks.legal_actions(observation, info)
         return observation, info | {"regret": 0.0} if self._reckons_regret else info
 
     def step(self, action: object) -> Step:

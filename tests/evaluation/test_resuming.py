@@ -128,9 +128,36 @@ def test_an_environment_that_reads_a_file_loses_the_runs_of_every_agent(home):
     (home / "means.json").write_text("[1, 0]")
     assert [resumed("ucb"), resumed("random"), resumed(["ucb", "random"])] == [0, 0, 4]
     (home / "means.json").write_text("[1, 0.5]")
-    with pytest.warns(RuntimeWarning, match="all runs of mine"):
-        assert resumed("ucb") == 0
-    assert [set(each.final["agent"]) for each in load_results("out")] == [{"ucb"}]
+    assert resumed("thompson") == 0
+    assert [set(each.final["agent"]) for each in load_results("out")] == [{"thompson"}]
+    assert resumed("ucb") == 0
+
+
+def test_a_trusted_environment_does_not_vouch_for_an_agent_with_no_label(home):
+    def regret(arm):
+        (home / "config.json").write_text(arm)
+        env = {"mine": lambda: gymnasium.make("counterplay/Bandit-v0", **MEANS)}
+        return evaluate(env, defined(CONFIGURED), 1, out="out", trust_labels=True).final["regret"][
+            0
+        ]
+
+    assert regret("0") == 0
+    with pytest.warns(RuntimeWarning, match="comes out otherwise"):
+        assert regret("2") == 10
+
+
+def test_a_match_is_replayed_against_an_earlier_rival_and_by_its_moves(home):
+    def lineups(rival):
+        seats, setting = {"player_0": defined(CONFIGURED), "player_1": rival}, {"horizon": 5}
+        setting["payoffs"] = [[1, 0], [1, 0]]  # so that the scores do not show the row
+        evaluate_game("MatrixGame-v0", seats, 1, setting, out="out", compiled=False)
+        return load_results("out")[0].final["player_1"].tolist()
+
+    (home / "config.json").write_text("0")
+    assert [lineups("ucb"), lineups("exp3")] == [["ucb"], ["exp3", "ucb"]]
+    (home / "config.json").write_text("1")
+    with pytest.warns(RuntimeWarning, match="comes out otherwise"):
+        assert lineups("thompson") == ["thompson"]
 
 
 def test_in_a_game_only_the_changed_agents_matches_are_made_again(home):

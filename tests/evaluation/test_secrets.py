@@ -54,6 +54,7 @@ def written(folder):
     [
         *("api_key", "apiKey", "OPENAI_API_KEY", "x-api-key", "token", "hf_token", "password"),
         *("client_secret", "Authorization", "auth", "credentials", "openai_key", "key"),
+        *("api_key_openai", "access_tokens", "openai_keys", "db_pass", "secret_id"),
     ],
 )
 def test_a_secret_is_masked_at_any_depth(name):
@@ -68,11 +69,26 @@ def test_a_secret_is_masked_at_any_depth(name):
     [
         "llm(max_tokens=100, pad_token=0, use_auth=True)",
         "mine(obs_key='image',key = 'reward', author='Ann', tokenizer='bpe')",
+        "mine(obs_key='camera_1', sort_key='achieved_goal', stop_token='a', secret_size=3)",
         "runs/model(1).zip",
     ],
 )
 def test_other_options_stay_as_they_were_typed(text):
     assert masked(text) == text
+
+
+def test_a_secret_in_a_list_is_masked():
+    options = {"headers": [("Authorization", SECRET)], "tokens": [SECRET], "url": f"a://{SECRET}@b"}
+    assert masked(options) == {
+        "headers": [("Authorization", "***")],
+        "tokens": "***",
+        "url": "a://***@b",
+    }
+
+
+def test_agents_that_differ_only_in_a_secret_are_numbered(remote):
+    final = counterplay.evaluate("CartPole-v1", [remote, remote.replace("Zq", "")], 1).final
+    assert final["agent"].tolist() == [masked(remote), f"{masked(remote)} #2"]
 
 
 def test_a_password_in_an_address_is_masked():

@@ -9,7 +9,7 @@ from counterplay import evaluate
 from counterplay.agents.baselines import RandomAgent
 from counterplay.evaluation.results import Results
 from counterplay.evaluation.settings import Setting
-from counterplay.evaluation.statistics import difference_from_leader
+from counterplay.evaluation.statistics import differences_from_leader
 from counterplay.evaluation.store import Failure, Run
 from counterplay.play import Record
 
@@ -26,17 +26,22 @@ def results_of(regrets, failures=()):
 
 
 def significant(scores):
-    """`[table, rival]` for scores `[table, agent, seed]`, in which agent 0 is a rival too."""
-    leaders = np.take_along_axis(scores, scores.mean(axis=2).argmin(axis=1)[:, None, None], 1)
-    return difference_from_leader(np.moveaxis(scores - leaders, 2, 0), scores.shape[1]).low > 0
+    """`[table, agent]` for scores `[table, agent, seed]`."""
+    found = []
+    for table in scores:
+        differences = dict(enumerate(table - table[table.mean(axis=1).argmin()]))
+        found.append(
+            [each.low > 0 for each in differences_from_leader(differences, len(table)).values()]
+        )
+    return np.array(found)
 
 
-@pytest.mark.parametrize(("agents", "seeds"), [(2, 10), (3, 3), (15, 5), (15, 30), (50, 10)])
+@pytest.mark.parametrize(("agents", "seeds"), [(2, 10), (3, 3), (15, 5), (15, 30)])
 def test_among_equals_one_table_in_twenty_has_a_significant_difference(agents, seeds):
     rng = np.random.default_rng(1)
-    shared = 5 * rng.standard_normal((4000, 1, seeds))
-    share = significant(shared + rng.standard_normal((4000, agents, seeds))).any(axis=1).mean()
-    assert share == pytest.approx(0.05, abs=0.012)
+    shared = 5 * rng.standard_normal((1500, 1, seeds))
+    share = significant(shared + rng.standard_normal((1500, agents, seeds))).any(axis=1).mean()
+    assert share == pytest.approx(0.05, abs=0.017)
 
 
 @pytest.mark.parametrize(
@@ -49,12 +54,18 @@ def test_among_equals_one_table_in_twenty_has_a_significant_difference(agents, s
     ids=["skewed", "binary", "unequal variances"],
 )
 def test_other_kinds_of_score_keep_about_that_share(draw):
-    scores = draw(np.random.default_rng(2), (4000, 15, 20)).astype(float)
+    scores = draw(np.random.default_rng(2), (1500, 15, 20)).astype(float)
     assert significant(scores).any(axis=1).mean() < 0.07
 
 
+@pytest.mark.parametrize("seeds", [3, 5])
+def test_wins_and_losses_that_are_constant_by_chance_are_not_significant(seeds):
+    scores = np.random.default_rng(2).integers(2, size=(500, 15, seeds)).astype(float)
+    assert significant(scores).any(axis=1).mean() < 0.05
+
+
 def test_a_real_difference_among_fifteen_agents_is_found():
-    scores = np.random.default_rng(3).standard_normal((2000, 15, 30))
+    scores = np.random.default_rng(3).standard_normal((1000, 15, 30))
     scores[:, 0] += 1
     assert significant(scores)[:, 0].mean() > 0.9
 

@@ -107,8 +107,9 @@ def test_a_seat_that_wins_before_its_first_turn_is_paid_in_one_step():
     game = pettingzoo.make("aec", "classic/leduc_holdem-v4")
     env, outcomes = SingleSeat(game, "player_0", {"player_1": lambda observation: 2}), []
     for seed in range(8):
-        env.reset(seed=seed)
-        if env.action_masks() is None:
+        observation, _ = env.reset(seed=seed)
+        if game.terminations["player_0"]:
+            assert observation["action_mask"].all() & env.action_masks().all()
             outcomes.append(env.step(0)[1:3])
     assert outcomes == [(0.5, True)] * len(outcomes) != []
 
@@ -139,6 +140,8 @@ def test_openspiels_returns_are_its_own(name):
         {"problem": "travelling salesman"},
         {"problem": property(lambda self: 3), "score": 7, "source": 1},
         {"metrics": {"laps": 1}, "headline": "Breaking news"},
+        {"metrics": lambda self: {"return": 0.5, "return_std": np.nan, "agent": 1}},
+        {"problem": property(lambda self: 1 / 0)},
         {"metrics": lambda self, window: {}, "action_masks": [1, 1]},
     ],
 )
@@ -222,6 +225,29 @@ def test_late_joiners_with_integer_ids_obey_masks_of_any_form(terms):
     final = evaluate_game(lambda: Relay(**terms), {1: "random"}, 2).final
     assert final.filter(like="return").to_numpy().tolist() == [[3, 3, 3]] * 2
     assert evaluate(lambda: SingleSeat(Relay(**terms), 2), "random", 1).final["return"][0] == 3
+
+
+def test_a_games_max_cycles_is_not_taken_for_a_seats_limit():
+    short = type("Short", (Relay,), {"max_cycles": 1})
+    assert evaluate(lambda: SingleSeat(short(), 0), "random", 1).final["return"][0] == 3
+
+
+def test_an_agents_own_mask_is_left_alone_where_the_environment_has_none():
+    pusher = type("Pusher", (Cycling,), {"action_mask": np.array([0, 1])})
+    env, steps = gym.make("CartPole-v1"), 1
+    env.reset(seed=0)
+    while not env.step(1)[2]:
+        steps += 1
+    assert evaluate("CartPole-v1", pusher, 1).final["return"][0] == steps
+
+
+def test_cross_play_shows_no_mean_of_the_matches_that_did_not_fail():
+    def choosy(problem, seed):
+        return Cycling(problem) if seed % 2 else 1 / 0
+
+    with pytest.warns(RuntimeWarning, match="ZeroDivisionError"):
+        results = evaluate_game(Relay, {0: [choosy, "random"], 1: "random"}, 8)
+    assert results.cross_play().isna().to_numpy().tolist() == [[True], [False]]
 
 
 def test_a_game_that_lists_no_seats_has_a_return_for_each_name():

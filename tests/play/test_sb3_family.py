@@ -85,6 +85,11 @@ def test_the_mode_is_chosen_on_seeds_that_are_not_scored():
     assert len(set(seeds)) > 8
 
 
+def test_choosing_the_mode_leaves_the_scored_episode_of_a_shared_environment_alone():
+    env = Doors()
+    assert returns(lambda: env, Stubborn(2), 2) == [10, 10]
+
+
 def test_a_seat_plays_its_better_mode_too():
     class Rock(Stubborn):
         def predict(self, observation, deterministic=True):

@@ -96,6 +96,26 @@ def test_a_wrapper_that_may_change_the_task_is_refused(wrapper, cause):
         assert evaluate(DUEL, "dts", 1, SMALL, wrappers=[wrapper]).runs == []
 
 
+def test_an_agent_that_holds_one_of_ours_and_would_mislead_it_is_refused():
+    class Logging:
+        def __init__(self, problem, seed):
+            self.parts = {"inner": Dts(problem, seed)}
+            self.act, self.observe = self.parts["inner"].act, self.parts["inner"].observe
+
+    with pytest.warns(RuntimeWarning, match="Dts needs the problem's own observation_space"):
+        assert evaluate(DUEL, Logging, 1, SMALL, wrappers=["FlattenObservation"]).runs == []
+
+
+def test_an_agents_own_wrapper_is_shown_the_present_mask():
+    class ShowMask(gym.Wrapper):
+        def step(self, action):
+            *outcome, info = self.env.step(action)
+            assert (info["action_mask"] == self.unwrapped.action_mask(self.unwrapped.s)).all()
+            return *outcome, info
+
+    assert len(evaluate("Taxi-v4", Wrapped("random", ShowMask), 1).runs) == 1
+
+
 def test_in_a_loop_of_the_users_own_an_agent_that_would_misread_is_refused():
     env = wrappers.FlattenObservation(gym.make(f"counterplay/{DUEL}", **SMALL))
     observation, _ = env.reset(seed=0)
