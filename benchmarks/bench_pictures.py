@@ -8,7 +8,7 @@ from minigrid.wrappers import RGBImgObsWrapper
 
 from benchmarks.measuring import cpu_seconds, speedup
 
-STEPS = 1_000
+STEPS, BATCH = 1_000, 300
 PEER = "× Minigrid's `RGBImgObsWrapper`"
 FRAMES = (
     "MazeMakerFollower-v0",
@@ -59,14 +59,17 @@ def game_steps(name):
             game.reset()
 
 
-def frame_seconds(steps, frames=300):
-    """The mean CPU time of a frame in random play, which never draws a picture twice."""
-    times = []
-    for _, env in zip(range(frames + 50), steps, strict=False):
+def frame_seconds(steps):
+    """The CPU time of a frame: the least of three batches after a warm-up, as the peer's is.
+
+    Random play goes on from batch to batch, so no episode is drawn twice.
+    """
+    batches = [0.0] * 4
+    for number, env in zip(range(len(batches) * BATCH), steps, strict=False):
         started = time.process_time()
         env.render()
-        times.append(time.process_time() - started)
-    return sum(times[50:]) / frames
+        batches[number // BATCH] += time.process_time() - started
+    return min(batches[1:]) / BATCH
 
 
 def measure():

@@ -136,7 +136,7 @@ class AgentSpec(NamedAgent):
             return self.wrappers
         wrappers = find_wrappers(view.wrapper)
         if "load" in options:
-            model = saved.load(options["load"], self.target.removeprefix(SB3))
+            model: Any = saved.load(options["load"], self.target.removeprefix(SB3))
             return wrappers * (model.observation_space == wrappers[0].make(env).observation_space)
         return wrappers
 

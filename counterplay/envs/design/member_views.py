@@ -17,7 +17,8 @@ class LavaPlanes(CentredPlanes):
     """The cells that have no wall, and among them the lava and the goals."""
 
     def __init__(self, layout: Layout, observation: str) -> None:
-        super().__init__(*layout.goals.shape, _STAMPS, observation)
+        rows, columns = layout.goals.shape
+        super().__init__(rows, columns, _STAMPS, observation)
         self.layout = layout
 
     def facts(self, instance: MDP) -> Planes:
