@@ -124,7 +124,8 @@ def test_a_kept_model_plays_alike(algorithm, env_id, tmp_path):
     env, before = gym.make(env_id), globals_now()
     env.reset(seed=0)
     steps = 0 if algorithm in ("PPO", "SAC") else 8
-    agent = make_agent(f"sb3:{algorithm}", env, 0, train_steps=steps, **QUICK[algorithm])
+    options = QUICK[algorithm] | {"train_steps": steps, "network_view": False}
+    agent = make_agent(f"sb3:{algorithm}", env, 0, **options)
     (path := tmp_path / "kept.zip").write_bytes(agent.saved())
     played = actions(make_agent(path, env), env, 5)
     assert played == actions(agent, env, 5)
