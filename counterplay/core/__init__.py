@@ -7,6 +7,7 @@ from counterplay.core.bandits.problems import BanditProblem, LinearProblem
 from counterplay.core.clicks.catalogue import Catalogue
 from counterplay.core.clicks.problems import ClickProblem, SlateProblem, VendorProblem
 from counterplay.core.clicks.utilities import AssumptionWarning, Utility
+from counterplay.core.cooperative.assistance.problems import AssistanceProblem, AssistedProblem
 from counterplay.core.cooperative.commitments import (
     Plan,
     approximate_value_iteration,
@@ -86,6 +87,8 @@ __all__ = [
     "Adversary",
     "AdversaryProblem",
     "Arms",
+    "AssistanceProblem",
+    "AssistedProblem",
     "AssumptionWarning",
     "BanditProblem",
     "BetaBanditProblem",

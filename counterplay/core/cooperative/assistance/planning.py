@@ -64,13 +64,15 @@ def follower_policy(floor: Floor, prizes: Integers, values: Floats, traits: Floa
     policy, weight, top = np.empty((layers, cells, 4)), discount * (1 - 4 * slip), 0.0
     for value in table.flat:
         top = max(top, abs(value))
+    here = _prize_in_cell(prizes, cells)
     for layer in range(layers):
         for cell in range(cells):
             best, total = -math.inf, 0.0
+            after = layer if here[cell] < 0 else layer | 1 << here[cell]
             for move in range(4):
-                best = max(best, table[layer, floor.neighbours[cell, move]])
+                best = max(best, table[after, floor.neighbours[cell, move]])
             for move in range(4):
-                gap = weight * (best - table[layer, floor.neighbours[cell, move]])
+                gap = weight * (best - table[after, floor.neighbours[cell, move]])
                 if beta == math.inf:
                     share = 1.0 * (gap <= _TIE * top)
                 else:
@@ -109,8 +111,7 @@ def driver_values(
     here, limit = _prize_in_cell(prizes, cells), spread(_FOLLOWER_CHANGE * np.abs(values).max())
     for first in range((len(table) - 1) // WIDTH * WIDTH, -1, -WIDTH):
         lanes[:] = 0
-        change = spread(math.inf)
-        while any_above(change, limit):
+        for _ in range(_enough_sweeps(discount)):
             change = spread(0.0)
             for cell in floor.sweep:
                 north, east = load(lanes, inside[cell, 0]), load(lanes, inside[cell, 1])
@@ -123,6 +124,8 @@ def driver_values(
                 waiting = slips * spread(weights[cell, 5]) + spread(weights[cell, 6])
                 new = _larger(moving, waiting)
                 change = _larger(change, _update(lanes, cell, new, here, values, table, first))
+            if not any_above(change, limit):
+                break
         _keep(lanes, table, first)
     return table
 
@@ -150,12 +153,13 @@ def leader_values(floor: Floor, prizes: Integers, values: Floats, policy: Floats
                 leaving = load(pulls, 4 * cell + one) + load(pulls, 4 * cell + other)
                 store(scales, 6 * cell + action, spread(1.0) / (spread(loop) + leaving))
         lanes[:] = 0
-        change = spread(math.inf)
-        while any_above(change, limit):
+        for _ in range(_enough_sweeps(floor.discount)):
             change = spread(0.0)
             for cell in floor.sweep:
                 new = _best_doors(lanes, floor.neighbours, slips, pulls, scales, cell)
                 change = _larger(change, _update(lanes, cell, new, here, values, table, first))
+            if not any_above(change, limit):
+                break
         _keep(lanes, table, first)
     return table
 
@@ -210,6 +214,12 @@ def _update(
                 lanes[cell, lane] = values[prize] + table[first + lane + bit, cell]
         new = load(lanes, cell)
     return _larger(new - old, old - new)
+
+
+@lean_kernel
+def _enough_sweeps(discount: float) -> int:
+    """After so many, γ to that power is below rounding, which alone can still change a value."""
+    return int(50 / (1 - discount))
 
 
 @lean_kernel

@@ -39,7 +39,8 @@ class Rules:
         """Validate the arguments, and sort the values so that their order tells nothing."""
         size = checks.integer("size", size, 2, MAX_SIZE)
         worths = checks.array("values", values, (None,), -MAX_VALUE, MAX_VALUE)
-        if not 0 < len(worths) <= (most := min(MAX_PRIZES, size**2 - 1)):
+        most = min(MAX_PRIZES, size**2 - 1)
+        if not 0 < len(worths) <= most:
             raise ValueError(f"values must hold 1 to {most} numbers, got {checks.shown(values)}")
         slip, discount = (
             checks.number("slip", slip, 0, 0.25),

@@ -7,29 +7,29 @@ from numpy.typing import NDArray
 
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.cooperative.assistance.rules import OPEN, Rules
-from counterplay.core.grids import MOVES
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, uniform
 
 Raw = NDArray[np.float32]  # an observation's features, or its flattened planes
 
-ROW, COLUMN, TAKEN, TRIED, OPENED, PRIZES = range(6)  # the entries of `Cart.state`
+ROW, COLUMN, TAKEN, TRIED, OPENED = range(5)  # the entries of `Cart.state`
+CELL, DOWN, RIGHT, PRECEDENCE = range(4)  # the columns of `Cart.prizes`
 NONE = -1  # in place of a direction, an action or a prize
 GENERAL_FEATURES, PRIZE_FEATURES, PLANES = 8, 8, 4
 RATES = 0.5, 0.15  # of the running means
-
-_DOWN, _RIGHT = np.array([*MOVES, (0, 0)]).T.copy()
-_STAY = len(MOVES)
 
 
 class Cart(NamedTuple):
     """The cart on a level, moving as in `MazeMaker`.
 
+    The kernels of a step do arithmetic in place of branching, since its outcomes are random.
+
     Attributes:
         centred: Whether `show` writes planes, and not features.
-        state: The row and the column, the bit mask of the prizes taken, the latest direction tried
-            and action of the leader, and from `PRIZES` on the cell of each prize.
-        places: `[cell, 2]`, each cell's row and column.
+        state: The row and the column, the bit mask of the prizes taken, and the latest direction
+            tried and action of the leader.
+        prizes: For each prize its cell, its offset from the cart, which is 0 once it is taken, and
+            its `_precedence`.
         means: `[prize, rate]`, running means of +1 for a try towards the prize and −1 for another.
     """
 
@@ -38,17 +38,18 @@ class Cart(NamedTuple):
     horizon: int
     centred: bool
     state: Integers
-    places: Integers
+    prizes: Integers
     means: Floats
     rng: KernelStream
 
     @classmethod
     def of(cls, rules: Rules, horizon: int, centred: bool, rng: KernelStream) -> "Cart":
         """A cart that is on no level yet."""
-        size, count = rules.size, len(rules.values)
-        places = np.column_stack(divmod(np.arange(size**2), size))
-        state, means = np.zeros(PRIZES + count, np.int64), np.zeros((count, len(RATES)))
-        return cls(size, rules.slip, horizon, centred, state, places, means, rng)
+        count = len(rules.values)
+        state, prizes = np.zeros(5, np.int64), np.zeros((count, 4), np.int64)
+        return cls(
+            rules.size, rules.slip, horizon, centred, state, prizes, np.zeros((count, 2)), rng
+        )
 
     def outcomes(self, rules: Rules, action: int) -> Floats:
         """`[direction tried, cell]`: the chances of where `drive` will lead."""
@@ -65,34 +66,43 @@ class Cart(NamedTuple):
 
     @lean_kernel
     def begin(self, start: int) -> None:
-        """Stand at the start, with no history."""
-        state = self.state
-        state[ROW], state[COLUMN] = self.places[start, 0], self.places[start, 1]
+        """Stand at the start, with no history. The prizes' cells must have been written."""
+        state, prizes, (row, column) = self.state, self.prizes, divmod(start, self.size)
+        state[ROW], state[COLUMN] = row, column
         state[TAKEN], state[TRIED], state[OPENED] = 0, NONE, NONE
-        for prize in range(len(self.means)):
+        for prize in range(len(prizes)):
+            cell = prizes[prize, CELL]
+            down, right = cell // self.size - row, cell % self.size - column
+            prizes[prize, DOWN], prizes[prize, RIGHT] = down, right
+            prizes[prize, PRECEDENCE] = _precedence(0.0, abs(down) + abs(right), cell)
             self.means[prize, 0] = self.means[prize, 1] = 0.0
 
     @lean_kernel
     def drive(self, action: int, move: int) -> int:
         """Try a move while the leader opens doors. Return the untaken prize reached, or `NONE`."""
-        state, means, last = self.state, self.means, self.size - 1
-        row, column, taken = state[ROW], state[COLUMN], state[TAKEN]
-        share = uniform(self.rng)
-        way = _STAY - (_STAY - move) * OPEN[action, move]
-        if share < 4 * self.slip:
-            way = int(share / self.slip) & 3
-        state[ROW] = min(max(row + _DOWN[way], 0), last)
-        state[COLUMN] = min(max(column + _RIGHT[way], 0), last)
-        reached, found = self.cell(), NONE
-        for prize in range(len(means)):
-            cell, untaken = state[PRIZES + prize], 1 - (taken >> prize & 1)
-            down, right = self.places[cell, 0] - row, self.places[cell, 1] - column
-            towards = 2.0 * (down * _DOWN[move] + right * _RIGHT[move] > 0) - 1
-            means[prize, 0] += untaken * RATES[0] * (towards - means[prize, 0])
-            means[prize, 1] += untaken * RATES[1] * (towards - means[prize, 1])
-            if (cell == reached) & untaken:
-                found, state[TAKEN] = prize, taken | 1 << prize
-        state[TRIED], state[OPENED] = move, action
+        state, prizes, means, slip = self.state, self.prizes, self.means, self.slip
+        row, column, taken, share = state[ROW], state[COLUMN], state[TAKEN], uniform(self.rng)
+        slips = int(share < 4 * slip)
+        way = int(share >= slip) + int(share >= 2 * slip) + int(share >= 3 * slip)
+        way, moves = move + slips * (way - move), slips | OPEN[action, move]
+        fall = min(max(row + moves * _down(way), 0), self.size - 1) - row
+        shift = min(max(column + moves * _right(way), 0), self.size - 1) - column
+        found = NONE
+        for prize in range(len(prizes)):
+            down, right, untaken = prizes[prize, DOWN], prizes[prize, RIGHT], ~taken >> prize & 1
+            towards = 2 * int(down * _down(move) + right * _right(move) > 0) - 1
+            fast, slow = means[prize, 0], means[prize, 1]
+            fast += untaken * RATES[0] * (towards - fast)
+            slow += untaken * RATES[1] * (towards - slow)
+            down, right = down - untaken * fall, right - untaken * shift
+            distance = abs(down) + abs(right)
+            reached = untaken & int(distance == 0)
+            found, taken = found + reached * (prize - NONE), taken | reached << prize
+            means[prize, 0], means[prize, 1] = fast, slow
+            prizes[prize, DOWN], prizes[prize, RIGHT] = down, right
+            prizes[prize, PRECEDENCE] = _precedence(slow, distance, prizes[prize, CELL])
+        state[ROW], state[COLUMN] = row + fall, column + shift
+        state[TAKEN], state[TRIED], state[OPENED] = taken, move, action
         return found
 
     @lean_kernel
@@ -106,35 +116,29 @@ class Cart(NamedTuple):
     @lean_kernel
     def show_features(self, t: int, out: Raw) -> None:
         """See `VectorView`."""
-        state, means, scale = self.state, self.means, 1 / (self.size - 1)
-        row, column = state[ROW], state[COLUMN]
+        prizes, means, scale = self.prizes, self.means, 1 / (self.size - 1)
+        row, column, tried = self.state[ROW], self.state[COLUMN], self.state[TRIED]
         for move in range(4):
-            out[move] = state[TRIED] == move
+            out[move] = int(tried == move)
         out[4], out[5] = 2 * row * scale - 1, 2 * column * scale - 1
         out[6], out[7] = t / self.horizon, 1 / (1 + t)
-        for prize in range(len(means)):
-            cell, untaken = state[PRIZES + prize], 1 - (state[TAKEN] >> prize & 1)
-            down = untaken * (self.places[cell, 0] - row)
-            right = untaken * (self.places[cell, 1] - column)
-            rank, own = 0, self.precedence(prize)
-            for other in range(len(means)):
-                rank += self.precedence(other) > own
-            first = np.uint64(GENERAL_FEATURES + PRIZE_FEATURES * rank)
-            slot = out[first:]
-            slot[0], slot[1], slot[2] = untaken, down * scale, right * scale
-            slot[3], slot[4] = (down > 0) - (down < 0), (right > 0) - (right < 0)
-            slot[5] = (abs(down) + abs(right)) * scale / 2
-            slot[6], slot[7] = means[prize, 0], means[prize, 1]
-
-    @lean_kernel
-    def precedence(self, prize: int) -> int:
-        """Untaken prizes come first, then higher slow means, nearer prizes and earlier cells."""
-        state, cell = self.state, self.state[PRIZES + prize]
-        distance = abs(self.places[cell, 0] - state[ROW]) + abs(
-            self.places[cell, 1] - state[COLUMN]
-        )
-        taken = state[TAKEN] >> prize & 1
-        return (int(self.means[prize, 1] * 2**30) << 20) - (taken << 60) - (distance << 12) - cell
+        for prize in range(len(prizes)):
+            down, right, rank = prizes[prize, DOWN], prizes[prize, RIGHT], 0
+            for other in range(len(prizes)):
+                rank += int(prizes[other, PRECEDENCE] > prizes[prize, PRECEDENCE])
+            distance, first = abs(down) + abs(right), GENERAL_FEATURES + PRIZE_FEATURES * rank
+            features = (
+                float(min(distance, 1)),
+                down * scale,
+                right * scale,
+                float(min(max(down, -1), 1)),
+                float(min(max(right, -1), 1)),
+                distance * scale / 2,
+                means[prize, 0],
+                means[prize, 1],
+            )
+            for place in range(PRIZE_FEATURES):
+                out[np.uint64(first + place)] = features[place]
 
     @lean_kernel
     def show_planes(self, out: Raw) -> None:
@@ -147,11 +151,27 @@ class Cart(NamedTuple):
         for along in range(self.size):
             out[corner + along] = out[corner + last * side + along] = 1
             out[corner + along * side] = out[corner + along * side + last] = 1
-        for prize in range(len(self.means)):
-            place = self.places[state[PRIZES + prize]]
-            out[plane + corner + place[0] * side + place[1]] = 1 - (state[TAKEN] >> prize & 1)
+        for prize in range(len(self.prizes)):
+            offset = self.prizes[prize, DOWN] * side + self.prizes[prize, RIGHT]
+            out[plane + middle + offset] = offset != 0
         if state[TRIED] != NONE:
             for move in range(4):
-                beside = middle + _DOWN[move] * side + _RIGHT[move]
+                beside = middle + _down(move) * side + _right(move)
                 out[2 * plane + beside] = OPEN[state[OPENED], move]
                 out[3 * plane + beside] = state[TRIED] == move
+
+
+@lean_kernel
+def _precedence(slow_mean: float, distance: int, cell: int) -> int:
+    """Untaken prizes come first, then higher slow means, nearer prizes and earlier cells."""
+    return (int(distance > 0) << 60) + (int(slow_mean * 2**30) << 20) - (distance << 12) - cell
+
+
+@lean_kernel
+def _down(direction: int) -> int:
+    return int(direction == 2) - int(direction == 0)
+
+
+@lean_kernel
+def _right(direction: int) -> int:
+    return int(direction == 1) - int(direction == 3)

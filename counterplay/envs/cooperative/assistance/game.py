@@ -15,7 +15,7 @@ from counterplay.core.grids import MOVES
 from counterplay.core.problems import Problem
 from counterplay.envs.base import GRID_METADATA, Forecast
 from counterplay.envs.canvas import Picture
-from counterplay.envs.cooperative.assistance.cart import NONE, PRIZES, TAKEN, Cart, Raw
+from counterplay.envs.cooperative.assistance.cart import CELL, NONE, TAKEN, Cart, Raw
 from counterplay.envs.cooperative.assistance.pictures import Trail
 from counterplay.envs.cooperative.assistance.sources import LevelSource
 from counterplay.envs.cooperative.assistance.views import FollowerView, View, view_of
@@ -85,7 +85,7 @@ class MazeMakerAssistGame(SimultaneousGame[Level]):
     def _start(self) -> None:
         level, rules = self.instance, self.source.rules
         cart = self._cart = Cart.of(rules, self.horizon, False, self._noise)
-        cart.state[PRIZES:] = level.cells
+        cart.prizes[:, CELL] = level.cells
         cart.begin(rules.size * level.start[0] + level.start[1])
         self._values = dict(zip(level.cells.tolist(), level.values, strict=True))
         self._optimum = driver_values(

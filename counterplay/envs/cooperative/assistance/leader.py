@@ -106,13 +106,13 @@ class MazeMakerAssistEnv(Env[Level]):
         world, dealer, word = self.world, self.source.dealer, self.instance.word
         if world.cart.rng is not self._noise:
             world = self.world = world._replace(cart=world.cart._replace(rng=self._noise))
-            self._enter, self._step = Bound(world, "enter"), Bound(world, "step_and_show")
+            self._enter, self._step = Bound(world, "enter_and_show"), Bound(world, "step_and_show")
         if word != self._solved_word:
             self._solved_word = None  # a user's follower may raise
             if self.level is None:
                 dealer.solve(word, world.tables)
             else:
-                self.solved.load_one(self.level, word, world.tables)
+                self.solved.load(self.level, word, world.tables)
             self._solved_word = word
         self._enter.call(dealer.deck, word, self._raw)
         if self.render_mode:

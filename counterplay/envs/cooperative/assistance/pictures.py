@@ -10,7 +10,7 @@ from counterplay.core.cooperative.maze_maker import DOORS
 from counterplay.envs import tiles
 from counterplay.envs.canvas import Picture
 from counterplay.envs.cooperative import maze_pictures
-from counterplay.envs.cooperative.assistance.cart import NONE, OPENED, PRIZES, TAKEN, TRIED, Cart
+from counterplay.envs.cooperative.assistance.cart import CELL, NONE, OPENED, TAKEN, TRIED, Cart
 
 _DIRECTIONS = "north", "east", "south", "west"
 
@@ -31,7 +31,7 @@ class Trail:
     def picture(self, mode: str | None, values: Sequence[float] | Floats) -> Picture:
         """The frame or the text, with the `values` in force."""
         state = self.cart.state.tolist()
-        maze = self.rules.maze(state[PRIZES:], values)
+        maze = self.rules.maze(self.cart.prizes[:, CELL], values)
         taken = frozenset(n for n in range(len(values)) if state[TAKEN] >> n & 1)
         title = "The start"
         if (move := state[TRIED]) != NONE:

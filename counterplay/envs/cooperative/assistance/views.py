@@ -99,8 +99,8 @@ class VectorView(View):
     The first eight are a flag for the latest direction tried (north, east, south, west), the cart's
     row and column, t / horizon and 1 / (1 + t). Each prize then has eight: whether it is untaken,
     its offset from the cart in rows and columns, the signs of that offset, its distance, and the
-    two running means. Prizes are in the order of `Cart.precedence`. A taken one keeps only its
-    means.
+    two running means. Untaken prizes come first, by falling slow mean and then by distance. A taken
+    prize keeps only its means.
     """
 
     def read(self, observation: ArrayLike) -> Sight:
