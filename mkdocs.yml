@@ -38,7 +38,7 @@ nav:
   - How to: [how-to/algorithm.md, how-to/training.md, how-to/game.md, how-to/ranking.md,
              how-to/reward.md, how-to/audit.md, how-to/cluster.md]
   - glossary.md
-  - Families: [cooperative.md, inverse-rl.md, environment-design.md, airl.md, simulators.md, infer.md,
+  - Families: [cooperative.md, assistance.md, inverse-rl.md, environment-design.md, airl.md, simulators.md, infer.md,
                dueling.md, preference-files.md, ranking.md, bandits.md,
                minimax-bayes.md, gittins.md, learned-priors.md, clicks.md]
   - Experiments: [evaluation.md, levels.md, games.md, sweeps.md, other-agents.md, observations.md,

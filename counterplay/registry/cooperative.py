@@ -100,5 +100,7 @@ STUDIES = (
              "Learning from a Boltzmann follower's trajectories (Figure I.4)"),
     StudyRow("aware-planning", "cooperative.aware_planning",
              "Planning for an imperfect follower (Figures A.2.7 and A.2.8)"),
+    StudyRow("wrong-models", "cooperative.wrong_models",
+             "What a wrong model of the follower costs an assistant"),
 )
 # fmt: on

@@ -1,5 +1,6 @@
 """The examples run, at small sizes."""
 
+import io
 import runpy
 import sys
 from pathlib import Path
@@ -26,6 +27,21 @@ def test_an_example_runs(command, printed, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script, *arguments])
     runpy.run_path(str(EXAMPLES / script), run_name="__main__")
     assert printed in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "typed", "printed"),
+    [
+        ("", "w\nx\nd d\nq\nw\n", "After 3 steps"),
+        ("", "", "After 0 steps"),
+        ("", "a\n", "Tried west"),
+        ("", "s\n", "The assistant expects"),
+        (" 4 echo", "wasd" * 20, "After 40 steps"),
+    ],
+)
+def test_driving_the_cart_from_the_keyboard(command, typed, printed, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+    test_an_example_runs(f"drive_the_cart.py{command}", printed, monkeypatch, capsys)
 
 
 def test_shuffling_a_users_file(tmp_path, monkeypatch, capsys):
