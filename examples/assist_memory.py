@@ -1,4 +1,4 @@
-"""A recurrent PPO learns to assist from `observation="grid"`, where gathering evidence takes memory.
+"""A recurrent PPO learns to assist from `observation="grid"`, where evidence needs memory.
 
 python examples/assist_memory.py [STEPS] [LEVELS]
 """

@@ -1,6 +1,5 @@
 """What all environments share: where instances come from, seeding, and the order of calls."""
 
-import copy
 import functools
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
@@ -22,6 +21,7 @@ from counterplay.envs.levels import (
     checked_level,
     is_level_set,
     read_range,
+    storable,
 )
 from counterplay.envs.networks import NetworkView
 from counterplay.kernels.draws import KernelStream
@@ -57,11 +57,11 @@ class Source(Generic[Drawn]):
 
     Attributes:
         fixed: The instance of every episode, if there is one.
-        levels: The seeds from which each reset draws one, if `instance_seed` lists them.
+        level_set: The seeds from which each reset draws one, if `instance_seed` lists them.
     """
 
     fixed: Drawn | None = None
-    levels: LevelSet | None = None
+    level_set: LevelSet | None = None
     _takes_seed = False  # whether another `instance_seed` would give another `fixed`
     _latest_level: tuple[int, Drawn] | None = None
 
@@ -74,7 +74,7 @@ class Source(Generic[Drawn]):
         """Whether `instance_seed` decides the instance, which the other arguments leave open."""
         return self.fixed is None or self._takes_seed
 
-    def level(self, seed: int) -> Drawn:
+    def instance_of_level(self, seed: int) -> Drawn:
         """The instance that `instance_seed=seed` fixes. Only the latest is kept."""
         if self._latest_level is None or self._latest_level[0] != seed:
             self._require_levels(seed)
@@ -84,20 +84,20 @@ class Source(Generic[Drawn]):
     def _fix(self, instance_seed: InstanceSeed) -> None:
         """Fix the instance that `reset(seed=instance_seed)` would draw, unless there is one.
 
-        A list or a range of seeds becomes `levels`.
+        A list or a range of seeds becomes the `level_set`.
         """
         self._takes_seed, instance_seed = self.fixed is None, read_range(instance_seed)
         if is_level_set(instance_seed):
             self._require_levels(instance_seed)
-            self.levels = LevelSet(instance_seed)  # type: ignore[arg-type]
+            self.level_set = LevelSet(instance_seed)  # type: ignore[arg-type]
         elif instance_seed is not None:
             seed = checks.integer(LEVEL, instance_seed)
             if self.fixed is None:
-                self.fixed = self.level(seed)
+                self.fixed = self.instance_of_level(seed)
 
     def _share_levels(self, inner: "Source[object]") -> None:
         """Take the levels of the source from whose instances this one builds its own."""
-        self.levels, self._takes_seed = inner.levels, inner.has_levels
+        self.level_set, self._takes_seed = inner.level_set, inner.has_levels
 
     def _require_levels(self, instance_seed: object) -> None:
         if not self.has_levels:
@@ -114,7 +114,7 @@ class Episodic(Generic[Instance]):
         source: Where the instances come from.
         horizon: The number of steps in an episode.
         t: The number of steps taken in this one.
-        level: The seed of this episode's level, if it was drawn from a set or chosen at `reset`.
+        level_seed: That of this episode's level, if it was drawn from a set or chosen at `reset`.
         source_type: The class of the source, whose keyword arguments the environment takes too.
         headline: The metric that reports rank by. By default the regret, or else the return.
         directions: Whether `"lower"` or `"higher"` is better, for metrics whose names do not say.
@@ -130,7 +130,7 @@ class Episodic(Generic[Instance]):
     terminates: ClassVar[bool] = False
     reset_options: ClassVar[tuple[str, ...]] = ()
     render_mode: str | None
-    level: int | None = None
+    level_seed: int | None = None
 
     def __new__(cls, *_: object, **arguments: Any) -> Self:
         if arguments:
@@ -202,15 +202,15 @@ class Episodic(Generic[Instance]):
         if seed is not None or self._instances is None:
             self._instances = stream(seed, Purpose.INSTANCE)
             self._noise = kernel_stream(stream(seed, Purpose.NOISE))
-        if level is None and source.levels is not None:
-            level = source.levels.draw(self._instances)
+        if level is None and source.level_set is not None:
+            level = source.level_set.draw(self._instances)
         if level is not None:
             self._instance = self._level_instance(level)
         elif source.fixed is None:
             self._instance = source.draw(self._instances)
-        elif self.level is not None:
+        elif self.level_seed is not None:
             self._instance = source.fixed
-        self.t, self._last, self.level = 0, self.horizon, level
+        self.t, self._last, self.level_seed = 0, self.horizon, level
 
     def keep_levels(self) -> None:
         """Allow memory to be spent on solved levels. A native vector environment calls this.
@@ -219,11 +219,11 @@ class Episodic(Generic[Instance]):
         """
 
     def _level_instance(self, level: int) -> Instance:
-        return self.source.level(level)
+        return self.source.instance_of_level(level)
 
     def _with_level(self, info: dict[str, Any]) -> dict[str, Any]:
         """An `info`, with the episode's level if it has one."""
-        return info if self.level is None else {**info, LEVEL: self.level}
+        return info if self.level_seed is None else {**info, LEVEL: self.level_seed}
 
     @property
     def streams(self) -> tuple[np.random.Generator | None, KernelStream]:
@@ -283,13 +283,9 @@ class Env(Episodic[Instance], gymnasium.Env):
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        self._spec = copy.copy(spec)
+        self._spec = storable(spec)
         if isinstance(self._spec, EnvSpec) and self._spec.max_episode_steps is None:
             self._spec.max_episode_steps = self.horizon
-        if isinstance(self._spec, EnvSpec) and isinstance(
-            seeds := self._spec.kwargs.get(LEVEL), range
-        ):
-            self._spec.kwargs = self._spec.kwargs | {LEVEL: repr(seeds)}  # for `to_json`
 
     @property
     def problem(self) -> Problem:
@@ -331,7 +327,7 @@ class Env(Episodic[Instance], gymnasium.Env):
 
     def _report_level(self) -> None:
         """Shadow `step` in an episode that has a level, so that other episodes pay nothing."""
-        if self.level is not None:
+        if self.level_seed is not None:
             vars(self).setdefault("step", self._step_in_level)
         elif self.step == self._step_in_level:
             del self.step

@@ -1,10 +1,12 @@
 """Sets of levels. Level n is the instance that `instance_seed=n` fixes."""
 
+import copy
 import re
 from collections.abc import Sequence
 from typing import TypeAlias, TypeVar
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from counterplay.core import checks
 from counterplay.core.checks import Integers
@@ -84,3 +86,11 @@ class LevelSet:
         for rejected in np.flatnonzero(words > np.uint64(self._last_word)).tolist():
             seeds[rejected] = self.draw(rngs[rejected])
         return seeds
+
+
+def storable(spec: EnvSpec | None) -> EnvSpec | None:
+    """A copy of a spec, with a range of levels as text, which `to_json` takes."""
+    spec = copy.copy(spec)
+    if isinstance(spec, EnvSpec) and isinstance(seeds := spec.kwargs.get(LEVEL), range):
+        spec.kwargs = spec.kwargs | {LEVEL: repr(seeds)}
+    return spec

@@ -91,7 +91,7 @@ class _Seats(Episodic[Instance]):
         return {}
 
     def _infos_of(self, agents: list[str]) -> dict[str, dict[str, Any]]:
-        if self.level is None:
+        if self.level_seed is None:
             return {agent: self._info(agent) for agent in agents}
         return {agent: self._with_level(self._info(agent)) for agent in agents}
 

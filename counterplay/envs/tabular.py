@@ -124,16 +124,16 @@ class TabularEnv(WithWorld, Env[MDP]):
         return kept[0] if kept else super()._level_instance(level)
 
     def _kept_walk(self) -> Walk:
-        kept, levels = self._kept, self.source.levels
-        if kept is None or levels is None or self.level is None:
+        kept, levels = self._kept, self.source.level_set
+        if kept is None or levels is None or self.level_seed is None:
             return self._walk()
-        if self.level in kept:
-            return kept[self.level][1]
+        if self.level_seed in kept:
+            return kept[self.level_seed][1]
         solved = self.instance, self._walk()
         if not kept and levels.count * len(pickle.dumps(solved)) > MAX_KEPT_BYTES:
             self._kept = None
         elif len(kept) < levels.count:
-            kept[self.level] = solved
+            kept[self.level_seed] = solved
         return solved[1]
 
     def _walk(self) -> Walk:

@@ -24,6 +24,7 @@ from counterplay.play.players import (
     check_held_agents,
     check_spaces,
     has_tap_on_problem,
+    is_shown_frames,
     plays_beneath,
 )
 from counterplay.play.practice import Training, copy_of, keep_statistics, with_wrappers
@@ -108,9 +109,11 @@ class AgentSpec(NamedAgent):
         On a set of levels, `sb3:` trains on the set that it is scored on. A model that was trained
         elsewhere counts as a learner: whether its levels were others is the user's to ensure.
         """
+        if is_shown_frames(agent, env):
+            return "oracle"
         if trained_in(agent):
             source = getattr(env.unwrapped, "source", None) if states_problem(env) else None
-            levels = getattr(source, "levels", None)
+            levels = getattr(source, "level_set", None)
             knows_levels = isinstance(levels, LevelSet) and (self.trains or levels.count == 1)
             is_fixed = getattr(source, "fixed", None) is not None
             return "pretrained" if is_fixed or knows_levels else "learner"

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.wrappers import AddRenderObservation
 
 from counterplay.agents.base import Agent, KernelAgent
 from counterplay.agents.baselines import RandomAgent
@@ -18,7 +19,7 @@ from counterplay.agents.masks import legal_actions
 from counterplay.core.problems import Problem
 from counterplay.envs.base import Env
 from counterplay.play.codings import unchanged
-from counterplay.play.layers import mask_method
+from counterplay.play.layers import layers, mask_method
 from counterplay.play.problems import (
     SeatView,
     all_rewards,
@@ -155,6 +156,14 @@ def reader_for(agent: object, view: Any) -> Callable[[Any], Any]:
     bare = view.unwrapped
     is_own = isinstance(bare, Env) and not hasattr(agent, "wrapped_agent")
     return bare.feedback_in if is_own and plays_beneath(agent, view) else unchanged
+
+
+def is_shown_frames(agent: object, view: Any) -> bool:
+    """Whether a wrapper puts rendered frames in its observations. Those show the true instance."""
+    top = agent.relay.top if hasattr(agent, "wrapped_agent") else view  # type: ignore[attr-defined]
+    if not any(isinstance(layer, AddRenderObservation) for layer in layers(top)):
+        return False
+    return states_problem(view) and not plays_beneath(agent, view)
 
 
 def has_tap_on_problem(view: Any) -> bool:

@@ -225,6 +225,9 @@ MIGRATIONS = {
     "markets.clicks.market:Epoch": Migration("wrappers.market:Epoch"),
     "markets.clicks.market:Market": Migration("wrappers.market:Market"),
     "markets.clicks.market:MechanismRun": Migration("markets.clicks.market:Run"),
+    "markets.design.experts:PlannedExperts": Migration(
+        added={"follower": lambda _: _class("core:Follower")()}
+    ),
     "markets.design.rounds:SimulatorRounds": Migration("markets.design.rounds:Rounds"),
     "play.matches:SeatedAgents": Migration("play.matches:Table"),
     "play.codings:binned": Migration("play.trained:binned wrappers.actions:binned"),

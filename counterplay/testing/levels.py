@@ -24,11 +24,11 @@ def levels_are_the_seeds_instances(case: EnvCase) -> Skipped | None:
     among, drawn = RandomPlay(case, instance_seed=list(_SEEDS)), set()
     for seed in range(40):
         among.reset(seed)
-        drawn.add(among.env.unwrapped.level)
+        drawn.add(among.env.unwrapped.level_seed)
         if drawn == set(_SEEDS):
             break
     require(drawn == set(_SEEDS), f"resets must draw each of {_SEEDS} and no other, got {drawn}")
-    first, level = _episode(among, 0), among.env.unwrapped.level
+    first, level = _episode(among, 0), among.env.unwrapped.level_seed
     expected = _episode(RandomPlay(case, instance_seed=level), 0)
     require(same(_stripped(first, level, case), expected), "level n must be instance_seed=n")
     other = next(seed for seed in _SEEDS if seed != level)

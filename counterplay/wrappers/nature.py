@@ -42,7 +42,7 @@ class AscendingNature(gymnasium.Wrapper, RecordConstructorArgs):
         )
         gymnasium.Wrapper.__init__(self, env)
         source = getattr(env.unwrapped, "source", None)
-        if not isinstance(source, DirichletSource) or source.fixed is not None or source.levels:
+        if not isinstance(source, DirichletSource) or source.fixed is not None or source.level_set:
             raise ValueError(f"env must be a DirichletMDP-v0 without instance_seed, got {env}")
         self._source, self._mdps = source, checks.integer("mdps", mdps, 2)
         self._nature = Nature(source.prior, prior_rate, floor, ceiling)

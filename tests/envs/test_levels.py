@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections import Counter
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 
 import counterplay
 from counterplay import cli, testing
+from counterplay.core import Follower
 from counterplay.envs import tabular
 from counterplay.envs.bandits.stochastic import BanditEnv
 from counterplay.envs.bandits.vector import ArmsAdapter
@@ -156,7 +158,9 @@ def test_each_copy_takes_its_own_level():
 def test_an_adapter_can_restart_copies_on_their_levels(monkeypatch):
     class Entering(ArmsAdapter):
         def enter_levels(self, stack, copies, seeds):
-            means = np.array([self.env.source.level(seed).means for seed in seeds.tolist()])
+            means = np.array(
+                [self.env.source.instance_of_level(seed).means for seed in seeds.tolist()]
+            )
             stack.means[copies], stack.gaps[copies] = means, means.max(axis=1)[:, None] - means
             return np.zeros((len(copies), 1))
 
@@ -174,7 +178,7 @@ def test_an_adapter_can_restart_copies_on_their_levels(monkeypatch):
 def test_a_vector_environment_solves_each_level_once_if_all_fit(fits, monkeypatch):
     solved, solve = [], tabular.TabularEnv._walk
     monkeypatch.setattr(
-        tabular.TabularEnv, "_walk", lambda env: solved.append(env.level) or solve(env)
+        tabular.TabularEnv, "_walk", lambda env: solved.append(env.level_seed) or solve(env)
     )
     monkeypatch.setattr(tabular, "MAX_KEPT_BYTES", 10**7 if fits else 10**4)
     envs = gym.make_vec("counterplay/MazeMakerFollower-v0", 8, instance_seed=range(4), **MAZE)
@@ -293,3 +297,35 @@ def test_a_range_is_one_setting_however_it_is_spelt(tmp_path):
     more = ["--set", f"instance_seed=range(5,{2**63})", "--out", str(tmp_path)]
     assert cli.main([*line.split(), *more]) == 0
     assert f"instance_seed=range(5, {2**63})" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_users_own_attributes_named_level_are_left_alone():
+    class Leveled(BanditEnv):
+        def _start(self):
+            self.level = self.source.level = self.source.levels = 3
+            return super()._start()
+
+    env = Leveled(arms=3)
+    assert [env.reset(seed=0)[1] for _ in range(2)] == [{"regret": 0.0}] * 2
+
+
+def test_the_spec_of_a_vector_environment_on_a_range_is_json():
+    envs = gym.make_vec("counterplay/Bandit-v0", 2, instance_seed=range(9))
+    assert '"range(0, 9)"' in envs.spec.to_json()
+
+
+def test_an_assistance_game_with_nothing_to_draw_has_one_instance():
+    given = {"prizes": [(0, 1), (0, 2), (1, 1)], "start": (2, 2), "shuffle": False}
+    make = partial(gym.make, "counterplay/MazeMakerAssist-v0", instance_seed=range(4), **given)
+    assert make(partners="fickle").source.level_set.count == 4
+    with pytest.raises(ValueError, match="only one instance"):
+        make(partners="optimal")
+
+
+def test_an_overconfident_partner_is_the_same_as_a_function_where_slips_are_likeliest():
+    def policy(partner):
+        env = gym.make("counterplay/MazeMakerAssist-v0", partners=[partner], slip=0.22, size=4)
+        env.reset(seed=0)
+        return env.instance.solve()[1]
+
+    assert policy(Follower("overconfident").respond) == pytest.approx(policy("overconfident"))

@@ -289,3 +289,15 @@ def test_the_experts_seat_is_refused_an_action_out_of_range():
 def test_bad_arguments_are_named(env_id, arguments, message):
     with pytest.raises(ValueError, match=message):
         gymnasium.make(env_id, **arguments)
+
+
+def test_a_biased_planner_weighs_the_goals_as_its_kind_does():
+    def first_push(expert, rewards):
+        task = {"goals": [[-0.3, 0], [0.9, 0]], "start": [0, 0], "rewards": rewards, "tests": 1}
+        source = started(MAZE, expert=expert, **task).source
+        policy = source.experts.policy(source.environment(np.zeros((0, 4))))
+        return policy.predict(np.zeros(4, np.float32))[0][0]
+
+    assert first_push("myopic(discount=0.3)", [1, 20]) < 0 < first_push("overconfident", [1, 20])
+    with pytest.raises(ValueError, match="a body's expert is trained"):
+        started(PHYSICS, expert="myopic")

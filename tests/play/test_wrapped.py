@@ -149,6 +149,14 @@ def test_a_reward_that_is_not_hidden_reaches_wrappers_and_the_score_is_taken_ben
     assert evaluate("CartPole-v1", "random", 1, wrappers=[short, clip]).final["return"][0] == 5
 
 
+def test_an_agent_that_is_shown_rendered_frames_is_no_learner():
+    job = "MazeMakerAssist-v0", 1, {"horizon": 2, "render_mode": "rgb_array"}
+    agents = ["echo", partial(Recorder, log=[])]
+    shared = evaluate(job[0], agents, *job[1:], wrappers=["AddRenderObservation"])
+    own = evaluate(job[0], [Wrapped(each, "AddRenderObservation") for each in agents], *job[1:])
+    assert shared.final["role"].tolist() == own.final["role"].tolist() == ["learner", "oracle"]
+
+
 def test_last_feedback_appends_the_action_and_only_a_reward_that_may_be_seen():
     env = LastFeedback(gym.make("counterplay/Bandit-v0", means=[0.0, 1.0]))
     assert env.reset(seed=0)[0][-3:].tolist() == [0, 0, 0]

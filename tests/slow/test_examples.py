@@ -17,6 +17,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
     [
         ("learning_vendors.py 64", "All seats: rates"),
         ("meta_ppo.py BanditMeta-v0 64", "ppo"),
+        ("assist_ppo.py 0 2", "bayes-assistant"),
+        ("assist_memory.py 1 2", "recurrent-ppo"),
         ("dqn_driver.py 200", "pretrained"),
         ("self_play.py 64", "Average play"),
         ("own_agent.py", "It passes the checks"),

@@ -84,7 +84,7 @@ class Follower:
         if self.model == "myopic":
             return MDP(mdp.transitions, mdp.rewards, self.discount, mdp.start)
         if self.model == "loss-averse":
-            return MDP(mdp.transitions, self._felt(mdp.rewards), mdp.discount, mdp.start)
+            return MDP(mdp.transitions, self.felt(mdp.rewards), mdp.discount, mdp.start)
         return mdp.without_slips() if self.model == "overconfident" else mdp
 
     def believed_game(self, game: Game) -> Game:
@@ -92,7 +92,7 @@ class Follower:
         if self.model == "myopic":
             return Game(game.transitions, game.rewards, self.discount, game.start, game.shape[1:])
         if self.model == "loss-averse":
-            return game.with_rewards(self._felt(game.rewards))
+            return game.with_rewards(self.felt(game.rewards))
         return game.without_slips() if self.model == "overconfident" else game
 
     def respond(self, mdp: MDP, rng: KernelStream | None = None) -> Floats:
@@ -115,8 +115,10 @@ class Follower:
         epsilon = self.epsilon if self.model == "epsilon-greedy" else 0
         return (1 - epsilon) * best / best.sum(axis=1, keepdims=True) + epsilon / mdp.actions
 
-    def _felt(self, rewards: Floats) -> Floats:
-        return np.where(rewards < 0, self.factor * rewards, rewards)
+    def felt(self, rewards: Floats) -> Floats:
+        """The rewards as it weighs them."""
+        factor = self.factor if self.model == "loss-averse" else 1.0
+        return np.where(rewards < 0, factor * rewards, rewards)
 
 
 def _parsed(text: object) -> dict[str, object]:

@@ -120,14 +120,14 @@ class FiniteMDPSetEnv(TabularEnv):
         self._chosen = (
             member if member is None else checks.index("member", member, len(self.source.prior))
         )
-        if member is not None and (self.source.levels or (options or {}).get(LEVEL) is not None):
+        if member is not None and (self.source.level_set or (options or {}).get(LEVEL) is not None):
             raise ValueError(f"member={member} cannot be chosen together with a level")
         return super().reset(seed=seed, options=options)
 
     def _start(self) -> int | np.ndarray:
         if self._chosen is not None:
             self._instance = self.source.member(self._chosen)
-        elif self.source.fixed is not None and self.level is None:
+        elif self.source.fixed is not None and self.level_seed is None:
             self._instance = self.source.fixed
         return super()._start()
 

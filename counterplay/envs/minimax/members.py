@@ -70,7 +70,9 @@ class MembersAdapter(WalkAdapter):
     def enter_levels(self, stack: Any, copies: Integers, seeds: Integers) -> Integers:
         """Look up each level's member."""
         distinct, places = np.unique(seeds, return_inverse=True)
-        members = [self.numbers[id(self.env.source.level(seed))] for seed in distinct.tolist()]
+        members = [
+            self.numbers[id(self.env.source.instance_of_level(seed))] for seed in distinct.tolist()
+        ]
         stack.member[copies, 0] = np.array(members)[places]
         return self.start(stack, copies, self.members[0])
 

@@ -41,7 +41,7 @@ class Adapter(Generic[Stack]):
         """The same where the source draws instances: for each copy, from its own generator."""
 
     def enter_levels(self, stack: Stack, copies: Integers, seeds: Integers) -> np.ndarray | None:
-        """The same on a set of levels: each copy starts in `env.source.level` of its seed.
+        """The same on a set of levels: each copy starts in the instance of its seed.
 
         Where it returns None, the environment resets each copy.
         """

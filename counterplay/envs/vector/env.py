@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, create_empty_array
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.envs.levels import LEVEL, checked_level, is_level_set
+from counterplay.envs.levels import LEVEL, checked_level, is_level_set, storable
 from counterplay.envs.vector.adapters import Adapter, adapter_for
 from counterplay.envs.vector.stacks import bytes_of, stacked, step_copies, unshared, with_copy
 from counterplay.kernels.compiling import entry_point
@@ -65,6 +66,7 @@ class CompiledVectorEnv(VectorEnv):
     """
 
     drawn: dict[int, dict[str, object]] | None = None
+    _spec: EnvSpec | None = None
 
     def __init__(self, env: Any, copies: int, mode: AutoresetMode, limit: int | None) -> None:
         env.keep_levels()
@@ -91,6 +93,15 @@ class CompiledVectorEnv(VectorEnv):
         self._observations: Any = create_empty_array(env.observation_space, copies)
         self._everyone = np.ones(copies, bool)
         self._step: Callable[..., int] | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """How it was made."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = storable(spec)
 
     def reset(
         self,
@@ -158,7 +169,7 @@ class CompiledVectorEnv(VectorEnv):
         """The `instance` and the `problem` of a copy, if `drawn` was set before its reset."""
         kept = (self.drawn or {})[copy]
         if (level := int(self._levels[copy])) != _NO_LEVEL:
-            return kept | {"instance": self.env.source.level(level)}
+            return kept | {"instance": self.env.source.instance_of_level(level)}
         redrawn = self._adapter.instance(self._stack, copy) if self._redraws() else None
         return kept if redrawn is None else kept | {"instance": redrawn}
 
@@ -199,7 +210,7 @@ class CompiledVectorEnv(VectorEnv):
     def _level_info(self, among: np.ndarray | None = None) -> dict[str, np.ndarray]:
         if not self._has_levels:
             return {}
-        if among is None and self.env.source.levels is not None:
+        if among is None and self.env.source.level_set is not None:
             return {LEVEL: self._levels.copy(), f"_{LEVEL}": self._everyone.copy()}
         known = (self._levels != _NO_LEVEL) & (True if among is None else among)
         return {LEVEL: self._levels * known, f"_{LEVEL}": known} if known.any() else {}
@@ -215,7 +226,7 @@ class CompiledVectorEnv(VectorEnv):
                 f"{LEVEL} must be one number or a list of {count}, got {checks.shown(chosen)}"
             )
         levels = [checked_level(level) for level in listed]
-        self.env.source.level(levels[0])  # refuses an environment without levels
+        self.env.source.instance_of_level(levels[0])  # refuses an environment without levels
         if model := set(self._shared) - set(self._adapter.common):
             check_copies(self.env, count, adapter=self._adapter)
             self._shared, self._step = self._adapter.common, None
@@ -224,7 +235,7 @@ class CompiledVectorEnv(VectorEnv):
 
     def _restart(self, copies: Integers) -> None:
         shown, seeds = None, None
-        if (levels := self.env.source.levels) is not None:
+        if (levels := self.env.source.level_set) is not None:
             seeds = self._levels[copies] = levels.draw_each(self._generators(copies))
             if self._adapter.applies_to(self.env):
                 shown = self._adapter.enter_levels(self._stack, copies, seeds)
@@ -249,8 +260,8 @@ class CompiledVectorEnv(VectorEnv):
         env = self.env
         env.streams = self._instances[copy], self._noise[copy].copy()
         self._observations[copy], _ = env.reset(seed=seed, options=options)
-        self._levels[copy] = _NO_LEVEL if env.level is None else env.level
-        self._has_levels |= env.level is not None
+        self._levels[copy] = _NO_LEVEL if env.level_seed is None else env.level_seed
+        self._has_levels |= env.level_seed is not None
         if self.drawn is not None:
             self.drawn[copy] = {"instance": env.instance, "problem": env.problem}
         self._instances[copy], noise = env.streams

@@ -15,7 +15,9 @@ from counterplay.agents.airl import PPOOptimiser, Workers
 from counterplay.agents.airl.simulation import build
 from counterplay.agents.airl.weights import portable
 from counterplay.core import checks
+from counterplay.core.cooperative.followers import MODELS, Follower
 from counterplay.core.design.lattice import LatticePolicy
+from counterplay.core.design.point_maze import PointMaze
 from counterplay.core.policies import PolicyLike, is_model
 from counterplay.envs.design.point_maze import MazeSimulator
 from counterplay.envs.design.variants import MAX_VARIANTS, Factory
@@ -23,6 +25,8 @@ from counterplay.play import saved
 from counterplay.storage.paths import FilePath
 
 _ADAPTING = 0.25  # the share of the base expert's steps in which it is adapted to a variant
+
+_PLANNERS = "optimal", "myopic", "overconfident", "loss-averse"
 
 
 class Experts:
@@ -53,15 +57,19 @@ class Experts:
 
 
 class PlannedExperts(Experts):
-    """Those of point mazes."""
+    """Those of point mazes, where nothing slips and so an overconfident one is optimal."""
 
-    def __init__(self, discount: float) -> None:
+    def __init__(self, discount: float, follower: Follower) -> None:
         super().__init__()
-        self.discount = discount
+        checks.choice("planned expert", follower.model, _PLANNERS)
+        self.discount = follower.discount if follower.model == "myopic" else discount
+        self.follower = follower
 
     def policy(self, environment: Any) -> LatticePolicy:
         """A plan is made in milliseconds, and so is not kept."""
-        return LatticePolicy.to_goals(environment.maze, self.discount)
+        maze = environment.maze
+        felt = PointMaze(maze.walls, maze.goals, maze.start, self.follower.felt(maze.rewards))
+        return LatticePolicy.to_goals(felt, self.discount)
 
 
 class TrainedExperts(Experts):
@@ -125,6 +133,11 @@ class UsersExperts(Experts):
             raise ValueError("expert and expert_for must not both be given, got both")
         if not (expert_for is None or callable(expert_for)):
             raise ValueError(f"expert_for must be a function, got {checks.shown(expert_for)}")
+        if names_follower(expert):
+            raise ValueError(
+                f"expert={checks.shown(expert)} plans on a model, but a body's expert is trained: "
+                "give a policy, or the path of one"
+            )
         self.shared = None if expert is None else _read_policy("expert", expert)
         self.expert_for = expert_for
 
@@ -136,6 +149,12 @@ class UsersExperts(Experts):
             return self.shared  # type: ignore[return-value]
         with closing(build(environment)) as env:
             return _read_policy("the result of expert_for", self.expert_for(env))
+
+
+def names_follower(expert: object) -> bool:
+    """Whether an expert is given as a model of `Follower`, and not as a policy or its file."""
+    is_named = isinstance(expert, str) and expert.partition("(")[0].strip() in MODELS
+    return is_named or isinstance(expert, Follower)
 
 
 def _key(environment: Factory) -> Hashable:

@@ -16,6 +16,7 @@ from counterplay.agents.airl.optimisers import optimiser_for
 from counterplay.agents.torch_support import draw_seed
 from counterplay.core import checks
 from counterplay.core.checks import Floats
+from counterplay.core.cooperative.followers import Follower
 from counterplay.core.design.point_maze import GOALS, START, PointMaze, random_walls
 from counterplay.core.design.simulators import Shown, SimulatorDesignProblem, SimulatorFamily
 from counterplay.core.policies import PolicyLike
@@ -29,7 +30,13 @@ from counterplay.envs.design.variants import MAX_VARIANTS, Factory, Variants
 from counterplay.envs.levels import InstanceSeed
 from counterplay.kernels.cache import cache_folder
 from counterplay.markets.design.estimators import cloned_returns, planned_returns
-from counterplay.markets.design.experts import Experts, PlannedExperts, TrainedExperts, UsersExperts
+from counterplay.markets.design.experts import (
+    Experts,
+    PlannedExperts,
+    TrainedExperts,
+    UsersExperts,
+    names_follower,
+)
 from counterplay.markets.design.tasks import Round, SimulatorTask, Trial
 from counterplay.storage.paths import FilePath
 
@@ -94,8 +101,8 @@ class PointMazeTasks(SimulatorTasks):
         demonstrations: How many are shown a round.
         length: The steps of one, and of a test episode.
         discount: γ.
-        expert: A policy in place of the planner: a function of an observation, a model with
-            `predict`, or the path of one.
+        expert: `"myopic"`, `"overconfident"` or `"loss-averse"` for such a planner. Or a policy in
+            its place: a function of an observation, a model with `predict`, or the path of one.
         expert_for: Or a function from each Gymnasium environment to such a policy.
         optimiser: Trains the policies that score a reward: `"planner"`, `"ppo"` or an object with
             `PPOOptimiser`'s `train`.
@@ -133,8 +140,10 @@ class PointMazeTasks(SimulatorTasks):
         self.family = WallFamily(self.maze, self.length)
         self._agree(discount, demonstrations, length, test_episodes, optimiser)
         self.workers = Workers(n_jobs, scheduler, checkpoint, progress)
-        is_ours = expert is None and expert_for is None
-        self.experts = PlannedExperts(discount) if is_ours else UsersExperts(expert, expert_for)
+        if expert_for is None and (expert is None or names_follower(expert)):
+            self.experts = PlannedExperts(discount, Follower(expert or "optimal"))  # type: ignore[arg-type]
+        else:
+            self.experts = UsersExperts(expert, expert_for)
         self.given = (
             [PointMaze(walls, goals, start, rewards) for walls in tests]
             if isinstance(tests, Iterable)

@@ -45,6 +45,8 @@ class Partner:
     @classmethod
     def of(cls, given: FollowerModel) -> "Partner":
         """Read a name such as `"fickle(rate=0.1)"`, or take any other model of `Follower`."""
+        if isinstance(given, Follower):
+            return cls(repr(given), Follower(given))
         if not isinstance(given, str):
             return cls(getattr(given, "__name__", type(given).__name__), Follower(given))
         name, bracket, rest = given.partition("(")

@@ -1,7 +1,7 @@
 """What all levels of an assistance game share, and what a leader may therefore know."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
 
@@ -70,10 +70,7 @@ class Rules:
 
     def follower_mdp(self, prizes: Integers, values: Floats, start: int) -> MDP:
         """The MDP of a follower whose door is always open, with states numbered as in `Maze`."""
-        game = self.game(prizes, values, start)
-        states = np.arange(game.shape[0])[:, None]
-        rows = np.ravel_multi_index((states, OPEN.argmax(axis=0), range(4)), game.shape)
-        return MDP(game.transitions[rows.ravel()], game.rewards, self.discount, start)
+        return _OpenDoors(self, prizes, values, start)
 
     def policy(self, partner: Partner, prizes: Integers, values: Floats, start: int) -> Floats:
         """`[layer, cell, direction]`: the chances of what a partner tries."""
@@ -101,3 +98,19 @@ class Rules:
         here = optimum[..., layer, :]
         rises = here[..., self.floor.neighbours[cell]] - here[..., cell, None]
         return self.discount * (1 - 4 * self.slip) * policy[..., layer, cell, :] * rises
+
+
+class _OpenDoors(MDP):
+    _level: tuple[Rules, Integers, Floats, int]
+
+    def __init__(self, rules: Rules, prizes: Integers, values: Floats, start: int) -> None:
+        game = rules.game(prizes, values, start)
+        states = np.arange(game.shape[0])[:, None]
+        rows = np.ravel_multi_index((states, OPEN.argmax(axis=0), range(4)), game.shape)
+        super().__init__(game.transitions[rows.ravel()], game.rewards, rules.discount, start)
+        self._set(_level=(rules, prizes, values, start))
+
+    def without_slips(self) -> MDP:
+        """The same level with `slip=0`, also where a slip is the likeliest move."""
+        rules, *layout = self._level
+        return _OpenDoors(replace(rules, slip=0.0), *layout)  # type: ignore[arg-type]

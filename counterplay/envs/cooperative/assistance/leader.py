@@ -109,10 +109,10 @@ class MazeMakerAssistEnv(Env[Level]):
             self._enter, self._step = Bound(world, "enter_and_show"), Bound(world, "step_and_show")
         if word != self._solved_word:
             self._solved_word = None  # a user's follower may raise
-            if self.level is None:
+            if self.level_seed is None:
                 dealer.solve(word, world.tables)
             else:
-                self.solved.load(self.level, word, world.tables)
+                self.solved.load(self.level_seed, word, world.tables)
             self._solved_word = word
         self._enter.call(dealer.deck, word, self._raw)
         if self.render_mode:

@@ -21,7 +21,7 @@ class SolvedLevels:
     def __init__(self, source: LevelSource) -> None:
         self.source = source
         orders, *table = source.dealer.shape
-        room, count = MAX_BYTES // (4 * math.prod(table)), getattr(source.levels, "count", 0)
+        room, count = MAX_BYTES // (4 * math.prod(table)), getattr(source.level_set, "count", 0)
         count *= count <= room
         # The system gives memory only to the rows that have been written.
         self.pool = np.empty((min(count * orders, room), *table), np.int32)
@@ -38,7 +38,7 @@ class SolvedLevels:
         words, rows, is_kept = np.empty_like(places), np.full_like(places, -1), places >= 0
         words[is_kept], rows[is_kept], _ = self._entries[places[is_kept]].T
         for missing in np.flatnonzero(~is_kept).tolist():
-            word = words[missing] = self.source.level(seeds[missing]).word
+            word = words[missing] = self.source.instance_of_level(seeds[missing]).word
             self.load(seeds[missing], word, tables[copies[missing]])
         return words, rows
 

@@ -41,7 +41,12 @@ class LevelSource(Source[Level]):
     ) -> None:
         self.rules = Rules.build(size, values, slip, discount)
         in_turn = None if checks.flag("shuffle", shuffle) else checks.array("values", values)
-        self.dealer = Dealer(self.rules, partners_of("partners", partners), start, prizes, in_turn)
+        kinds = partners_of("partners", partners)
+        self.dealer = Dealer(self.rules, kinds, start, prizes, in_turn)
+        has_one_order = in_turn is not None or len(self.rules.orders) == 1
+        has_one_partner = len(kinds) == 1 and not kinds[0].rate
+        if start is not None and prizes is not None and has_one_order and has_one_partner:
+            self.fixed = Level(self.dealer, 0)
         self._fix(instance_seed)
 
     def draw(self, rng: np.random.Generator) -> Level:
