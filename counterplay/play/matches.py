@@ -34,6 +34,10 @@ class SeatedAgents:
     def __init__(self, game: Game, build: Callable[[Seat], Agent]) -> None:
         self.given, self.build, self.tapped = game, build, Tapped(game)
         self.game, self.tap = self.tapped.top, self.tapped.tap
+        self.tap.is_on_top = self.tap is self.game
+        self._order = (
+            self.tap.env if self.tap.is_on_top else self.game
+        )  # which says whose turn it is
         self.agents: dict[Hashable, Agent] = {}
         self.observations: Mapping[Hashable, Any] = {}
         self.infos: Mapping[Hashable, Any] = {}
@@ -75,7 +79,7 @@ class SeatedAgents:
         if self._pair:
             self.steps, self.tap.returns = self._pair.run_until(stop)
         step = self.play_round if isinstance(self.game, ParallelEnv) else self.play_turn
-        while self.game.agents and self.steps < stop:
+        while self._order.agents and self.steps < stop:
             step()
 
     def play_round(self, given: Mapping[Hashable, object] | None = None) -> tuple[Any, ...]:
@@ -85,7 +89,7 @@ class SeatedAgents:
             seat: given[seat]
             if seat in given
             else self._act(seat, self.observations[seat], self.infos.get(seat, {}))
-            for seat in self.game.agents
+            for seat in self._order.agents
         }
         outcome = self.game.step(actions)
         self.observations, rewards, _, _, self.infos = outcome
@@ -98,10 +102,11 @@ class SeatedAgents:
 
     def play_turn(self) -> None:
         """Play the turn of the selected seat, or remove that seat if it has finished."""
-        seat = self.game.agent_selection
+        seat = self._order.agent_selection
         observation, reward, terminated, truncated, info = self.game.last()
+        if seat not in self._awaiting:
+            self.tap.take_reward(seat)  # what it is paid before its first turn follows no action
         self._tell(seat, observation, reward, info)
-        self.tap.take_reward(seat)
         self.game.step(None if terminated or truncated else self._act(seat, observation, info))
         self.steps += not (terminated or truncated)
 
@@ -121,7 +126,7 @@ class SeatedAgents:
         if seat in self._awaiting:
             self._awaiting.remove(seat)
             true = self.tap.take_reward(seat)
-            told = true if self.tap is self.game else reward
+            told = true if self.tap.is_on_top else reward
             self._players[seat].observe(observation, told, true, info)
 
     def _agent(self, view: Seat) -> Agent:

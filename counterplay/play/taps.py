@@ -25,11 +25,13 @@ class Tap:
         env: What it taps.
         is_guarded: Whether that states a problem, and so has a truth to keep from agents.
         returns: What each seat has been paid since `clear`.
+        is_on_top: Whether no wrapper lies above it, so that it has nobody to hide anything from.
         forced: For a seat, the action to take in place of the next one that the wrappers pass down.
         replaced: For a seat, the wrappers' actions since it last had one forced.
     """
 
     env: Any
+    is_on_top = False
 
     def _install(self) -> None:
         self.is_guarded = states_problem(self.env)
@@ -140,10 +142,14 @@ class RoundTap(Tap, BaseParallelWrapper):
 
     def step(self, actions: Mapping[Hashable, Any]) -> Any:
         """Play a round, and add up its rewards."""
-        taken = {seat: self._action(seat, action) for seat, action in actions.items()}
-        self._observations, rewards, terminated, truncated, self._infos = self.env.step(taken)
+        if self.replaced:
+            actions = {seat: self._action(seat, action) for seat, action in actions.items()}
+        outcome = self.env.step(actions)
+        self._observations, rewards, terminated, truncated, self._infos = outcome
         for seat, reward in rewards.items():
             self._pay(seat, reward)
+        if self.is_on_top:
+            return outcome
         shown, infos = self._public_rewards(rewards), self._public_infos(self._infos)
         return dict(self._observations), shown, terminated, truncated, infos
 
@@ -180,6 +186,8 @@ class TurnTap(Tap, BaseWrapper):
 
     def last(self, observe: bool = True) -> Any:
         """What the selected seat is shown."""
+        if self.is_on_top:
+            return self.env.last(observe)
         seat, (observation, reward, *flags, info) = self.agent_selection, self.env.last(observe)
         return observation, 0.0 if self.hides(seat) else reward, *flags, self._public(info)
 
@@ -210,8 +218,9 @@ class TurnTap(Tap, BaseWrapper):
         return super().take_reward(seat)
 
     def _count(self, seat: Hashable) -> None:
-        if (total := self.env._cumulative_rewards.get(seat)) is not None:
-            self._pay(seat, total - self._counted.get(seat, 0.0))
+        counted = self._counted.get(seat, 0.0)
+        if (total := self.env._cumulative_rewards.get(seat, counted)) != counted:
+            self._pay(seat, total - counted)
             self._counted[seat] = total
 
 
