@@ -60,12 +60,15 @@ def test_wrappers_apply_in_order_and_are_part_of_the_key(tmp_path, no_report, mo
     monkeypatch.setattr(RandomAgent, "observe", lambda self, action, reward, _: told.append(reward))
 
     def run(*wrappers):
-        return evaluate("CartPole-v1", "random", 1, out=tmp_path, wrappers=wrappers)
+        told.clear()
+        results = evaluate("CartPole-v1", "random", 1, out=tmp_path, wrappers=wrappers)
+        return results, set(told)
 
     short, clip = "TimeLimit(max_episode_steps=5)", "ClipReward(max_reward=0.5)"
     triple = partial(gym.wrappers.TransformReward, func=lambda reward: 3 * reward)
-    runs = [run(short), run(short, clip, triple), run(short, triple, clip), run(short)]
-    assert told == [1] * 5 + [1.5] * 5 + [0.5] * 5
+    plays = [run(short), run(short, clip, triple), run(short, triple, clip), run(short)]
+    runs, rewards = zip(*plays, strict=True)
+    assert rewards == ({1}, {1.5}, {0.5}, set())
     assert [each.final["return"][0] for each in runs] == [5] * 4
     assert [each.resumed for each in runs] == [0, 0, 0, 1]
 

@@ -32,7 +32,7 @@ def check_mentions(page):
     for span in page.spans:
         program, *arguments = span.split() or [""]
         if program in PROGRAMS and arguments:
-            PROGRAMS[program]([word.strip("'\"") for word in arguments])
+            PROGRAMS[program](shlex.split(span)[1:])
         elif re.match(r"--\w", program):
             every = {flag for command in commands.commands.values() for flag in flags(command)}
             for flag in flags_among(span.split()):
