@@ -18,6 +18,8 @@ from counterplay.agents.dueling.scoreboard import Scoreboard, drawn_winner, empi
 from counterplay.agents.tabular import TabularAgent
 from counterplay.core import (
     AdversaryProblem,
+    AssistanceProblem,
+    AssistedProblem,
     BanditProblem,
     BetaBanditProblem,
     ClickProblem,
@@ -90,6 +92,8 @@ __all__ = [
     "AdversaryProblem",
     "Agent",
     "Algorithm",
+    "AssistanceProblem",
+    "AssistedProblem",
     "BanditAgent",
     "BanditProblem",
     "BetaBanditProblem",

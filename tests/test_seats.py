@@ -25,6 +25,8 @@ LINE_UP = {
     "follower": "boltzmann(beta=3)",
     "markov-leader": "optimal",
     "markov-follower": "boltzmann",
+    "assistance": "bayes-assistant",
+    "assisted": "myopic",
     "design": "maxent-irl",
     "expert": "boltzmann",
     "simulator-design": "behaviour-cloning(updates=2)",
@@ -78,8 +80,8 @@ def test_no_seat_reaches_more_than_its_paper_allows(case):
     game.reset(seed=0)
     for seat in game.possible_agents:
         problem = game.seat_problem(seat)
-        told_all = problem.kind in ("follower", "markov-follower", "adversary", "nature")
-        assert problem.instance_known == told_all
+        told_all = ("follower", "markov-follower", "assisted", "adversary", "nature")
+        assert problem.instance_known == (problem.kind in told_all)
         if problem.kind == "nature":
             assert not any(isinstance(held, core.MDP) for held in reachable([problem]))
         names = ["random", LINE_UP[problem.kind], *["truthful"] * (problem.kind == "vendor")]

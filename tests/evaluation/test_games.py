@@ -132,9 +132,22 @@ def test_only_missing_matches_are_played(tmp_path, no_report):
     def play(bob):
         return evaluate_game({"dilemma": Dilemma}, {"ann": FIELD, "bob": bob}, 2, out=tmp_path)
 
-    assert [play({"other": FIELD["kind"]}).resumed, play(FIELD).resumed] == [0, 0]
+    other = {"other": FIELD["kind"]}
+    assert [play(other).resumed, play([other, FIELD]).resumed] == [0, 6]
     assert play([FIELD, "random"]).resumed == 18
     assert len(load_results(tmp_path)[0].final) == 3 * 5 * 2
+
+
+def test_matches_that_cannot_be_replayed_are_left_aside_and_kept(tmp_path, no_report):
+    def play(bob):
+        return evaluate_game({"dilemma": Dilemma}, {"ann": FIELD, "bob": bob}, 2, out=tmp_path)
+
+    play({"other": FIELD["kind"]})
+    files = {path for path in tmp_path.rglob("*") if path.is_file()}
+    with pytest.warns(RuntimeWarning, match="no stored match can be replayed"):
+        play(FIELD)
+    assert set(load_results(tmp_path)[0].final["bob"]) == set(FIELD)
+    assert files < set(tmp_path.rglob("*"))
 
 
 @pytest.mark.parametrize(
