@@ -203,6 +203,7 @@ class TurnTap(Tap, BaseWrapper):
             self._count(seat)
             game.step(self._action(seat, action))
             self._counted[seat] = 0.0
+            _take_back_repeated_rewards(game.unwrapped)
 
     def true_observation(self, seat: Hashable) -> Any:
         """The seat's latest observation, as no wrapper has changed it."""
@@ -222,6 +223,14 @@ class TurnTap(Tap, BaseWrapper):
         if (total := self.env._cumulative_rewards.get(seat, counted)) != counted:
             self._pay(seat, total - counted)
             self._counted[seat] = total
+
+
+def _take_back_repeated_rewards(game: Any) -> None:
+    """Shimmy pays the last round's rewards again for each simultaneous move that it only stores."""
+    if getattr(game, "simultaneous_actions", None) and hasattr(game, "game_state"):
+        for seat, reward in game.rewards.items():
+            game._cumulative_rewards[seat] -= reward
+        game.rewards = dict.fromkeys(game.rewards, 0.0)
 
 
 def tap_for(env: Any) -> Any:

@@ -131,6 +131,34 @@ def test_openspiels_returns_are_its_own(name):
         assert final["return"][0] == games[-1].game_state.returns()[1]
 
 
+def test_a_simultaneous_round_of_openspiel_pays_once():
+    from shimmy import OpenSpielCompatibilityV0
+
+    games, told = [], []
+
+    def make():
+        games.append(OpenSpielCompatibilityV0(game_name="coop_box_pushing", config={"horizon": 9}))
+        return games[-1]
+
+    class Staying:
+        def __init__(self, problem, seed):
+            told.clear()
+
+        def act(self, observation):
+            return 3
+
+        def observe(self, action, reward, observation):
+            told.append(reward)
+
+    for seat in "player_0", "player_1":
+        final = evaluate_game(make, {seat: Staying, "*": "random"}, [0]).final
+        returns = games[-1].game_state.returns()
+        assert final.filter(like="return").iloc[0].tolist() == pytest.approx(returns)
+        assert sum(told) == pytest.approx(returns[0]) != 0
+        final = evaluate(lambda seat=seat: SingleSeat(make(), seat), Staying, [0]).final
+        assert [final["return"][0], sum(told)] == pytest.approx(games[-1].game_state.returns())
+
+
 @pytest.mark.parametrize(
     "attributes",
     [
