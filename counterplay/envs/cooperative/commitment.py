@@ -123,7 +123,7 @@ class CommitmentEnv(Env[Game]):
 
     def _render(self) -> Picture:
         return self.source.picture(
-            self.render_mode, self.instance, self._commitment, self._path, whole=True
+            self.render_mode, super().instance, self._commitment, self._path, whole=True
         )
 
 
