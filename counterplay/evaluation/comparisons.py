@@ -51,7 +51,7 @@ class Comparison:
         self.identities = {SETTING: experiment.identity(trust_labels)}
         self._factories, known = dict[str, object](), dict[int, Identity]()
         for entry in entries:
-            for name, spec in zip(self.names(entry), specs_of(entry).values(), strict=False):
+            for name, spec in specs_by_name(entry).items():
                 if id(spec) not in known:
                     known[id(spec)] = agent_identity(spec, trust_labels)
                     self._factories[spec.label] = registered_factory(spec)
@@ -69,12 +69,11 @@ class Comparison:
 
     def names(self, entry: Entry) -> list[str]:
         """The name of each of an entry's agents, and then the setting's."""
-        labels = {seat: readable(spec.label) for seat, spec in specs_of(entry).items()}
-        return [*(name_of(seat, label) for seat, label in labels.items()), SETTING]
+        return [*specs_by_name(entry), SETTING]
 
     def revision(self, entry: Entry) -> str:
         """What an entry's label stands for."""
-        revisions = [self.revisions[name] for name in self.names(entry)[:-1]]
+        revisions = [self.revisions[name] for name in specs_by_name(entry)]
         return digest(revisions) if isinstance(entry, Lineup) else revisions[0]
 
     def calls(
@@ -104,7 +103,9 @@ class Comparison:
                 self.revisions[name],
                 roles.get(seat, "learner"),
             )
-            for name, (seat, spec) in zip(self.names(entry), specs_of(entry).items(), strict=False)
+            for name, (seat, spec) in zip(
+                specs_by_name(entry), specs_of(entry).items(), strict=True
+            )
             if isinstance(entry, Lineup)
         }
         if isinstance(made, Failed):
@@ -126,6 +127,11 @@ class Comparison:
             seats=seats,
             modes=made.modes,
         )
+
+
+def specs_by_name(entry: Entry) -> dict[str, AgentSpec]:
+    """An entry's agents, by their names in `store.revisions`."""
+    return {name_of(seat, readable(spec.label)): spec for seat, spec in specs_of(entry).items()}
 
 
 def _seeds(seeds: int | Iterable[int]) -> list[int]:

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from counterplay import registry
-from counterplay.evaluation.comparisons import Comparison, Entry
+from counterplay.evaluation.comparisons import Comparison, Entry, specs_by_name
 from counterplay.evaluation.games import Lineup
 from counterplay.evaluation.store import SETTING, Run, Store, name_of, revisions
-from counterplay.evaluation.workers import Failed, RunCall, make_runs, specs_of
+from counterplay.evaluation.workers import Failed, RunCall, make_runs
 from counterplay.parallel.notices import collecting
 from counterplay.parallel.pool import Pool
 from counterplay.play import Record
@@ -121,7 +121,7 @@ def _entry_of(run: Run, comparison: Comparison) -> Entry | None:
     given = {
         name: spec
         for entry in comparison.entries.values()
-        for name, spec in zip(comparison.names(entry), specs_of(entry).values(), strict=False)
+        for name, spec in specs_by_name(entry).items()
     }
     seats, ours = {}, {row.name for row in registry.AGENTS}
     for seat, each in run.seats.items():
