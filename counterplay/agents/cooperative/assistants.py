@@ -8,7 +8,7 @@ from counterplay.core.checks import Floats
 from counterplay.core.cooperative.assistance.levels import Level
 from counterplay.core.cooperative.assistance.partners import Partners, partners_of
 from counterplay.core.cooperative.assistance.problems import AssistanceProblem, Sight
-from counterplay.core.cooperative.assistance.rules import OPEN
+from counterplay.core.cooperative.maze_maker import OPEN
 from counterplay.core.streams import agent_stream
 from counterplay.kernels.draws import argmax
 

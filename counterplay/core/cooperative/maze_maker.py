@@ -13,6 +13,8 @@ from counterplay.core.cooperative.game import Game
 from counterplay.core.grids import MOVES
 
 DOORS = tuple(combinations(range(4), 2))  # NE, NS, NW, ES, EW, SW
+# `[action, direction]`: 1 where the leader's action opens that door.
+OPEN = np.array([[move in doors for move in range(4)] for doors in DOORS], np.int64)
 MAX_STATES = 200_000
 
 _PAPERS_PRIZES = ((5, 1), (1, 6), (6, 5))

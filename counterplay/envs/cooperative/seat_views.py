@@ -4,13 +4,12 @@ import numpy as np
 
 from counterplay.core import checks
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.cooperative.maze_maker import DOORS
+from counterplay.core.cooperative.maze_maker import OPEN
 from counterplay.core.grids import MOVES
 from counterplay.core.mdp import MDP
 from counterplay.envs.tiles import Planes, stamp
 from counterplay.envs.views import GRID_OBSERVATIONS, CentredPlanes, View, box, scaled
 
-_OPEN = np.array([[side in doors for side in range(len(MOVES))] for doors in DOORS], float)
 _MIDDLE = ".... .##. .##. ...."
 _STAMPS = [
     stamp("#303030", "#### #### #### ####"),
@@ -105,4 +104,4 @@ def _prizes(seat: MDP) -> tuple[Floats, Floats]:
 
 def _doors(seat: MDP) -> Floats:
     """`[s, direction]`, the chance that the follower's partner opens that door."""
-    return (seat.partner @ _OPEN).clip(0, 1)  # type: ignore[attr-defined]
+    return (seat.partner @ OPEN).clip(0, 1)  # type: ignore[attr-defined]

@@ -13,12 +13,10 @@ from counterplay.core.checks import Floats, Integers
 from counterplay.core.cooperative.assistance.partners import MAX_DISCOUNT, Partner
 from counterplay.core.cooperative.assistance.planning import Floor, follower_policy, leader_values
 from counterplay.core.cooperative.game import Game
-from counterplay.core.cooperative.maze_maker import DOORS, Maze, MazeMaker
+from counterplay.core.cooperative.maze_maker import OPEN, Maze, MazeMaker
 from counterplay.core.mdp import MDP
 
 MAX_SIZE, MAX_PRIZES, MAX_VALUE = 32, 5, 1e6
-# `[action, direction]`: 1 where the leader's action opens that door.
-OPEN = np.array([[move in doors for move in range(4)] for doors in DOORS], np.int64)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterplay.core.checks import Floats, Integers
-from counterplay.core.cooperative.assistance.rules import OPEN, Rules
+from counterplay.core.cooperative.assistance.rules import Rules
+from counterplay.core.cooperative.maze_maker import OPEN
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import KernelStream, uniform
 

@@ -9,8 +9,7 @@ from counterplay.core import checks
 from counterplay.core.cooperative.assistance.levels import Level
 from counterplay.core.cooperative.assistance.planning import driver_values
 from counterplay.core.cooperative.assistance.problems import AssistanceProblem, AssistedProblem
-from counterplay.core.cooperative.assistance.rules import OPEN
-from counterplay.core.cooperative.maze_maker import DOORS
+from counterplay.core.cooperative.maze_maker import DOORS, OPEN
 from counterplay.core.grids import MOVES
 from counterplay.core.problems import Problem
 from counterplay.envs.base import GRID_METADATA, Forecast

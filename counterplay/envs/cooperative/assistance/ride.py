@@ -7,7 +7,7 @@ import numpy as np
 from counterplay.core.checks import Floats, Integers
 from counterplay.core.cooperative.assistance.deck import WHOLE, Deck, Tables, next_order
 from counterplay.core.cooperative.assistance.levels import Dealer
-from counterplay.core.cooperative.assistance.rules import OPEN
+from counterplay.core.cooperative.maze_maker import OPEN
 from counterplay.envs.cooperative.assistance.cart import CELL, COLUMN, NONE, ROW, TAKEN, Cart, Raw
 from counterplay.kernels.compiling import lean_kernel
 from counterplay.kernels.draws import uniform
